@@ -1,0 +1,26 @@
+/* Memory that is all freed at once, for things that share a lifetime and point at each other. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Arena Arena;
+
+Arena *arena_new(void);
+void arena_free(Arena *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
+
+/* Zeroed. `alignment` is a power of two, at most a cache line. */
+void *arena_allocate(Arena *self, size_t size, size_t alignment) G_GNUC_MALLOC
+    __attribute__((returns_nonnull));
+
+#define arena_array(self, type, count) \
+    ((type *)arena_allocate(self, sizeof(type) * (size_t)(count), _Alignof(type)))
+
+char *arena_text(Arena *self, const char *text);
+char *arena_printf(Arena *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Returns `object`, which `destroy` is given when the arena is freed. */
+void *arena_adopt(Arena *self, void *object, GDestroyNotify destroy);
+
+/* A growing array, with new elements zeroed, that the arena owns. */
+GArray *arena_new_array(Arena *self, size_t element_size);

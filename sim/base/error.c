@@ -1,0 +1,29 @@
+#include "sim/base/error.h"
+
+GQuark fabricsim_error_quark(void)
+{
+    return g_quark_from_static_string("fabricsim-error");
+}
+
+char *origin_format(const Origin *origin)
+{
+    if (origin->line == 0)
+        return g_strdup(origin->source);
+    return g_strdup_printf("%s:%u:%u", origin->source, origin->line, origin->column);
+}
+
+void error_locate(GError **error, const Origin *origin)
+{
+    g_autofree char *place = origin_format(origin);
+    g_prefix_error(error, "%s: ", place);
+}
+
+void error_set(GError **error, ErrorCode code, const Origin *origin, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(FABRICSIM_ERROR, (int)code, format, arguments));
+    va_end(arguments);
+    if (origin)
+        error_locate(error, origin);
+}

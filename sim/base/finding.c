@@ -1,0 +1,58 @@
+#include "sim/base/finding.h"
+
+#include <math.h>
+
+const char *const SEVERITY_NAMES[] = {"info", "warning", "error", NULL};
+
+const char *const FINDING_KINDS[] = {
+    "deadlock", "headroom",  "ignored-setting", "lossy-hop",    "mtu-mismatch",
+    "stalled",  "port-rate", "retry-exceeded",  "routing-loop", NULL,
+};
+
+static void finding_free(void *data)
+{
+    Finding *self = data;
+    g_free(self->kind);
+    g_ptr_array_unref(self->devices);
+    g_free(self->message);
+    g_free(self);
+}
+
+GPtrArray *findings_new(void)
+{
+    return g_ptr_array_new_with_free_func(finding_free);
+}
+
+Finding *findings_add(GPtrArray *findings, const char *kind, Severity severity, const char *format,
+                      ...)
+{
+    Finding *self = g_new(Finding, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    *self = (Finding){.kind = g_strdup(kind),
+                      .severity = severity,
+                      .at_us = NAN,
+                      .devices = g_ptr_array_new_with_free_func(g_free),
+                      .message = g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_ptr_array_add(findings, self);
+    return self;
+}
+
+void findings_append_copies(GPtrArray *findings, const GPtrArray *more)
+{
+    for (guint i = 0; i < more->len; i++) {
+        const Finding *original = more->pdata[i];
+        Finding *copy =
+            findings_add(findings, original->kind, original->severity, "%s", original->message);
+        copy->at_us = original->at_us;
+        for (guint d = 0; d < original->devices->len; d++)
+            finding_add_device(copy, original->devices->pdata[d]);
+    }
+}
+
+void finding_add_device(Finding *self, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(self->devices, name, g_str_equal, NULL))
+        g_ptr_array_add(self->devices, g_strdup(name));
+}

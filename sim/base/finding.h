@@ -1,0 +1,36 @@
+/* Something that a user should know about a scenario or a run, in a sentence. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    SEVERITY_INFO,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+} Severity;
+
+extern const char *const SEVERITY_NAMES[];
+
+/* Every kind that fabricsim raises, ended by NULL. */
+extern const char *const FINDING_KINDS[];
+
+/* Owns its members. */
+typedef struct {
+    char *kind;
+    Severity severity;
+    double at_us;       /* NaN unless it happened at a moment of the run */
+    GPtrArray *devices; /* of names */
+    char *message;
+} Finding;
+
+/* An array that owns its Findings. */
+GPtrArray *findings_new(void);
+
+/* Returns the new finding, for its time and devices to be filled in. */
+Finding *findings_add(GPtrArray *findings, const char *kind, Severity severity, const char *format,
+                      ...) G_GNUC_PRINTF(4, 5);
+
+void findings_append_copies(GPtrArray *findings, const GPtrArray *more);
+
+/* Keeps each name once. */
+void finding_add_device(Finding *self, const char *name);

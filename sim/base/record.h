@@ -1,0 +1,45 @@
+/* Describes the members of a result struct by name, so that JSON, CSV, SQL and `expect` agree. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    FIELD_TEXT,    /* const char *; NULL is null */
+    FIELD_INTEGER, /* int64_t; INTEGER_NULL is null */
+    FIELD_REAL,    /* double; NaN is null */
+} FieldType;
+
+#define INTEGER_NULL INT64_MIN
+
+/* Tables of fields end with one that has no name. */
+typedef struct {
+    const char *name;
+    FieldType type;
+    size_t offset;
+} Field;
+
+#define FIELD(struct_type, member, field_type)             \
+    {                                                      \
+#member, field_type, offsetof(struct_type, member) \
+    }
+
+/* NULL if there is no such field. */
+const Field *field_find(const Field *fields, const char *name);
+
+bool field_is_null(const Field *field, const void *record);
+const char *field_text(const Field *field, const void *record);
+int64_t field_integer(const Field *field, const void *record);
+
+/* An integer or a real; NaN if it is null. */
+double field_number(const Field *field, const void *record);
+
+/* Empty if it is null. The caller frees it. */
+char *field_format(const Field *field, const void *record);
+
+static inline void *field_place(const Field *field, void *record)
+{
+    return (char *)record + field->offset;
+}

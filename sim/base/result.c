@@ -1,0 +1,114 @@
+#include "sim/base/result.h"
+
+const char *const OUTCOME_NAMES[] = {"completed", "time-limit", "deadlock",
+                                     "stalled",   "failed",     NULL};
+
+const Field RUN_FIELDS[] = {
+    FIELD(RunResult, position, FIELD_INTEGER),  FIELD(RunResult, design, FIELD_TEXT),
+    FIELD(RunResult, parameters, FIELD_TEXT),   FIELD(RunResult, outcome, FIELD_TEXT),
+    FIELD(RunResult, simulated_us, FIELD_REAL), FIELD(RunResult, topology, FIELD_TEXT),
+    FIELD(RunResult, seed, FIELD_INTEGER),      FIELD(RunResult, program_version, FIELD_TEXT),
+    FIELD(RunResult, scenario, FIELD_TEXT),     {0},
+};
+
+const Field JOB_FIELDS[] = {
+    FIELD(JobResult, name, FIELD_TEXT),          FIELD(JobResult, kind, FIELD_TEXT),
+    FIELD(JobResult, outcome, FIELD_TEXT),       FIELD(JobResult, collective, FIELD_TEXT),
+    FIELD(JobResult, size_bytes, FIELD_INTEGER), FIELD(JobResult, ranks, FIELD_INTEGER),
+    FIELD(JobResult, algorithm, FIELD_TEXT),     FIELD(JobResult, protocol, FIELD_TEXT),
+    FIELD(JobResult, channels, FIELD_INTEGER),   FIELD(JobResult, iterations, FIELD_INTEGER),
+    FIELD(JobResult, time_us, FIELD_REAL),       FIELD(JobResult, algbw_GBps, FIELD_REAL),
+    FIELD(JobResult, busbw_GBps, FIELD_REAL),    {0},
+};
+
+const Field FLOW_FIELDS[] = {
+    FIELD(FlowResult, job, FIELD_TEXT),
+    FIELD(FlowResult, from, FIELD_TEXT),
+    FIELD(FlowResult, to, FIELD_TEXT),
+    FIELD(FlowResult, size_bytes, FIELD_INTEGER),
+    FIELD(FlowResult, delivered_bytes, FIELD_INTEGER),
+    FIELD(FlowResult, start_us, FIELD_REAL),
+    FIELD(FlowResult, time_us, FIELD_REAL),
+    {0},
+};
+
+const Field COUNTER_FIELDS[] = {
+    FIELD(RunCounters, data_packet_hops, FIELD_INTEGER),
+    FIELD(RunCounters, drops, FIELD_INTEGER),
+    FIELD(RunCounters, pause_frames, FIELD_INTEGER),
+    FIELD(RunCounters, ecn_marks, FIELD_INTEGER),
+    FIELD(RunCounters, cnps, FIELD_INTEGER),
+    FIELD(RunCounters, retransmitted_packets, FIELD_INTEGER),
+    {0},
+};
+
+const Field HOST_FIELDS[] = {
+    FIELD(HostCost, cpu_s, FIELD_REAL),
+    FIELD(HostCost, events, FIELD_INTEGER),
+    {0},
+};
+
+const Field PORT_COUNTER_FIELDS[] = {
+    FIELD(PortCounter, device, FIELD_TEXT),   FIELD(PortCounter, port, FIELD_INTEGER),
+    FIELD(PortCounter, peer, FIELD_TEXT),     FIELD(PortCounter, counter, FIELD_TEXT),
+    FIELD(PortCounter, value, FIELD_INTEGER), {0},
+};
+
+const Field USED_SETTING_FIELDS[] = {
+    FIELD(UsedSetting, key, FIELD_TEXT),
+    FIELD(UsedSetting, value, FIELD_TEXT),
+    FIELD(UsedSetting, origin, FIELD_TEXT),
+    {0},
+};
+
+RunResult *result_new(void)
+{
+    RunResult *self = g_new(RunResult, 1);
+    *self = (RunResult){.id = INTEGER_NULL,
+                        .parameters = "{}",
+                        .jobs = g_array_new(FALSE, TRUE, sizeof(JobResult)),
+                        .flows = g_array_new(FALSE, TRUE, sizeof(FlowResult)),
+                        .ports = g_array_new(FALSE, TRUE, sizeof(PortCounter)),
+                        .settings = g_array_new(FALSE, TRUE, sizeof(UsedSetting)),
+                        .findings = findings_new(),
+                        .strings = g_string_chunk_new(4096)};
+    return self;
+}
+
+void result_free(RunResult *self)
+{
+    if (!self)
+        return;
+    g_array_unref(self->jobs);
+    g_array_unref(self->flows);
+    g_array_unref(self->ports);
+    g_array_unref(self->settings);
+    g_ptr_array_unref(self->findings);
+    g_string_chunk_free(self->strings);
+    g_free(self);
+}
+
+GPtrArray *results_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+}
+
+const char *result_text(RunResult *self, const char *text)
+{
+    return text ? g_string_chunk_insert_const(self->strings, text) : NULL;
+}
+
+JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
+{
+    JobResult job = {.name = result_text(self, name),
+                     .kind = kind,
+                     .size_bytes = INTEGER_NULL,
+                     .ranks = INTEGER_NULL,
+                     .channels = INTEGER_NULL,
+                     .iterations = INTEGER_NULL,
+                     .time_us = NAN,
+                     .algbw_GBps = NAN,
+                     .busbw_GBps = NAN};
+    g_array_append_val(self->jobs, job);
+    return &g_array_index(self->jobs, JobResult, self->jobs->len - 1);
+}

@@ -1,0 +1,111 @@
+/* A setting is declared once, as a row in the table of the model that reads it.
+ *
+ * Parsing, defaults, `--set`, sweeps, error messages and the reference page all come from these
+ * rows. A table describes one struct; a row says which member receives the value. */
+#pragma once
+
+#include <stddef.h>
+
+#include "sim/base/error.h"
+#include "sim/base/quantity.h"
+
+enum {
+    PRIORITY_COUNT = 8,
+    DSCP_COUNT = 64
+};
+
+/* Bit n stands for priority n. */
+typedef uint8_t PrioritySet;
+
+typedef struct {
+    uint8_t priority[DSCP_COUNT];
+} DscpMap;
+
+/* How the priorities share a link. A share is a floor, as a fraction of what strict ones leave. */
+typedef struct {
+    PrioritySet strict;
+    double share[PRIORITY_COUNT];
+} EtsShares;
+
+typedef struct {
+    void *items; /* structs of the row's table */
+    size_t count;
+} SettingList;
+
+/* A node of the scenario file, which only the loader can read. */
+typedef struct Value Value;
+
+/* Beside each type is the type of the member that receives it. */
+typedef enum {
+    SETTING_COUNT = QUANTITY_COUNT,         /* int64_t */
+    SETTING_NUMBER = QUANTITY_NUMBER,       /* double */
+    SETTING_SIZE = QUANTITY_SIZE,           /* Bytes */
+    SETTING_TIME = QUANTITY_TIME,           /* SimTime */
+    SETTING_LINK_RATE = QUANTITY_LINK_RATE, /* BitsPerSecond */
+    SETTING_DATA_RATE = QUANTITY_DATA_RATE, /* BitsPerSecond */
+    SETTING_LENGTH = QUANTITY_LENGTH,       /* Metres */
+    SETTING_FLAG,                           /* bool */
+    SETTING_CHOICE,                         /* an enum in the order of `words` */
+    SETTING_TEXT,                           /* const char *, borrowed from the scenario */
+    SETTING_PRIORITIES,                     /* PrioritySet */
+    SETTING_DSCP_MAP,                       /* DscpMap */
+    SETTING_ETS,                            /* EtsShares */
+    SETTING_SECTION,                        /* the struct of `table` */
+    SETTING_OPTIONAL_SECTION,               /* the same, or `off`; it begins with `bool enabled` */
+    SETTING_LIST,                           /* SettingList, from a list of sections */
+    SETTING_NAMED_LIST,                     /* SettingList, from a map of names to sections */
+    SETTING_FREE_FORM,                      /* const Value *, or NULL; the loader interprets it */
+} SettingType;
+
+/* What a quantity holds when the row's word, such as `auto`, was written in place of a number. */
+enum {
+    SETTING_WORD = -1
+};
+
+/* The bound of settings that name a moment of the run: 100,000 s, in picoseconds. */
+#define LONGEST_SETTING_TIME 1e17
+
+typedef struct SettingTable SettingTable;
+
+typedef struct {
+    const char *key;
+    SettingType type;
+    size_t offset;
+    const char *fallback; /* the default in YAML; NULL leaves the member zero */
+    const char *help;
+    double min, max;           /* of a quantity, in the member's unit */
+    const char *word;          /* accepted in place of a quantity */
+    const char *const *words;  /* of a choice, ended by NULL */
+    const SettingTable *table; /* of a section or a list */
+    const char *when; /* applies only if a sibling is "key=a|b", or one of "key|key" is set */
+    bool required;    /* where it applies */
+    bool from_preset; /* every preset gives it, so it has no fallback */
+} Setting;
+
+/* The first member of the structs in a SettingList, for messages about an item. */
+typedef struct {
+    const char *name; /* NULL in a plain list */
+    const Value *value;
+} SettingSource;
+
+struct SettingTable {
+    const Setting *rows; /* ended by a row with no key */
+    size_t struct_size;
+    const SettingTable *base; /* more rows, for a struct that begins with the base's struct */
+};
+
+/* Begins a row whose key is the member's name. */
+#define SETTING(struct_type, member, setting_type, default_yaml, help_text)          \
+    .key = #member, .type = (setting_type), .offset = offsetof(struct_type, member), \
+    .fallback = (default_yaml), .help = (help_text)
+
+static inline bool setting_is_quantity(const Setting *setting)
+{
+    return setting->type <= SETTING_LENGTH;
+}
+
+/* Row `index` of the table, counting its base's rows last; NULL past the end. */
+const Setting *setting_at(const SettingTable *table, size_t index);
+
+/* NULL if the table has no such key. */
+const Setting *setting_find(const SettingTable *table, const char *key);

@@ -1,0 +1,11 @@
+/* Lists of names, ended by NULL: look-up, and help with a name that is not among them. */
+#pragma once
+
+/* Ignores letter case. -1 if `word` is not listed. */
+int words_find(const char *const *words, const char *word);
+
+/* "a, b or c", shortened when there are many. The caller frees it. */
+char *words_join(const char *const *words);
+
+/* "did you mean 'x'?" if a word is close to `wrong`, otherwise the choices. The caller frees it. */
+char *words_suggest(const char *const *words, const char *wrong);

@@ -1,0 +1,35 @@
+/* Runs partitions in windows of simulated time.
+ *
+ * Partitions touch each other only through links, and nothing crosses a link in less than the
+ * lookahead. Within a window of that length each partition therefore runs alone, with its state hot
+ * in the cache, and the outcome does not depend on their order or on where the windows' edges fall.
+ * Idle time and idle partitions are skipped. */
+#pragma once
+
+#include "sim/engine/partition.h"
+
+typedef struct Engine Engine;
+
+/* Lives in `arena`. */
+Engine *engine_new(Arena *arena, uint32_t partition_count);
+
+/* Called once for each of the partitions that engine_new() was told of. */
+Partition *engine_add_partition(Engine *self, uint32_t slot_count);
+
+/* Declares that one partition can affect another after `delay`, which is positive. */
+void engine_limit_lookahead(Engine *self, SimTime delay);
+SimTime engine_lookahead(const Engine *self);
+
+/* Runs one window, cut short at `limit`. Returns false if no event precedes `limit`. */
+bool engine_run_window(Engine *self, SimTime limit);
+
+/* No event is pending before this time; TIME_NEVER if none is pending at all. */
+SimTime engine_next_event(const Engine *self);
+
+/* The time of the latest event that has run. */
+SimTime engine_last_event(const Engine *self);
+
+/* The earliest pending timer of that purpose, or TIME_NEVER. Walks every timer. */
+SimTime engine_next_timer(const Engine *self, TimerPurpose purpose);
+
+int64_t engine_event_count(const Engine *self);

@@ -1,0 +1,155 @@
+/* A partition is a group of devices, such as a switch or a server, with its own event queue.
+ *
+ * Events are never allocated. Each source of events owns one alarm, which it sets and moves:
+ *
+ *  - A Slot is for what happens once per packet. Slots are the leaves of a tournament tree whose
+ *    keys pack time and slot number into one word, so moving one costs a few branch-free minimums.
+ *  - A Timer is for everything else, and waits in a binary heap.
+ *
+ * The order of events is total: by time, then timers before slots, then in the order in which the
+ * alarms were created. It never depends on when an alarm was set. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "sim/base/arena.h"
+#include "sim/base/units.h"
+
+typedef void (*EventHandler)(void *owner, SimTime now);
+
+typedef struct {
+    EventHandler handler;
+    void *owner;
+} EventTarget;
+
+/* What a pending timer says about a run in which nothing moves. */
+typedef enum {
+    TIMER_WORK,   /* something will happen */
+    TIMER_RETRY,  /* a sender will try again, or give up */
+    TIMER_UPKEEP, /* only keeps things as they are, such as a pause being refreshed */
+} TimerPurpose;
+
+typedef struct Partition Partition;
+
+typedef struct {
+    Partition *partition;
+    EventTarget target;
+    uint32_t rank;     /* breaks ties */
+    uint32_t position; /* in the heap; 0 while it is not set */
+    TimerPurpose purpose;
+} Timer;
+
+typedef struct {
+    SimTime at;
+    Timer *timer;
+} PendingTimer;
+
+/* A leaf of its partition's tree. */
+typedef uint32_t Slot;
+
+enum {
+    SLOT_BITS = 20,
+    MOST_SLOTS = 1 << (SLOT_BITS - 1)
+};
+#define SLOT_IDLE UINT64_MAX
+
+/* A slot may be set at most this far ahead; keys count from an epoch that follows the clock. */
+#define SLOT_HORIZON (8 * SECOND)
+
+struct Partition {
+    _Alignas(64) uint64_t *tree; /* the root is at 1 */
+    SimTime epoch;
+    uint64_t stop_key;    /* slots fire below it: the window's end, or the first timer */
+    EventTarget *targets; /* by slot, less slot_count */
+    SimTime *due;         /* the engine's note of this partition's next event */
+    SimTime *group_due;   /* and of the earliest among its neighbours in memory */
+    uint32_t slot_count;
+    uint32_t slots_taken;
+    PendingTimer *heap; /* the root is at 1 */
+    uint32_t heap_size;
+    uint32_t timer_count;
+    SimTime window_end;
+    SimTime last_event;
+};
+
+void partition_init(Partition *self, Arena *arena, uint32_t slot_count);
+void partition_clear(Partition *self);
+
+/* Runs every event before `end`, and returns how many there were. */
+int64_t partition_run(Partition *self, SimTime end);
+
+SimTime partition_next_event(const Partition *self);
+
+/* The earliest pending timer of that purpose, or TIME_NEVER. Walks the whole heap. */
+SimTime partition_next_timer(const Partition *self, TimerPurpose purpose);
+
+/* No slot may be set before `epoch`. */
+void partition_move_epoch(Partition *self, SimTime epoch);
+
+/* A slot stays set when it fires: its handler must move or clear it. */
+Slot slot_new(Partition *partition, EventHandler handler, void *owner);
+
+static inline uint64_t slot_key(const Partition *partition, Slot slot, SimTime at)
+{
+    return (uint64_t)(at - partition->epoch) << SLOT_BITS | slot;
+}
+
+static inline void slot_replay(uint64_t *tree, size_t node, uint64_t key)
+{
+    tree[node] = key;
+    while (node > 1) {
+        uint64_t rival = tree[node ^ 1];
+        key = rival < key ? rival : key;
+        node >>= 1;
+        tree[node] = key;
+    }
+}
+
+/* Only from the partition's own events. */
+static inline void slot_set(Partition *partition, Slot slot, SimTime at)
+{
+    slot_replay(partition->tree, slot, slot_key(partition, slot, at));
+}
+
+static inline void slot_clear(Partition *partition, Slot slot)
+{
+    slot_replay(partition->tree, slot, SLOT_IDLE);
+}
+
+static inline bool slot_is_set(const Partition *partition, Slot slot)
+{
+    return partition->tree[slot] != SLOT_IDLE;
+}
+
+static inline void partition_note_due(Partition *self, SimTime at)
+{
+    *self->due = MIN(*self->due, at);
+    *self->group_due = MIN(*self->group_due, at);
+}
+
+/* Sets a slot from outside its partition. `at` lies at least the engine's lookahead ahead. */
+static inline void slot_set_remotely(Partition *partition, Slot slot, SimTime at)
+{
+    slot_set(partition, slot, at);
+    partition_note_due(partition, at);
+}
+
+/* The timer must not move in memory afterwards. It is no longer set when its handler runs. */
+void timer_init(Timer *self, Partition *partition, TimerPurpose purpose, EventHandler handler,
+                void *owner);
+
+/* Sets or moves it. The rule of slot_set_remotely() holds for another partition's timer. */
+void timer_set(Timer *self, SimTime at);
+void timer_cancel(Timer *self);
+
+static inline bool timer_is_set(const Timer *self)
+{
+    return self->position != 0;
+}
+
+/* Sets it, unless it will fire by then anyway. */
+static inline void timer_set_by(Timer *self, SimTime at)
+{
+    if (!timer_is_set(self) || at < self->partition->heap[self->position].at)
+        timer_set(self, at);
+}

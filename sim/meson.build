@@ -1,0 +1,22 @@
+base = declare_dependency(
+  include_directories: root,
+  dependencies: [glib, libm],
+  link_with: static_library('base',
+    files(
+      'base/arena.c',
+      'base/error.c',
+      'base/finding.c',
+      'base/quantity.c',
+      'base/record.c',
+      'base/result.c',
+      'base/setting.c',
+      'base/words.c',
+    ),
+    include_directories: root,
+    dependencies: [glib, libm]))
+
+engine = declare_dependency(
+  dependencies: base,
+  link_with: static_library('engine',
+    files('engine/engine.c', 'engine/partition.c'),
+    dependencies: base))
