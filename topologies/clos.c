@@ -1,0 +1,256 @@
+#include "topologies/clos.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Pods of leaves and spines. With several pods, spine s of each joins the s-th group of cores. */
+typedef struct {
+    Wiring wiring;
+    int64_t block; /* servers per leaf on rails; NICs per leaf otherwise */
+    int64_t leaves;
+    int64_t leaf_uplinks;
+    int64_t pods;
+    int64_t spines_per_pod;
+    int64_t spine_uplinks;
+    int64_t cores_per_group;
+} Shape;
+
+static int64_t uplinks_for(int64_t downlinks, const TopologySettings *settings)
+{
+    return MAX((int64_t)ceil((double)downlinks / settings->oversubscription - 1e-9), 1);
+}
+
+/* The cables that a leaf can take from NICs, leaving ports for its uplinks. */
+static int64_t leaf_capacity(const ClosRequest *request)
+{
+    double ratio = request->settings->oversubscription;
+    if (request->settings->uplinks > 0)
+        return MAX(request->switch_ports - request->settings->uplinks, 1);
+    return MAX((int64_t)((double)request->switch_ports * ratio / (ratio + 1) + 1e-9), 1);
+}
+
+/* The fewest switches of `ports` ports that share the cables of `senders` evenly. */
+static int64_t fewest_uppers(int64_t senders, int64_t uplinks, int64_t ports)
+{
+    int64_t uppers = divide_up(senders * uplinks, ports);
+    while (uppers < uplinks && uplinks % uppers != 0)
+        uppers++;
+    return uppers;
+}
+
+static void shape_leaves(Shape *shape, const Topology *topology, const ClosRequest *request)
+{
+    const TopologySettings *settings = request->settings;
+    int64_t servers = topology->server_count;
+    int64_t nics = topology->nics_per_server;
+    bool rails = settings->wiring == WIRING_RAIL;
+    int64_t leaves_per_block = rails ? nics : 1;
+    int64_t cables_per_server = rails ? 1 : nics;
+    int64_t blocks = settings->leaves > 0
+                         ? settings->leaves / leaves_per_block
+                         : divide_up(servers, MAX(leaf_capacity(request) / cables_per_server, 1));
+    if (settings->leaves < 0 && blocks * leaves_per_block == 1 && servers > 1)
+        blocks = 2; /* or no traffic would reach a spine */
+    shape->wiring = settings->wiring;
+    shape->leaves = blocks * leaves_per_block;
+    shape->block = divide_up(servers, blocks) * cables_per_server;
+    shape->leaf_uplinks = settings->uplinks > 0
+                              ? settings->uplinks
+                              : MAX(uplinks_for(shape->block, settings), settings->spines);
+}
+
+static void shape_two_tiers(Shape *shape, const ClosRequest *request)
+{
+    int64_t fewest = fewest_uppers(shape->leaves, shape->leaf_uplinks, request->switch_ports);
+    shape->pods = 1;
+    shape->spines_per_pod = request->settings->spines > 0 ? request->settings->spines
+                                                          : MIN(fewest, shape->leaf_uplinks);
+}
+
+static void shape_three_tiers(Shape *shape, int64_t ports)
+{
+    shape->pods = divide_up(shape->leaves, ports / 2);
+    shape->spines_per_pod = shape->leaf_uplinks;
+    shape->spine_uplinks = divide_up(shape->leaves, shape->pods);
+    shape->cores_per_group =
+        MIN(fewest_uppers(shape->pods, shape->spine_uplinks, ports), shape->spine_uplinks);
+}
+
+static bool shape_leaf_spine(Shape *shape, const Topology *topology, const ClosRequest *request,
+                             const char **culprit, GError **error)
+{
+    const TopologySettings *settings = request->settings;
+    if (settings->wiring == WIRING_RAIL && settings->leaves > 0 &&
+        settings->leaves % topology->nics_per_server != 0) {
+        *culprit = "leaves";
+        return fail_input(error,
+                          "rail wiring needs a leaf per NIC of a server, so a multiple of %u "
+                          "leaves, not %" PRId64 "; change it, or set 'wiring: top-of-rack'",
+                          topology->nics_per_server, settings->leaves);
+    }
+    *culprit = "uplinks";
+    if (settings->uplinks > 0 && settings->uplinks < settings->spines)
+        return fail_input(error,
+                          "%" PRId64 " uplinks per leaf cannot reach %" PRId64
+                          " spines; use more uplinks or fewer spines",
+                          settings->uplinks, settings->spines);
+    if (settings->uplinks > 0 && settings->oversubscription != 1)
+        return fail_input(error, "'uplinks' and 'oversubscription' both set the uplinks of a leaf; "
+                                 "keep one of them");
+    shape_leaves(shape, topology, request);
+    shape_two_tiers(shape, request);
+    int64_t wanted = uplinks_for(shape->block, settings);
+    if (settings->oversubscription > 1 && wanted < settings->spines) {
+        *culprit = "oversubscription";
+        return fail_input(error,
+                          "this leaves %" PRId64 " uplinks per leaf, which cannot reach %" PRId64
+                          " spines; use fewer spines",
+                          wanted, settings->spines);
+    }
+    return true;
+}
+
+static bool shape_fat_tree(Shape *shape, const Topology *topology, const ClosRequest *request,
+                           const char **culprit, GError **error)
+{
+    int64_t smallest = 2;
+    while (smallest * smallest * smallest / 4 < topology->nic_count)
+        smallest += 2;
+    int64_t k = request->settings->k > 0 ? request->settings->k : smallest;
+    *culprit = "k";
+    if (k % 2 != 0)
+        return fail_input(error,
+                          "k must be even, since half of a switch's ports face up; use %" PRId64,
+                          MAX(k + 1, smallest));
+    if (k < smallest)
+        return fail_input(error,
+                          "a fat tree with k = %" PRId64 " holds %" PRId64
+                          " NICs, but the servers have %u; use k = %" PRId64,
+                          k, k * k * k / 4, topology->nic_count, smallest);
+    int64_t uplinks = uplinks_for(k / 2, request->settings);
+    *shape = (Shape){.wiring = WIRING_TOP_OF_RACK,
+                     .block = k / 2,
+                     .leaves = k * k / 2,
+                     .leaf_uplinks = uplinks,
+                     .pods = k,
+                     .spines_per_pod = uplinks,
+                     .spine_uplinks = k / 2,
+                     .cores_per_group = k / 2};
+    return true;
+}
+
+static DeviceId add_tier(Topology *topology, const char *stem, int64_t count)
+{
+    DeviceId first = topology->device_count;
+    for (int64_t i = 0; i < count; i++) {
+        char name[32];
+        g_snprintf(name, sizeof name, "%s%" PRId64, stem, i);
+        topology_add_switch(topology, name);
+    }
+    return first;
+}
+
+/* Successive lower switches carry on round the uppers, which evens out any remainder. */
+static void fan_up(Topology *topology, DeviceId lower, int64_t turn, int64_t uplinks,
+                   DeviceId first_upper, int64_t uppers, Cable cable)
+{
+    for (int64_t i = 0; i < uplinks; i++)
+        topology_connect(topology, lower, first_upper + (DeviceId)((turn * uplinks + i) % uppers),
+                         cable);
+}
+
+static int64_t leaf_of(const Shape *shape, const Topology *topology, DeviceId nic)
+{
+    int64_t nics = topology->nics_per_server;
+    if (shape->wiring == WIRING_RAIL)
+        return nic / nics / shape->block * nics + nic % nics;
+    return nic / shape->block;
+}
+
+static void wire(Topology *topology, const Shape *shape, const ClosRequest *request)
+{
+    int64_t per_pod = shape->spines_per_pod;
+    DeviceId leaves = add_tier(topology, "leaf", shape->leaves);
+    DeviceId spines = add_tier(topology, "spine", shape->pods * per_pod);
+    DeviceId cores = add_tier(topology, "core", shape->cores_per_group * per_pod);
+    Cable uplink = fabric_uplink_cable(request->fabric, request->settings);
+    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
+        topology_connect(topology, nic, leaves + (DeviceId)leaf_of(shape, topology, nic),
+                         fabric_cable(request->fabric));
+    int64_t leaves_per_pod = divide_up(shape->leaves, shape->pods);
+    for (int64_t leaf = 0; leaf < shape->leaves; leaf++)
+        fan_up(topology, leaves + (DeviceId)leaf, leaf, shape->leaf_uplinks,
+               spines + (DeviceId)(leaf / leaves_per_pod * per_pod), per_pod, uplink);
+    for (int64_t spine = 0; spine < shape->pods * per_pod; spine++)
+        fan_up(topology, spines + (DeviceId)spine, spine / per_pod, shape->spine_uplinks,
+               cores + (DeviceId)(spine % per_pod * shape->cores_per_group), shape->cores_per_group,
+               uplink);
+}
+
+static const char *summarize(const Topology *topology, const Shape *shape,
+                             const ClosRequest *request)
+{
+    Cable uplink = fabric_uplink_cable(request->fabric, request->settings);
+    g_autofree char *down = quantity_format(request->fabric->rate, QUANTITY_LINK_RATE);
+    g_autofree char *up = quantity_format(uplink.rate, QUANTITY_LINK_RATE);
+    g_autofree char *cores =
+        g_strdup_printf(", %" PRId64 " cores", shape->cores_per_group * shape->spines_per_pod);
+    const char *kind = shape->wiring == WIRING_RAIL ? "rail" : "top-of-rack";
+    return arena_printf(topology->arena,
+                        "%s %s of %" PRId64 " leaves (%" PRId64 " x %s down, %" PRId64
+                        " x %s up), %" PRId64 " spines%s",
+                        request->settings->kind == TOPOLOGY_FAT_TREE ? "k-ary" : kind,
+                        shape->pods > 1 ? "fat tree" : "leaf-spine", shape->leaves, shape->block,
+                        down, shape->leaf_uplinks, up, shape->pods * shape->spines_per_pod,
+                        shape->pods > 1 ? cores : "");
+}
+
+static void build_single_switch(Topology *topology, const FabricSettings *fabric)
+{
+    DeviceId hub = add_tier(topology, "switch", 1);
+    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
+        topology_connect(topology, nic, hub, fabric_cable(fabric));
+    g_autofree char *rate = quantity_format(fabric->rate, QUANTITY_LINK_RATE);
+    topology->summary =
+        arena_printf(topology->arena, "one switch with %u x %s", topology->nic_count, rate);
+}
+
+static bool check_size(const Topology *topology, const Shape *shape, GError **error)
+{
+    int64_t spines = shape->pods * shape->spines_per_pod;
+    int64_t switches = shape->leaves + spines + shape->cores_per_group * shape->spines_per_pod;
+    int64_t cables =
+        topology->nic_count + shape->leaves * shape->leaf_uplinks + spines * shape->spine_uplinks;
+    if (switches <= MOST_SWITCHES && cables <= MOST_CABLES)
+        return true;
+    return fail_input(error,
+                      "this makes %" PRId64 " switches and %" PRId64
+                      " cables, over the limits of %d and %d; use a smaller topology",
+                      switches, cables, MOST_SWITCHES, MOST_CABLES);
+}
+
+bool clos_build(Topology *topology, const ClosRequest *request, const char **culprit,
+                GError **error)
+{
+    const TopologySettings *settings = request->settings;
+    bool one_will_do = topology->nic_count <= request->switch_ports;
+    if (settings->kind == TOPOLOGY_SINGLE_SWITCH ||
+        (settings->kind == TOPOLOGY_AUTO && one_will_do)) {
+        build_single_switch(topology, request->fabric);
+        return true;
+    }
+    Shape shape = {0};
+    bool shaped = settings->kind == TOPOLOGY_FAT_TREE
+                      ? shape_fat_tree(&shape, topology, request, culprit, error)
+                      : shape_leaf_spine(&shape, topology, request, culprit, error);
+    if (!shaped)
+        return false;
+    if (settings->kind == TOPOLOGY_AUTO && shape.leaves > request->switch_ports)
+        shape_three_tiers(&shape, request->switch_ports);
+    *culprit = "kind";
+    if (!check_size(topology, &shape, error))
+        return false;
+    wire(topology, &shape, request);
+    topology->summary = summarize(topology, &shape, request);
+    return true;
+}

@@ -1,0 +1,10 @@
+description: Stores and forwards with no lookup or pause-response delay, on any number of ports
+switch:
+  ports: unlimited
+  max_rate: unlimited
+  latency: 0
+  buffer: 32MB
+  cell: 1B
+  pfc:
+    response: 0
+    headroom_in_buffer: false

@@ -1,0 +1,10 @@
+description: Broadcom Tomahawk 4, 64 x 400G
+switch:
+  ports: 64                   # vendor listings
+  max_rate: 400Gbps
+  latency: 700ns              # assumed; 0.5 to 0.9 us are quoted
+  buffer: 113.66MB            # public switch-buffer notes
+  cell: 254B                  # assumed to be Tomahawk 3's, as SONiC's profiles imply
+  pfc:
+    response: ieee            # assumed: the longest that IEEE 802.3 allows
+    headroom_in_buffer: true

@@ -1,0 +1,180 @@
+#include "topologies/routes.h"
+
+#include <string.h>
+
+enum {
+    UNREACHED = UINT16_MAX
+};
+
+static uint32_t switch_count(const Routes *self)
+{
+    return self->topology->device_count - self->topology->nic_count;
+}
+
+static void routes_clear(void *data)
+{
+    Routes *self = data;
+    for (uint32_t i = 0; i < switch_count(self); i++) {
+        g_free(self->switches[i].choices);
+        g_array_unref(self->switches[i].hops);
+        g_array_unref(self->switches[i].ports);
+    }
+}
+
+/* Searches from the newest set, since neighbouring groups mostly share theirs. */
+static uint16_t intern_ports(SwitchRoutes *routes, const uint16_t *ports, uint32_t count)
+{
+    if (count == 0)
+        return 0;
+    for (guint i = routes->hops->len; i-- > 1;) {
+        NextHops hops = g_array_index(routes->hops, NextHops, i);
+        const uint16_t *known = &g_array_index(routes->ports, uint16_t, hops.first);
+        if (hops.count == count && known[0] == ports[0] &&
+            memcmp(known, ports, count * sizeof *ports) == 0)
+            return (uint16_t)i;
+    }
+    NextHops hops = {routes->ports->len, count};
+    g_array_append_vals(routes->ports, ports, count);
+    g_array_append_val(routes->hops, hops);
+    return (uint16_t)(routes->hops->len - 1);
+}
+
+typedef struct {
+    uint16_t *distances; /* by device */
+    DeviceId *queue;
+    uint16_t *ports;
+} Search;
+
+/* Breadth first from the group's switch: on reaching a switch, all nearer ones are known. */
+static void route_group(Routes *self, uint32_t group, DeviceId edge, Search *search)
+{
+    const Topology *topology = self->topology;
+    uint16_t *distances = search->distances;
+    memset(distances + topology->nic_count, 0xff, switch_count(self) * sizeof *distances);
+    distances[edge] = 0;
+    search->queue[0] = edge;
+    for (uint32_t head = 0, tail = 1; head < tail; head++) {
+        DeviceId here = search->queue[head];
+        const Device *device = &topology->devices[here];
+        uint32_t count = 0;
+        for (uint32_t port = 0; port < device->port_count; port++) {
+            DeviceId peer = device->ports[port].peer;
+            if (topology_is_nic(topology, peer))
+                continue;
+            if (distances[peer] == UNREACHED) {
+                distances[peer] = distances[here] + 1;
+                search->queue[tail++] = peer;
+            } else if (distances[peer] < distances[here]) {
+                search->ports[count++] = (uint16_t)port;
+            }
+        }
+        SwitchRoutes *routes = &self->switches[here - topology->nic_count];
+        routes->choices[group] = intern_ports(routes, search->ports, count);
+    }
+}
+
+static void find_islands(Routes *self, DeviceId *queue)
+{
+    const Topology *topology = self->topology;
+    for (DeviceId start = 0; start < topology->device_count; start++) {
+        if (self->islands[start])
+            continue;
+        self->islands[start] = start + 1;
+        queue[0] = start;
+        for (uint32_t head = 0, tail = 1; head < tail; head++) {
+            const Device *device = &topology->devices[queue[head]];
+            for (uint32_t port = 0; port < device->port_count; port++) {
+                DeviceId peer = device->ports[port].peer;
+                if (!self->islands[peer]) {
+                    self->islands[peer] = start + 1;
+                    queue[tail++] = peer;
+                }
+            }
+        }
+    }
+}
+
+/* Returns the switch of each group. */
+static DeviceId *assign_addresses(Routes *self)
+{
+    const Topology *topology = self->topology;
+    DeviceId *edges = g_new(DeviceId, switch_count(self) + 1);
+    for (DeviceId id = topology->nic_count; id < topology->device_count; id++) {
+        const Device *device = &topology->devices[id];
+        bool serves_nics = false;
+        for (uint32_t port = 0; port < device->port_count; port++) {
+            DeviceId peer = device->ports[port].peer;
+            if (topology_is_nic(topology, peer)) {
+                self->addresses[peer] = (Address){self->group_count, (uint16_t)port};
+                serves_nics = true;
+            }
+        }
+        if (serves_nics)
+            edges[self->group_count++] = id;
+    }
+    return edges;
+}
+
+Routes *routes_new(const Topology *topology)
+{
+    Arena *arena = topology->arena;
+    Routes *self = arena_array(arena, Routes, 1);
+    self->topology = topology;
+    self->switches = arena_array(arena, SwitchRoutes, switch_count(self));
+    self->addresses = arena_array(arena, Address, topology->nic_count);
+    self->islands = arena_array(arena, uint32_t, topology->device_count);
+    g_autofree DeviceId *edges = assign_addresses(self);
+    self->shared_groups = self->group_count;
+    self->group_capacity = self->group_count + 1;
+    for (uint32_t i = 0; i < switch_count(self); i++) {
+        self->switches[i] = (SwitchRoutes){g_new0(uint16_t, self->group_capacity),
+                                           g_array_new(FALSE, TRUE, sizeof(NextHops)),
+                                           g_array_new(FALSE, FALSE, sizeof(uint16_t))};
+        g_array_set_size(self->switches[i].hops, 1);
+    }
+
+    g_autoptr(Arena) scratch = arena_new();
+    Search search = {arena_array(scratch, uint16_t, topology->device_count),
+                     arena_array(scratch, DeviceId, topology->device_count),
+                     arena_array(scratch, uint16_t, MOST_PORTS_PER_SWITCH)};
+    for (uint32_t group = 0; group < self->group_count; group++)
+        route_group(self, group, edges[group], &search);
+    find_islands(self, search.queue);
+    return arena_adopt(arena, self, routes_clear);
+}
+
+Address routes_add_address(Routes *self, DeviceId nic)
+{
+    Address address = self->addresses[nic];
+    bool grows = self->group_count == self->group_capacity;
+    self->group_capacity *= grows ? 2 : 1;
+    for (uint32_t i = 0; i < switch_count(self); i++) {
+        SwitchRoutes *routes = &self->switches[i];
+        if (grows)
+            routes->choices = g_renew(uint16_t, routes->choices, self->group_capacity);
+        routes->choices[self->group_count] = routes->choices[address.group];
+    }
+    address.group = self->group_count++;
+    return address;
+}
+
+Address routes_single_out(Routes *self, DeviceId nic)
+{
+    if (self->addresses[nic].group < self->shared_groups)
+        self->addresses[nic] = routes_add_address(self, nic);
+    return self->addresses[nic];
+}
+
+bool routes_redirect(Routes *self, Address address, DeviceId at, DeviceId via)
+{
+    const Device *device = &self->topology->devices[at];
+    g_autofree uint16_t *ports = g_new(uint16_t, device->port_count + 1);
+    uint32_t count = 0;
+    for (uint32_t port = 0; port < device->port_count; port++)
+        if (device->ports[port].peer == via)
+            ports[count++] = (uint16_t)port;
+    SwitchRoutes *routes = &self->switches[at - self->topology->nic_count];
+    if (count > 0)
+        routes->choices[address.group] = intern_ports(routes, ports, count);
+    return count > 0;
+}

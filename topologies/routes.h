@@ -1,0 +1,57 @@
+/* Forwarding tables: for each switch and each group of destinations, the ports that lead there.
+ *
+ * All NICs on one switch form a group, so the tables grow with switches squared rather than with
+ * hosts. A NIC with routes of its own, or a flow with a fixed path, gets a group to itself. */
+#pragma once
+
+#include "topologies/topology.h"
+
+/* A run of Routes.ports. It is empty at the destination's own switch. */
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+} NextHops;
+
+/* All that switches need to know of a destination. */
+typedef struct {
+    uint32_t group;
+    uint16_t last_port; /* of the last switch */
+} Address;
+
+typedef struct {
+    uint16_t *choices; /* by group, an index into `hops`; 0 for no route or no need of one */
+    GArray *hops;      /* the distinct NextHops */
+    GArray *ports;     /* uint16_t */
+} SwitchRoutes;
+
+typedef struct {
+    const Topology *topology;
+    SwitchRoutes *switches; /* by DeviceId less the NICs */
+    Address *addresses;     /* by NIC */
+    uint32_t *islands;      /* by device: equal where a path exists */
+    uint32_t shared_groups; /* those of whole switches come first */
+    uint32_t group_count;
+    uint32_t group_capacity;
+} Routes;
+
+/* Every shortest path, with no NIC in transit. Lives in the topology's arena. */
+Routes *routes_new(const Topology *topology);
+
+static inline const SwitchRoutes *routes_at(const Routes *self, DeviceId device)
+{
+    return &self->switches[device - self->topology->nic_count];
+}
+
+static inline bool routes_connect(const Routes *self, DeviceId a, DeviceId b)
+{
+    return self->islands[a] == self->islands[b];
+}
+
+/* Another address of `nic`, routed like its present one until routes_redirect() says otherwise. */
+Address routes_add_address(Routes *self, DeviceId nic);
+
+/* Gives `nic` a group to itself, if it has none yet, and returns its address. */
+Address routes_single_out(Routes *self, DeviceId nic);
+
+/* Sends `address` over every cable from switch `at` to `via`. False if there is none. */
+bool routes_redirect(Routes *self, Address address, DeviceId at, DeviceId via);

@@ -1,0 +1,137 @@
+#include "topologies/topology.h"
+
+#include <string.h>
+
+static void topology_clear(void *data)
+{
+    Topology *self = data;
+    for (DeviceId id = 0; id < self->device_count; id++)
+        g_free(self->devices[id].ports);
+    g_free(self->devices);
+    g_hash_table_unref(self->ids);
+}
+
+/* The arrays here double whenever their length reaches a power of two. */
+static bool is_full(uint32_t length)
+{
+    return (length & (length - 1)) == 0;
+}
+
+static DeviceId add_device(Topology *self, const char *name)
+{
+    DeviceId id = self->device_count++;
+    if (is_full(id))
+        self->devices = g_renew(Device, self->devices, MAX(2 * id, 1));
+    char *own_name = arena_text(self->arena, name);
+    self->devices[id] = (Device){.name = own_name};
+    g_hash_table_insert(self->ids, own_name, GUINT_TO_POINTER(id + 1));
+    return id;
+}
+
+Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server)
+{
+    Topology *self = arena_array(arena, Topology, 1);
+    *self = (Topology){.server_count = server_count,
+                       .nics_per_server = nics_per_server,
+                       .nic_count = server_count * nics_per_server,
+                       .ids = g_hash_table_new(g_str_hash, g_str_equal),
+                       .arena = arena};
+    for (DeviceId id = 0; id < self->nic_count; id++) {
+        char name[32];
+        g_snprintf(name, sizeof name, "server%u.nic%u", id / nics_per_server, id % nics_per_server);
+        add_device(self, name);
+    }
+    return arena_adopt(arena, self, topology_clear);
+}
+
+DeviceId topology_add_switch(Topology *self, const char *name)
+{
+    return add_device(self, name);
+}
+
+static void attach(Device *device, Attachment attachment)
+{
+    uint32_t port = device->port_count++;
+    if (is_full(port))
+        device->ports = g_renew(Attachment, device->ports, MAX(2 * port, 1));
+    device->ports[port] = attachment;
+}
+
+void topology_connect(Topology *self, DeviceId a, DeviceId b, Cable cable)
+{
+    g_assert(a != b);
+    uint32_t port_of_a = self->devices[a].port_count;
+    attach(&self->devices[a], (Attachment){b, self->devices[b].port_count, cable});
+    attach(&self->devices[b], (Attachment){a, port_of_a, cable});
+    self->cable_count++;
+}
+
+static DeviceId lookup_exactly(const Topology *self, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(self->ids, name)) - 1;
+}
+
+static DeviceId first_nic_of(const Topology *self, const char *server)
+{
+    g_autofree char *name = g_strconcat(server, ".nic0", NULL);
+    return lookup_exactly(self, name);
+}
+
+DeviceId topology_lookup(const Topology *self, const char *name)
+{
+    DeviceId id = lookup_exactly(self, name);
+    return id == NO_DEVICE && self->nics_per_server == 1 ? first_nic_of(self, name) : id;
+}
+
+static size_t stem_length(const char *name)
+{
+    return strcspn(name, "0123456789");
+}
+
+static bool same_family(const char *a, const char *b)
+{
+    size_t stem = stem_length(a);
+    return a[stem] && stem == stem_length(b) && b[stem] && strncmp(a, b, stem) == 0;
+}
+
+char *topology_describe_names(const Topology *self)
+{
+    GString *text = g_string_new(NULL);
+    for (DeviceId first = 0, last = 0; first < self->device_count; first = ++last) {
+        if (text->len > 120) {
+            g_string_append(text, " and more");
+            break;
+        }
+        while (last + 1 < self->device_count &&
+               same_family(topology_name(self, first), topology_name(self, last + 1)))
+            last++;
+        g_string_append_printf(text, "%s%s", first ? ", " : "", topology_name(self, first));
+        if (last > first)
+            g_string_append_printf(text, " to %s", topology_name(self, last));
+    }
+    return g_string_free(text, FALSE);
+}
+
+bool topology_find(const Topology *self, const char *name, DeviceId *device, GError **error)
+{
+    *device = topology_lookup(self, name);
+    if (*device != NO_DEVICE)
+        return true;
+    if (first_nic_of(self, name) != NO_DEVICE)
+        return fail_input(error, "%s has %u NICs; name one, such as %s.nic0", name,
+                          self->nics_per_server, name);
+    g_autofree char *names = topology_describe_names(self);
+    return fail_input(error, "there is no device '%s'; use one of %s", name, names);
+}
+
+bool topology_matches(const Topology *self, GPatternSpec *pattern, DeviceId device)
+{
+    const char *name = topology_name(self, device);
+    if (g_pattern_spec_match_string(pattern, name))
+        return true;
+    if (!topology_is_nic(self, device))
+        return false;
+    char server[32];
+    g_strlcpy(server, name, strcspn(name, ".") + 1);
+    return g_pattern_spec_match_string(pattern, server);
+}

@@ -1,0 +1,80 @@
+/* The fabric as a graph: NICs and switches, joined by cables. Parallel cables stay distinct. */
+#pragma once
+
+#include "sim/base/arena.h"
+#include "sim/base/error.h"
+#include "sim/base/units.h"
+
+/* NICs come first, server by server, then switches. */
+typedef uint32_t DeviceId;
+#define NO_DEVICE UINT32_MAX
+
+enum {
+    MOST_NICS = 131072,
+    MOST_SWITCHES = 16384,
+    MOST_CABLES = 1 << 19,
+    MOST_PORTS_PER_SWITCH = 32768,
+};
+
+typedef struct {
+    BitsPerSecond rate;
+    SimTime delay; /* one way */
+} Cable;
+
+typedef struct {
+    DeviceId peer;
+    uint32_t peer_port;
+    Cable cable;
+} Attachment;
+
+typedef struct {
+    const char *name;
+    Attachment *ports;
+    uint32_t port_count;
+} Device;
+
+typedef struct {
+    uint32_t server_count;
+    uint32_t nics_per_server;
+    uint32_t nic_count;
+    uint32_t device_count;
+    uint32_t cable_count;
+    Device *devices;
+    const char *summary; /* one line for the user */
+    GHashTable *ids;     /* name to DeviceId + 1 */
+    Arena *arena;
+} Topology;
+
+/* Starts with the servers' NICs and no switch. Lives in `arena`. */
+Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server);
+
+/* Copies the name, which must be new. */
+DeviceId topology_add_switch(Topology *self, const char *name);
+void topology_connect(Topology *self, DeviceId a, DeviceId b, Cable cable);
+
+static inline bool topology_is_nic(const Topology *self, DeviceId device)
+{
+    return device < self->nic_count;
+}
+
+static inline DeviceId topology_nic(const Topology *self, uint32_t server, uint32_t index)
+{
+    return server * self->nics_per_server + index;
+}
+
+static inline const char *topology_name(const Topology *self, DeviceId device)
+{
+    return self->devices[device].name;
+}
+
+/* NO_DEVICE if there is none. A server with one NIC stands for that NIC. */
+DeviceId topology_lookup(const Topology *self, const char *name);
+
+/* The same, with an error that suggests a name. */
+bool topology_find(const Topology *self, const char *name, DeviceId *device, GError **error);
+
+/* Whether a pattern with * and ? names the device or, for a NIC, its server. */
+bool topology_matches(const Topology *self, GPatternSpec *pattern, DeviceId device);
+
+/* "server0.nic0 to server3.nic7, leaf0 to leaf7", for messages. The caller frees it. */
+char *topology_describe_names(const Topology *self);

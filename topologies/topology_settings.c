@@ -1,0 +1,125 @@
+#include "topologies/topology_settings.h"
+
+#include <math.h>
+
+#define LINK_RATES .min = 1e8, .max = 1e13
+#define LINK_DELAYS .min = 0, .max = 100 * MILLISECOND
+#define CABLE_LENGTHS .min = 0, .max = 2e7
+#define TIERED .when = "kind=auto|leaf-spine|fat-tree"
+
+static const double PICOSECONDS_PER_METRE = 5000;
+
+static const char *const KINDS[] = {"auto",     "single-switch", "leaf-spine",
+                                    "fat-tree", "custom",        NULL};
+static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
+static const char *const FABRIC_TYPES[] = {"roce", NULL};
+static const char *const ROUTINGS[] = {"ecmp", NULL};
+
+static const Setting TOPOLOGY_ROWS[] = {
+    {SETTING(TopologySettings, kind, SETTING_CHOICE, "auto",
+             "`auto` is the smallest rail fabric that the switch's ports allow: one, two or three "
+             "tiers"),
+     .words = KINDS},
+    {SETTING(TopologySettings, leaves, SETTING_COUNT, "auto", "Switches that the NICs hang on"),
+     .min = 1, .max = MOST_SWITCHES, .word = "auto", .when = "kind=leaf-spine"},
+    {SETTING(TopologySettings, spines, SETTING_COUNT, "auto", "Switches that join the leaves"),
+     .min = 1, .max = MOST_SWITCHES, .word = "auto", .when = "kind=leaf-spine"},
+    {SETTING(TopologySettings, uplinks, SETTING_COUNT, "auto",
+             "Cables from each leaf, spread evenly over the spines. `auto` is its cables down "
+             "divided by `oversubscription`, and at least one per spine"),
+     .min = 1, .max = MOST_PORTS_PER_SWITCH, .word = "auto", .when = "kind=leaf-spine"},
+    {SETTING(TopologySettings, wiring, SETTING_CHOICE, "rail",
+             "With `rail`, leaf g x nics + r serves NIC r of the g-th block of servers. With "
+             "`top-of-rack`, a leaf serves all NICs of a block"),
+     .words = WIRINGS, .when = "kind=auto|leaf-spine"},
+    {SETTING(TopologySettings, k, SETTING_COUNT, "auto",
+             "Ports per switch, an even number; the tree holds k^3/4 NICs, filled in order"),
+     .min = 2, .max = 80, .word = "auto", .when = "kind=fat-tree"},
+    {SETTING(TopologySettings, oversubscription, SETTING_NUMBER, "1",
+             "A leaf's cables down per cable up, such as `2` or `2:1`"),
+     .min = 0.125, .max = 128, TIERED},
+    {SETTING(TopologySettings, uplink_rate, SETTING_LINK_RATE, "auto",
+             "Of cables between switches; `auto` is `fabric.rate`"),
+     LINK_RATES, .word = "auto", TIERED},
+    {SETTING(TopologySettings, uplink_cable, SETTING_LENGTH, "auto",
+             "Length of cables between switches; `auto` gives them the delay of the others"),
+     CABLE_LENGTHS, .word = "auto", TIERED},
+    {SETTING(TopologySettings, switches, SETTING_FREE_FORM, NULL, "A list of names"),
+     .when = "kind=custom"},
+    {SETTING(TopologySettings, links, SETTING_FREE_FORM, NULL,
+             "A list of cables, each `[a, b]` or a map of the keys below. Repeat one for parallel "
+             "cables"),
+     .table = &LINK_SETTINGS, .when = "kind=custom", .required = true},
+    {SETTING(TopologySettings, routes, SETTING_FREE_FORM, NULL,
+             "A list of routes that replace the shortest path"),
+     .table = &ROUTE_SETTINGS, .when = "kind=custom"},
+    {0},
+};
+const SettingTable TOPOLOGY_SETTINGS = {TOPOLOGY_ROWS, sizeof(TopologySettings), NULL};
+
+static const Setting FABRIC_ROWS[] = {
+    {SETTING(FabricSettings, type, SETTING_CHOICE, "roce", "RoCEv2 over IPv4"),
+     .words = FABRIC_TYPES},
+    {SETTING(FabricSettings, rate, SETTING_LINK_RATE, NULL,
+             "Data rate of every cable; the NIC's preset gives the default"),
+     LINK_RATES, .from_preset = true},
+    {SETTING(FabricSettings, delay, SETTING_TIME, "auto",
+             "The whole one-way delay of every cable; `auto` is `cable` plus `fec_delay`"),
+     LINK_DELAYS, .word = "auto"},
+    {SETTING(FabricSettings, cable, SETTING_LENGTH, "10m", "Length of every cable, at 5 ns/m"),
+     CABLE_LENGTHS, .when = "delay=auto"},
+    {SETTING(FabricSettings, fec_delay, SETTING_TIME, "100ns",
+             "What forward error correction adds to each cable"),
+     .max = MILLISECOND, .when = "delay=auto"},
+    {SETTING(FabricSettings, path_mtu, SETTING_SIZE, "auto",
+             "Payload per packet: 256, 512, 1024, 2048 or 4096. `auto` is the largest that fits "
+             "both NICs' `mtu` less 96"),
+     .min = 256, .max = 4096, .word = "auto"},
+    {SETTING(FabricSettings, routing, SETTING_CHOICE, "ecmp",
+             "Each switch hashes a queue pair's addresses and UDP port with its own salt"),
+     .words = ROUTINGS},
+    {0},
+};
+const SettingTable FABRIC_SETTINGS = {FABRIC_ROWS, sizeof(FabricSettings), NULL};
+
+static const Setting LINK_ROWS[] = {
+    {SETTING(LinkSettings, ends, SETTING_FREE_FORM, NULL, "The two devices, `[a, b]`"),
+     .required = true},
+    {SETTING(LinkSettings, rate, SETTING_LINK_RATE, "auto", "`auto` is `fabric.rate`"), LINK_RATES,
+     .word = "auto"},
+    {SETTING(LinkSettings, delay, SETTING_TIME, "auto", "One way; `auto` is the fabric's"),
+     LINK_DELAYS, .word = "auto"},
+    {0},
+};
+const SettingTable LINK_SETTINGS = {LINK_ROWS, sizeof(LinkSettings), NULL};
+
+static const Setting ROUTE_ROWS[] = {
+    {SETTING(RouteSettings, at, SETTING_FREE_FORM, NULL, "A switch"), .required = true},
+    {SETTING(RouteSettings, to, SETTING_FREE_FORM, NULL, "A NIC, a server, or a pattern of them"),
+     .required = true},
+    {SETTING(RouteSettings, via, SETTING_FREE_FORM, NULL, "The neighbour to send to"),
+     .required = true},
+    {0},
+};
+const SettingTable ROUTE_SETTINGS = {ROUTE_ROWS, sizeof(RouteSettings), NULL};
+
+static SimTime delay_over(const FabricSettings *fabric, Metres length)
+{
+    return llround(length * PICOSECONDS_PER_METRE) + fabric->fec_delay;
+}
+
+Cable fabric_cable(const FabricSettings *fabric)
+{
+    bool from_length = fabric->delay == SETTING_WORD;
+    return (Cable){fabric->rate, from_length ? delay_over(fabric, fabric->cable) : fabric->delay};
+}
+
+Cable fabric_uplink_cable(const FabricSettings *fabric, const TopologySettings *topology)
+{
+    Cable cable = fabric_cable(fabric);
+    if (topology->uplink_rate > 0)
+        cable.rate = topology->uplink_rate;
+    if (topology->uplink_cable >= 0)
+        cable.delay = delay_over(fabric, topology->uplink_cable);
+    return cable;
+}

@@ -1,0 +1,75 @@
+/* The `topology` and `fabric` sections of a scenario. */
+#pragma once
+
+#include "sim/base/setting.h"
+#include "topologies/topology.h"
+
+typedef enum {
+    TOPOLOGY_AUTO,
+    TOPOLOGY_SINGLE_SWITCH,
+    TOPOLOGY_LEAF_SPINE,
+    TOPOLOGY_FAT_TREE,
+    TOPOLOGY_CUSTOM,
+} TopologyKind;
+
+typedef enum {
+    WIRING_RAIL,
+    WIRING_TOP_OF_RACK,
+} Wiring;
+
+/* A count of SETTING_WORD is for the builder to choose. */
+typedef struct {
+    TopologyKind kind;
+    int64_t leaves;
+    int64_t spines;
+    int64_t uplinks;
+    Wiring wiring;
+    int64_t k;
+    double oversubscription;
+    BitsPerSecond uplink_rate;
+    Metres uplink_cable;
+    const Value *switches;
+    const Value *links;
+    const Value *routes;
+} TopologySettings;
+
+typedef enum {
+    FABRIC_ROCE
+} FabricType;
+typedef enum {
+    ROUTING_ECMP
+} Routing;
+
+typedef struct {
+    FabricType type;
+    BitsPerSecond rate;
+    SimTime delay;
+    Metres cable;
+    SimTime fec_delay;
+    Bytes path_mtu;
+    Routing routing;
+} FabricSettings;
+
+/* An entry of `topology.links`. */
+typedef struct {
+    const Value *ends;
+    BitsPerSecond rate;
+    SimTime delay;
+} LinkSettings;
+
+/* An entry of `topology.routes`. */
+typedef struct {
+    const Value *at;
+    const Value *to;
+    const Value *via;
+} RouteSettings;
+
+extern const SettingTable TOPOLOGY_SETTINGS;
+extern const SettingTable FABRIC_SETTINGS;
+extern const SettingTable LINK_SETTINGS;
+extern const SettingTable ROUTE_SETTINGS;
+
+Cable fabric_cable(const FabricSettings *fabric);
+
+/* Between two switches. */
+Cable fabric_uplink_cable(const FabricSettings *fabric, const TopologySettings *topology);
