@@ -1,0 +1,26 @@
+#include "models/collectives/operation.h"
+
+#include <stddef.h>
+
+const char *const COLLECTIVE_NAMES[] = {"all_reduce", "all_gather", "reduce_scatter",
+                                        "broadcast",  "reduce",     NULL};
+const char *const PROTOCOL_NAMES[] = {"LL", "LL128", "Simple", NULL};
+
+bool collective_has_blocks(Collective collective)
+{
+    return collective == COLLECTIVE_ALL_GATHER || collective == COLLECTIVE_REDUCE_SCATTER;
+}
+
+Bytes collective_round_size(Collective collective, Bytes size, uint32_t ranks)
+{
+    Bytes unit = collective_has_blocks(collective) ? 16 * (Bytes)ranks : ELEMENT_BYTES;
+    return size / unit * unit;
+}
+
+double collective_bus_factor(Collective collective, uint32_t ranks)
+{
+    double others = (double)(ranks - 1) / ranks;
+    if (collective == COLLECTIVE_ALL_REDUCE)
+        return 2 * others;
+    return collective_has_blocks(collective) ? others : 1;
+}

@@ -1,0 +1,49 @@
+collectives = declare_dependency(
+  dependencies: topologies,
+  link_with: static_library('collectives',
+    files(
+      'collectives/binary_tree.c',
+      'collectives/communicator.c',
+      'collectives/connections.c',
+      'collectives/nccl_env.c',
+      'collectives/node_plan.c',
+      'collectives/operation.c',
+      'collectives/ring.c',
+      'collectives/schedule.c',
+      'collectives/tree.c',
+    ),
+    dependencies: topologies))
+
+# Apart from the models themselves, so that a scenario can be loaded without linking the engine.
+model_settings = declare_dependency(
+  dependencies: base,
+  link_with: static_library('model_settings',
+    files(
+      'faults/fault_settings.c',
+      'nic/dcqcn_settings.c',
+      'nic/nic_settings.c',
+      'port/port_settings.c',
+      'switch/switch_settings.c',
+    ),
+    dependencies: base))
+
+models = declare_dependency(
+  dependencies: [collectives, engine, model_settings],
+  link_with: static_library('models',
+    files(
+      'faults/deadlock.c',
+      'faults/faults.c',
+      'nic/dcqcn.c',
+      'nic/nic.c',
+      'nic/queue_pair.c',
+      'nic/requester.c',
+      'nic/responder.c',
+      'port/packet.c',
+      'port/pfc.c',
+      'port/port.c',
+      'server/bus.c',
+      'server/kernel.c',
+      'server/proxy.c',
+      'switch/switch.c',
+    ),
+    dependencies: [collectives, engine, model_settings]))

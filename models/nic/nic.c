@@ -1,0 +1,164 @@
+#include "models/nic/nic.h"
+
+#include "models/nic/queue_pair_private.h"
+#include "models/port/buffer.h"
+#include "models/port/pfc.h"
+
+unsigned nic_priority_for(const Nic *self, unsigned dscp)
+{
+    const PortSettings *port = &self->settings->port;
+    if (port->trust == TRUST_PCP && self->settings->vlan == SETTING_WORD)
+        return 0;
+    return port->dscp_to_priority.priority[dscp];
+}
+
+void nic_add_sender(Nic *self, QueuePair *queue_pair, SimTime now)
+{
+    QueuePairList *line = &self->senders[queue_pair->priority];
+    queue_pair->next_sender = NULL;
+    *(line->head ? &line->tail->next_sender : &line->head) = queue_pair;
+    line->tail = queue_pair;
+    port_add_backlog(&self->port, queue_pair->priority, now);
+}
+
+void nic_send_control(Nic *self, Packet *packet, SimTime now)
+{
+    if (port_is_clear(&self->port, packet->priority, now)) {
+        port_send(&self->port, packet, now);
+        return;
+    }
+    packet_queue_push(&self->port.lanes[packet->priority].queue, packet);
+    port_add_backlog(&self->port, packet->priority, now);
+}
+
+static void serve_lane(Nic *self, unsigned priority, bool contended, SimTime now)
+{
+    Port *port = &self->port;
+    PacketQueue *control = &port->lanes[priority].queue;
+    QueuePairList *line = &self->senders[priority];
+    QueuePair *sender = control->head ? NULL : line->head;
+    if (sender)
+        line->head = sender->next_sender;
+    Packet *packet = sender ? requester_next_packet(sender, now) : packet_queue_pop(control);
+    if (packet) {
+        if (contended)
+            port_charge_lane(port, priority, packet);
+        port_send(port, packet, now);
+    }
+    if (sender)
+        requester_proceed(sender, now);
+    if (!control->head && !line->head)
+        port->backlog &= (PrioritySet)~priority_bit(priority);
+}
+
+static void on_transmit(void *owner, SimTime now)
+{
+    Nic *self = owner;
+    PrioritySet ready = port_begin_transmit(&self->port, now);
+    if (ready)
+        serve_lane(self, port_next_lane(&self->port, ready), lanes_contend(ready), now);
+    port_end_transmit(&self->port, now);
+}
+
+/* When the host is next neither stopped nor busy with a slow packet. */
+static SimTime host_ready_at(const Nic *self, SimTime at)
+{
+    at = MAX(at, self->host_free_at);
+    for (const HostSlowdown *slowdown = self->slowdowns; slowdown;) {
+        if (slowdown->rate == 0 && slowdown->from <= at && at < slowdown->until) {
+            at = slowdown->until;
+            slowdown = self->slowdowns;
+        } else {
+            slowdown = slowdown->next;
+        }
+    }
+    return at;
+}
+
+static void slow_host_down(Nic *self, const Packet *packet, SimTime now)
+{
+    for (const HostSlowdown *slowdown = self->slowdowns; slowdown; slowdown = slowdown->next) {
+        SimTime done = now + pace_time(pace_of(slowdown->rate), packet->payload_bytes);
+        if (slowdown->from <= now && now < slowdown->until)
+            self->host_free_at = MAX(self->host_free_at, done);
+    }
+}
+
+static inline void deliver(Nic *self, Packet *packet, SimTime now)
+{
+    QueuePair *target = packet->header.target;
+    if (packet->kind != PACKET_DATA) {
+        requester_on_feedback(target, packet, now);
+    } else {
+        if (G_UNLIKELY(self->slowdowns))
+            slow_host_down(self, packet, now);
+        responder_on_data(target, packet, now);
+    }
+    packet_free(self->port.pool, packet);
+}
+
+static void plan_drain(Nic *self, SimTime now)
+{
+    SimTime at = host_ready_at(self, MAX(now, dma_free_at(&self->writes)));
+    if (self->buffered && at != TIME_NEVER)
+        timer_set(&self->drain, at);
+}
+
+/* The priorities take turns. */
+static void on_drain(void *owner, SimTime now)
+{
+    Nic *self = owner;
+    do
+        self->last_drained = (self->last_drained + 1) % PRIORITY_COUNT;
+    while (!(self->buffered & priority_bit(self->last_drained)));
+    PacketQueue *queue = &self->receive_queues[self->last_drained];
+    Packet *packet = packet_queue_pop(queue);
+    if (!queue->head)
+        self->buffered &= (PrioritySet)~priority_bit(self->last_drained);
+    buffer_release(&self->buffer, &self->port, packet, now);
+    deliver(self, packet, now);
+    plan_drain(self, now);
+}
+
+static inline bool must_wait(const Nic *self, const Packet *packet, SimTime now)
+{
+    if (G_UNLIKELY(self->slowdowns) && host_ready_at(self, now) > now)
+        return true;
+    if (packet->kind == PACKET_DATA)
+        return self->buffered || dma_free_at(&self->writes) > now;
+    return self->buffered & priority_bit(packet->priority);
+}
+
+static void on_arrival(void *owner, SimTime now)
+{
+    Nic *self = owner;
+    Packet *packet = port_receive(&self->port);
+    if (G_UNLIKELY(packet->frame_bytes > self->port.largest_frame)) {
+        port_drop_incoming(&self->port, packet, DROP_MTU);
+    } else if (G_LIKELY(!must_wait(self, packet, now))) {
+        deliver(self, packet, now);
+    } else if (buffer_admit(&self->buffer, &self->port, packet, now)) {
+        packet_queue_push(&self->receive_queues[packet->priority], packet);
+        self->buffered |= priority_bit(packet->priority);
+        if (!timer_is_set(&self->drain))
+            plan_drain(self, now);
+    }
+}
+
+void nic_init(Nic *self, const NicSpec *spec)
+{
+    const NicSettings *settings = spec->settings;
+    self->settings = settings;
+    self->random = spec->random;
+    port_init(&self->port, &(PortSpec){spec->partition, spec->pool, &self->buffer, self, 0,
+                                       &settings->port, on_arrival, on_transmit});
+    pfc_attach(&self->port, &settings->pfc, spec->pool->arena);
+    timer_init(&self->drain, spec->partition, TIMER_WORK, on_drain, self);
+
+    /* Each lossless priority gets an even part of the buffer, and pauses a headroom short of it. */
+    int lossless = __builtin_popcount(settings->pfc.priorities);
+    Bytes part = settings->port.buffer / MAX(lossless, 1);
+    self->port.headroom = MIN(spec->headroom, part);
+    self->port.xoff = part - self->port.headroom;
+    self->buffer = (SharedBuffer){settings->port.buffer - lossless * self->port.headroom, 0, 1};
+}

@@ -1,0 +1,75 @@
+/* A RoCE NIC: one port, the queue pairs that take turns on it, and a receive buffer.
+ *
+ * Nothing waits in the NIC to be sent but acknowledgements and CNPs. When the transmitter falls
+ * idle it asks the next queue pair for a packet. A packet that comes in is handled at once if the
+ * host can take it; otherwise it waits in the receive buffer, which pauses the switch as it fills.
+ */
+#pragma once
+
+#include "models/nic/nic_settings.h"
+#include "models/port/port.h"
+#include "models/server/bus.h"
+
+/* Under the names of mlx5's hw_counters. */
+typedef struct {
+    int64_t np_ecn_marked_roce_packets;
+    int64_t np_cnp_sent;
+    int64_t out_of_sequence;
+    int64_t duplicate_request;
+    int64_t rp_cnp_handled;
+    int64_t rp_cnp_ignored;
+    int64_t packet_seq_err;
+    int64_t local_ack_timeout_err;
+    int64_t req_transport_retries_exceeded;
+    int64_t retransmitted_packets;
+} NicCounters;
+
+/* An interval in which the host takes packets slowly, or not at all. */
+typedef struct HostSlowdown {
+    struct HostSlowdown *next;
+    SimTime from;
+    SimTime until;
+    BitsPerSecond rate; /* 0 stops it */
+} HostSlowdown;
+
+typedef struct {
+    QueuePair *head;
+    QueuePair *tail;
+} QueuePairList;
+
+typedef struct {
+    Port port;
+    const NicSettings *settings;
+    HostSlowdown *slowdowns;
+    PrioritySet buffered; /* receive queues that hold packets */
+    unsigned last_drained;
+    SimTime host_free_at; /* under a slowdown */
+    QueuePairList senders[PRIORITY_COUNT];
+    DmaWindow writes;
+    SharedBuffer buffer;
+    PacketQueue receive_queues[PRIORITY_COUNT];
+    Timer drain;
+    Random random;
+    NicCounters counters;
+    QueuePair *first_failed;
+} Nic;
+
+/* Everything pointed to is borrowed. */
+typedef struct {
+    Partition *partition; /* with SLOTS_PER_PORT for it */
+    PacketPool *pool;     /* whose arena the NIC lives in */
+    const NicSettings *settings;
+    Bytes headroom; /* wanted per lossless priority; the buffer may not have that much */
+    Random random;
+} NicSpec;
+
+void nic_init(Nic *self, const NicSpec *spec);
+
+/* The priority at which the NIC sends packets with this DSCP. */
+unsigned nic_priority_for(const Nic *self, unsigned dscp);
+
+/* Puts a queue pair that has a packet ready at the back of its priority's line. */
+void nic_add_sender(Nic *self, QueuePair *queue_pair, SimTime now);
+
+/* Sends an acknowledgement or a CNP, ahead of the data of its priority. */
+void nic_send_control(Nic *self, Packet *packet, SimTime now);

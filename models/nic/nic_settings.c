@@ -1,0 +1,46 @@
+#include "models/nic/nic_settings.h"
+
+static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", NULL};
+static const char *const RECOVERIES[] = {"go-back-n", NULL};
+
+static const Setting NIC_ROWS[] = {
+    {SETTING(NicSettings, preset, SETTING_TEXT, "connectx-7",
+             "See `fabricsim presets`. A server's preset may name another")},
+    {SETTING(NicSettings, vlan, SETTING_COUNT, "off",
+             "A VLAN number. Its tag adds 4 bytes, and carries the priority as PCP"),
+     .max = 4094, .word = "off"},
+    {SETTING(NicSettings, traffic_class, SETTING_COUNT, "106",
+             "The IP traffic class: 4 x DSCP plus the ECN bits. `application` is the library's "
+             "own default, 0"),
+     .max = 255, .word = "application"},
+    {SETTING(NicSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
+     .table = &PFC_SETTINGS},
+    {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
+             "With `none`, the NIC neither sends nor heeds CNPs"),
+     .words = CONGESTION_CONTROLS},
+    {SETTING(NicSettings, dcqcn, SETTING_SECTION, NULL, "The parameters of DCQCN"),
+     .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn"},
+    {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n", "How lost packets are resent"),
+     .words = RECOVERIES},
+    {SETTING(NicSettings, timeout, SETTING_COUNT, "20",
+             "A sender resends after 4.096 us x 2^timeout without progress; 0 is never"),
+     .max = 31},
+    {SETTING(NicSettings, retry_count, SETTING_COUNT, "7",
+             "Timeouts in a row that a queue pair survives"),
+     .max = 7},
+    {SETTING(NicSettings, ack_every, SETTING_COUNT, "64",
+             "Packets per acknowledgement. The last of a message always gets one"),
+     .min = 1, .max = 65536},
+    {0},
+};
+const SettingTable NIC_SETTINGS = {NIC_ROWS, sizeof(NicSettings), &PORT_SETTINGS};
+
+Bytes nic_largest_path_mtu(const NicSettings *self)
+{
+    /* Linux keeps room for the longest RoCE headers. */
+    Bytes room = self->port.mtu - 96;
+    Bytes payload = 4096;
+    while (payload > room)
+        payload /= 2;
+    return payload;
+}

@@ -1,0 +1,71 @@
+#include "models/nic/queue_pair_private.h"
+
+enum {
+    INITIAL_TTL = 64,
+    ECN_BITS = 3
+};
+
+static const QueuePairListener NOBODY = {0};
+
+static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
+{
+    const NicSettings *settings = own->nic->settings;
+    bool tagged = settings->vlan != SETTING_WORD;
+    self->nic = own->nic;
+    self->path_mtu = (uint16_t)path_mtu;
+    self->tag_bytes = tagged ? VLAN_TAG_BYTES : 0;
+    self->header.dscp = own->traffic_class >> 2;
+    self->priority = (uint8_t)nic_priority_for(own->nic, self->header.dscp);
+    self->header.pcp = tagged ? self->priority : 0;
+    self->header.ttl = INITIAL_TTL;
+    /* A NIC that runs congestion control sets the ECN bits itself. */
+    if (own->traffic_class & ECN_BITS || settings->congestion_control != CONGESTION_NONE)
+        self->data_flags = PACKET_ECN_CAPABLE;
+    self->listener = &NOBODY;
+    self->requester.from_memory = own->from_memory;
+    self->responder.to_memory = own->to_memory;
+    requester_init(self);
+    responder_init(self);
+}
+
+void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t flow_hash,
+                         QueuePair *made[2])
+{
+    for (int end = 0; end < 2; end++)
+        made[end] = arena_array(ends[end].nic->port.pool->arena, QueuePair, 1);
+    for (int end = 0; end < 2; end++) {
+        Address remote = ends[!end].address;
+        /* The addresses change places on the way back, and so the hash differs. */
+        made[end]->header = (PacketHeader){.target = made[!end],
+                                           .flow_hash = end ? ~flow_hash : flow_hash,
+                                           .route_group = remote.group,
+                                           .last_port = remote.last_port};
+        init_end(made[end], &ends[end], path_mtu);
+    }
+}
+
+void queue_pair_listen(QueuePair *self, const QueuePairListener *listener, void *owner)
+{
+    self->listener = listener;
+    self->owner = owner;
+}
+
+Partition *queue_pair_partition(const QueuePair *self)
+{
+    return self->nic->port.partition;
+}
+
+Nic *queue_pair_remote_nic(const QueuePair *self)
+{
+    return self->header.target->nic;
+}
+
+Bytes queue_pair_received_bytes(const QueuePair *self)
+{
+    return self->responder.received_bytes;
+}
+
+SimTime queue_pair_failed_at(const QueuePair *self)
+{
+    return self->requester.failed_at;
+}

@@ -1,0 +1,45 @@
+/* A reliable connection's queue pair: RDMA writes, cumulative ACKs, go-back-N and retries. */
+#pragma once
+
+#include "models/nic/nic.h"
+#include "topologies/routes.h"
+
+typedef enum {
+    WRITE_PLAIN,
+    WRITE_WITH_IMMEDIATE,
+} WriteKind;
+
+/* Messages complete in the order in which they were posted. Any member may be NULL. */
+typedef struct {
+    void (*on_acknowledged)(void *owner, SimTime now);
+    /* The peer's message will be in memory at `placed_at`. */
+    void (*on_received)(void *owner, SimTime placed_at, SimTime now);
+    /* The retries have run out; the queue pair sends nothing more. */
+    void (*on_failed)(void *owner, SimTime now);
+} QueuePairListener;
+
+/* One end of a connection. */
+typedef struct {
+    Nic *nic;
+    Address address;       /* by which the other end reaches this one */
+    uint8_t traffic_class; /* of what this end sends */
+    BusRoute from_memory;  /* for the payload that it sends */
+    BusRoute to_memory;    /* and receives */
+} QueuePairEnd;
+
+/* Makes the two queue pairs of a connection, which live as long as their NICs. `flow_hash` stands
+ * for the addresses and UDP port that switches hash. */
+void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t flow_hash,
+                         QueuePair *made[2]);
+
+void queue_pair_listen(QueuePair *self, const QueuePairListener *listener, void *owner);
+void queue_pair_post(QueuePair *self, Bytes bytes, WriteKind kind, SimTime now);
+
+Partition *queue_pair_partition(const QueuePair *self);
+Nic *queue_pair_remote_nic(const QueuePair *self);
+
+/* The payload that has come in order from the peer. */
+Bytes queue_pair_received_bytes(const QueuePair *self);
+
+/* TIME_NEVER unless its retries have run out. */
+SimTime queue_pair_failed_at(const QueuePair *self);

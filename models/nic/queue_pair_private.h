@@ -1,0 +1,95 @@
+/* What the two halves of a queue pair, and the NIC that serves them, know of each other. */
+#pragma once
+
+#include "models/nic/congestion.h"
+#include "models/nic/queue_pair.h"
+
+typedef struct {
+    int64_t first_psn;
+    int64_t end_psn;
+    SimTime ready_at; /* when its first payload can have been fetched */
+    uint16_t last_payload_bytes;
+    uint16_t last_extra_bytes; /* padding, and the immediate value */
+} Message;
+
+typedef struct {
+    int64_t next_psn;
+    int64_t unsent_psn;  /* the first never sent */
+    int64_t unacked_psn; /* the first not acknowledged */
+    Message *messages;   /* a ring, of which the next three are unbounded indexes */
+    uint32_t oldest;
+    uint32_t sending;
+    uint32_t end;
+    uint32_t index_mask;
+    uint32_t until_ack_request; /* in packets */
+    uint32_t ack_every;
+    SimTime ack_request_due; /* a slow sender must ask before its timeout passes */
+    SimTime progress_at;
+    SimTime timeout;
+    SimTime last_sent_at;
+    uint32_t last_wire_bytes;
+    bool in_line; /* among the NIC's senders */
+    bool answers_nak;
+    bool limited; /* by congestion control */
+    uint8_t retries_left;
+    BusRoute from_memory;
+    SimTime fetched_at;
+    SimTime failed_at;
+    Timer retry;
+    Timer wake;
+    Pace pace;
+    RateLimit limit;
+    Bytes sent_under_limit;
+    const CongestionOps *congestion;
+    void *congestion_state;
+    DmaWindow reads;
+} Requester;
+
+typedef struct {
+    int64_t expected_psn;
+    Bytes received_bytes;
+    BusRoute to_memory;
+    bool nak_sent;
+    SimTime cnp_allowed_at;
+    Timer deferred_cnp;
+} Responder;
+
+struct QueuePair {
+    _Alignas(64) PacketHeader header;
+    Nic *nic;
+    QueuePair *next_sender;
+    uint16_t path_mtu;
+    uint8_t tag_bytes;
+    uint8_t priority;
+    uint8_t data_flags;
+    const QueuePairListener *listener;
+    void *owner;
+    Requester requester;
+    Responder responder;
+};
+
+void requester_init(QueuePair *self);
+void responder_init(QueuePair *self);
+
+/* For a queue pair at the head of the NIC's line. NULL if it has nothing left to send after all.
+ * requester_proceed() must follow. */
+Packet *requester_next_packet(QueuePair *self, SimTime now);
+
+/* Joins the NIC's line, now or when its next packet is due. */
+void requester_proceed(QueuePair *self, SimTime now);
+
+/* The packet is borrowed. */
+void requester_on_feedback(QueuePair *self, const Packet *packet, SimTime now);
+void responder_on_data(QueuePair *self, const Packet *packet, SimTime now);
+
+static inline Packet *queue_pair_new_packet(const QueuePair *self, PacketKind kind,
+                                            unsigned frame_bytes)
+{
+    Packet *packet = packet_new(self->nic->port.pool);
+    packet->header = self->header;
+    packet->kind = (uint8_t)kind;
+    packet->flags = 0;
+    packet->priority = self->priority;
+    packet->frame_bytes = (uint16_t)(frame_bytes + self->tag_bytes);
+    return packet;
+}

@@ -1,0 +1,255 @@
+/* The sending half of a queue pair. */
+#include "models/nic/queue_pair_private.h"
+
+static const CongestionOps *const CONGESTION_CONTROLS[] = {
+    [CONGESTION_DCQCN] = &DCQCN_OPS,
+    [CONGESTION_NONE] = NULL,
+};
+
+/* Half of the 24-bit sequence space: beyond it, hardware could not tell old from new. */
+#define MOST_UNACKNOWLEDGED (INT64_C(1) << 23)
+
+static Message *message_at(const Requester *self, uint32_t index)
+{
+    return &self->messages[index & self->index_mask];
+}
+
+static void consult_congestion_control(Requester *self, bool notified, SimTime now)
+{
+    self->limit =
+        self->congestion->update(self->congestion_state, self->sent_under_limit, notified, now);
+    self->sent_under_limit = 0;
+    self->limited = self->limit.rate > 0;
+    self->pace = pace_of(self->limit.rate);
+}
+
+/* When to look again, or no later than `idle_at` if the next packet may go by then. */
+static SimTime paced_time(Requester *self, SimTime idle_at, SimTime now)
+{
+    if (now >= self->limit.valid_until || self->sent_under_limit >= self->limit.valid_for_bytes)
+        consult_congestion_control(self, false, now);
+    SimTime allowed = self->last_sent_at + pace_time(self->pace, self->last_wire_bytes);
+    return MIN(allowed, MAX(self->limit.valid_until, idle_at + 1));
+}
+
+static bool has_packet(const Requester *self)
+{
+    return self->sending != self->end && self->next_psn - self->unacked_psn < MOST_UNACKNOWLEDGED;
+}
+
+void requester_proceed(QueuePair *queue_pair, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    if (self->in_line || !has_packet(self))
+        return;
+    SimTime idle_at = MAX(now, queue_pair->nic->port.busy_until);
+    SimTime due = MAX(message_at(self, self->sending)->ready_at, self->fetched_at);
+    if (self->limited) {
+        SimTime paced = paced_time(self, idle_at, now);
+        due = MAX(due, paced);
+    }
+    if (due > idle_at) {
+        timer_set_by(&self->wake, due);
+        return;
+    }
+    self->in_line = true;
+    nic_add_sender(queue_pair->nic, queue_pair, now);
+}
+
+static void on_wake(void *owner, SimTime now)
+{
+    requester_proceed(owner, now);
+}
+
+/* The next packet waits for this one's time on the path, and for room in the DMA window. */
+static void fetch_payload(Requester *self, Bytes bytes, SimTime now)
+{
+    dma_book(&self->reads, self->from_memory, bytes, now);
+    self->fetched_at =
+        MAX(now + pace_time(self->from_memory.path->slowest, bytes), dma_free_at(&self->reads));
+}
+
+static void note_sent(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    if (self->unacked_psn == self->unsent_psn) {
+        self->progress_at = now;
+        if (self->timeout != TIME_NEVER && !timer_is_set(&self->retry))
+            timer_set(&self->retry, now + self->timeout);
+    }
+    if (self->next_psn++ == self->unsent_psn)
+        self->unsent_psn++;
+    else
+        queue_pair->nic->counters.retransmitted_packets++;
+    self->last_sent_at = now;
+    self->last_wire_bytes = packet->frame_bytes + WIRE_GAP_BYTES;
+    self->sent_under_limit += self->last_wire_bytes;
+    if (self->from_memory.path)
+        fetch_payload(self, packet->payload_bytes, now);
+}
+
+Packet *requester_next_packet(QueuePair *queue_pair, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    self->in_line = false;
+    if (G_UNLIKELY(self->sending == self->end))
+        return NULL;
+    const Message *message = message_at(self, self->sending);
+    unsigned payload = queue_pair->path_mtu;
+    unsigned overhead = ROCE_FRAME_BYTES + (self->next_psn == message->first_psn ? RETH_BYTES : 0);
+    unsigned flags = queue_pair->data_flags | (self->answers_nak ? PACKET_ANSWERS_NAK : 0);
+    bool last = self->next_psn + 1 == message->end_psn;
+    if (last) {
+        payload = message->last_payload_bytes;
+        overhead += message->last_extra_bytes;
+        flags |= PACKET_ENDS_MESSAGE;
+        self->sending++;
+    }
+    if (--self->until_ack_request == 0 || last || now >= self->ack_request_due) {
+        flags |= PACKET_WANTS_ACK;
+        self->until_ack_request = self->ack_every;
+        self->ack_request_due = now + self->timeout / 4;
+    }
+    self->answers_nak = false;
+    Packet *packet = queue_pair_new_packet(queue_pair, PACKET_DATA, payload + overhead);
+    packet->flags = (uint8_t)flags;
+    packet->payload_bytes = (uint16_t)payload;
+    packet->psn = self->next_psn;
+    note_sent(queue_pair, packet, now);
+    return packet;
+}
+
+static void go_back(Requester *self)
+{
+    self->next_psn = self->unacked_psn;
+    self->sending = self->oldest;
+}
+
+static void acknowledge(QueuePair *queue_pair, int64_t psn, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    self->unacked_psn = psn;
+    self->progress_at = now;
+    self->retries_left = (uint8_t)queue_pair->nic->settings->retry_count;
+    uint32_t completed = 0;
+    for (; self->oldest != self->end && message_at(self, self->oldest)->end_psn <= psn; completed++)
+        self->oldest++;
+    if (G_UNLIKELY(self->next_psn < psn))
+        go_back(self);
+    while (completed-- > 0 && queue_pair->listener->on_acknowledged)
+        queue_pair->listener->on_acknowledged(queue_pair->owner, now);
+}
+
+static void on_cnp(QueuePair *queue_pair, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    if (!self->congestion) {
+        queue_pair->nic->counters.rp_cnp_ignored++;
+        return;
+    }
+    queue_pair->nic->counters.rp_cnp_handled++;
+    consult_congestion_control(self, true, now);
+}
+
+void requester_on_feedback(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    if (G_UNLIKELY(self->failed_at != TIME_NEVER))
+        return;
+    if (G_UNLIKELY(packet->kind == PACKET_CNP)) {
+        on_cnp(queue_pair, now);
+        return;
+    }
+    if (packet->psn > self->unacked_psn)
+        acknowledge(queue_pair, packet->psn, now);
+    if (G_UNLIKELY(packet->kind == PACKET_NAK) && packet->psn == self->unacked_psn) {
+        queue_pair->nic->counters.packet_seq_err++;
+        go_back(self);
+        self->answers_nak = true;
+    }
+    if (!self->in_line && !timer_is_set(&self->wake))
+        requester_proceed(queue_pair, now);
+}
+
+static void fail(QueuePair *queue_pair, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    Nic *nic = queue_pair->nic;
+    self->failed_at = now;
+    self->oldest = self->sending = self->end;
+    nic->counters.req_transport_retries_exceeded++;
+    if (!nic->first_failed)
+        nic->first_failed = queue_pair;
+    if (queue_pair->listener->on_failed)
+        queue_pair->listener->on_failed(queue_pair->owner, now);
+}
+
+/* The timer is not moved as acknowledgements come; it finds out when it fires. */
+static void on_retry(void *owner, SimTime now)
+{
+    QueuePair *queue_pair = owner;
+    Requester *self = &queue_pair->requester;
+    if (self->unacked_psn == self->unsent_psn)
+        return;
+    if (now >= self->progress_at + self->timeout) {
+        queue_pair->nic->counters.local_ack_timeout_err++;
+        if (self->retries_left-- == 0) {
+            fail(queue_pair, now);
+            return;
+        }
+        self->progress_at = now;
+        go_back(self);
+        requester_proceed(queue_pair, now);
+    }
+    timer_set(&self->retry, self->progress_at + self->timeout);
+}
+
+static void grow_ring(Requester *self, Arena *arena)
+{
+    Requester old = *self;
+    self->index_mask = 2 * old.index_mask + 1;
+    self->messages = arena_array(arena, Message, self->index_mask + 1);
+    for (uint32_t index = old.oldest; index != old.end; index++)
+        *message_at(self, index) = *message_at(&old, index);
+}
+
+void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    const Nic *nic = queue_pair->nic;
+    if (self->failed_at != TIME_NEVER)
+        return;
+    if (self->end - self->oldest > self->index_mask)
+        grow_ring(self, nic->port.pool->arena);
+    int64_t packets = MAX(divide_up(bytes, queue_pair->path_mtu), 1);
+    Bytes last = bytes - (packets - 1) * queue_pair->path_mtu;
+    int64_t first_psn =
+        self->oldest == self->end ? self->unsent_psn : message_at(self, self->end - 1)->end_psn;
+    SimTime read_round_trip = bytes > 0 ? 2 * bus_latency(self->from_memory) : 0;
+    Bytes extra = round_up(last, 4) - last + (kind == WRITE_WITH_IMMEDIATE ? IMMEDIATE_BYTES : 0);
+    *message_at(self, self->end++) = (Message){first_psn, first_psn + packets,
+                                               now + nic->port.settings->latency + read_round_trip,
+                                               (uint16_t)last, (uint16_t)extra};
+    requester_proceed(queue_pair, now);
+}
+
+void requester_init(QueuePair *queue_pair)
+{
+    Requester *self = &queue_pair->requester;
+    const Port *port = &queue_pair->nic->port;
+    const NicSettings *settings = queue_pair->nic->settings;
+    self->messages = arena_array(port->pool->arena, Message, 1);
+    self->until_ack_request = self->ack_every = (uint32_t)settings->ack_every;
+    self->timeout = settings->timeout ? 4096 * NANOSECOND << settings->timeout : TIME_NEVER;
+    self->ack_request_due = self->timeout / 4;
+    self->retries_left = (uint8_t)settings->retry_count;
+    self->failed_at = TIME_NEVER;
+    timer_init(&self->retry, port->partition, TIMER_RETRY, on_retry, queue_pair);
+    timer_init(&self->wake, port->partition, TIMER_WORK, on_wake, queue_pair);
+    self->congestion = CONGESTION_CONTROLS[settings->congestion_control];
+    if (self->congestion) {
+        self->congestion_state =
+            arena_allocate(port->pool->arena, self->congestion->state_size, _Alignof(max_align_t));
+        self->congestion->start(self->congestion_state, settings, port->rate);
+    }
+}

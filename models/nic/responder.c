@@ -1,0 +1,80 @@
+/* The receiving half of a queue pair, which is also DCQCN's notification point. */
+#include "models/nic/queue_pair_private.h"
+
+static void send_ack(QueuePair *queue_pair, PacketKind kind, SimTime now)
+{
+    Packet *packet = queue_pair_new_packet(queue_pair, kind, ACK_FRAME_BYTES);
+    packet->psn = queue_pair->responder.expected_psn;
+    nic_send_control(queue_pair->nic, packet, now);
+}
+
+static void send_cnp(void *owner, SimTime now)
+{
+    QueuePair *queue_pair = owner;
+    Nic *nic = queue_pair->nic;
+    const DcqcnSettings *dcqcn = &nic->settings->dcqcn;
+    Packet *packet = queue_pair_new_packet(queue_pair, PACKET_CNP, CNP_FRAME_BYTES);
+    packet->header.dscp = (uint8_t)dcqcn->cnp_dscp;
+    packet->priority = (uint8_t)nic_priority_for(nic, packet->header.dscp);
+    packet->header.pcp = queue_pair->tag_bytes ? packet->priority : 0;
+    queue_pair->responder.cnp_allowed_at = now + dcqcn->cnp_interval;
+    nic->counters.np_cnp_sent++;
+    nic_send_control(nic, packet, now);
+}
+
+static void on_mark(QueuePair *queue_pair, SimTime now)
+{
+    Responder *self = &queue_pair->responder;
+    const NicSettings *settings = queue_pair->nic->settings;
+    queue_pair->nic->counters.np_ecn_marked_roce_packets++;
+    if (settings->congestion_control == CONGESTION_NONE || timer_is_set(&self->deferred_cnp))
+        return;
+    if (now >= self->cnp_allowed_at)
+        send_cnp(queue_pair, now);
+    else if (settings->dcqcn.defer_cnps)
+        timer_set(&self->deferred_cnp, self->cnp_allowed_at);
+}
+
+/* A gap draws one NAK. If that or the packet it asks for is lost too, only the timeout helps. */
+static void on_unexpected(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Responder *self = &queue_pair->responder;
+    if (packet->psn < self->expected_psn) {
+        queue_pair->nic->counters.duplicate_request++;
+        send_ack(queue_pair, PACKET_ACK, now);
+        return;
+    }
+    queue_pair->nic->counters.out_of_sequence++;
+    if (!self->nak_sent)
+        send_ack(queue_pair, PACKET_NAK, now);
+    self->nak_sent = true;
+}
+
+void responder_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Responder *self = &queue_pair->responder;
+    if (G_UNLIKELY(packet->flags & PACKET_ECN_MARKED))
+        on_mark(queue_pair, now);
+    if (G_UNLIKELY(packet->psn != self->expected_psn)) {
+        on_unexpected(queue_pair, packet, now);
+        return;
+    }
+    self->expected_psn++;
+    self->nak_sent = false;
+    self->received_bytes += packet->payload_bytes;
+    SimTime placed_at = now;
+    if (self->to_memory.path)
+        placed_at =
+            dma_book(&queue_pair->nic->writes, self->to_memory, packet->payload_bytes, now) +
+            self->to_memory.path->latency;
+    if (packet->flags & PACKET_WANTS_ACK)
+        send_ack(queue_pair, PACKET_ACK, now);
+    if (packet->flags & PACKET_ENDS_MESSAGE && queue_pair->listener->on_received)
+        queue_pair->listener->on_received(queue_pair->owner, placed_at, now);
+}
+
+void responder_init(QueuePair *queue_pair)
+{
+    timer_init(&queue_pair->responder.deferred_cnp, queue_pair_partition(queue_pair), TIMER_WORK,
+               send_cnp, queue_pair);
+}

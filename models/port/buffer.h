@@ -1,0 +1,76 @@
+/* Admission to a device's shared buffer, in whole cells.
+ *
+ * A lossless packet is charged to the lane by which it came in: first to the pool, up to that
+ * lane's threshold, then to the lane's own headroom, which holds the peer back. A lossy packet is
+ * charged to the pool alone. Departures free headroom first. */
+#pragma once
+
+#include "models/port/port.h"
+
+static inline uint32_t buffer_cells_for(const SharedBuffer *self, uint32_t frame_bytes)
+{
+    return (frame_bytes + self->cell - 1) / self->cell * self->cell;
+}
+
+static inline Bytes buffer_free_bytes(const SharedBuffer *self)
+{
+    return self->pool - self->used;
+}
+
+/* The most of the pool that one lossless lane of this port may hold just now. */
+static inline Bytes buffer_threshold(const SharedBuffer *self, const Port *ingress)
+{
+    if (ingress->xoff != SETTING_WORD)
+        return ingress->xoff;
+    return (Bytes)(ingress->alpha * (double)buffer_free_bytes(self));
+}
+
+static inline bool buffer_is_lossless(const Port *ingress, const Packet *packet)
+{
+    return ingress->lossless & priority_bit(packet->priority);
+}
+
+/* Returns false, having dropped the packet, if there is no room. */
+static inline bool buffer_admit(SharedBuffer *self, Port *ingress, Packet *packet, SimTime now)
+{
+    Bytes size = packet->buffered_bytes = buffer_cells_for(self, packet->frame_bytes);
+    bool pool_has_room = size <= buffer_free_bytes(self);
+    if (!buffer_is_lossless(ingress, packet)) {
+        if (pool_has_room)
+            self->used += size;
+        else
+            port_drop_incoming(ingress, packet, DROP_BUFFER);
+        return pool_has_room;
+    }
+    Lane *lane = &ingress->lanes[packet->priority];
+    if (G_LIKELY(pool_has_room && lane->shared_bytes + size <= buffer_threshold(self, ingress))) {
+        lane->shared_bytes += size;
+        self->used += size;
+        return true;
+    }
+    if (!(ingress->holding & priority_bit(packet->priority)))
+        ingress->flow_control->on_congested(ingress, packet->priority, now);
+    if (lane->headroom_bytes + size > ingress->headroom) {
+        port_drop_incoming(ingress, packet, DROP_HEADROOM);
+        return false;
+    }
+    lane->headroom_bytes += size;
+    return true;
+}
+
+static inline void buffer_release(SharedBuffer *self, Port *ingress, const Packet *packet,
+                                  SimTime now)
+{
+    Bytes size = packet->buffered_bytes;
+    if (!buffer_is_lossless(ingress, packet)) {
+        self->used -= size;
+        return;
+    }
+    Lane *lane = &ingress->lanes[packet->priority];
+    Bytes from_headroom = MIN(size, lane->headroom_bytes);
+    lane->headroom_bytes -= from_headroom;
+    lane->shared_bytes -= size - from_headroom;
+    self->used -= size - from_headroom;
+    if (G_UNLIKELY(ingress->holding & priority_bit(packet->priority)))
+        ingress->flow_control->on_released(ingress, packet->priority, now);
+}

@@ -1,0 +1,122 @@
+/* Frames, their sizes on the wire, and the pool and queues that hold them without allocating. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "sim/base/arena.h"
+#include "sim/base/units.h"
+
+/* In bytes. A frame is what buffers and counters see; the wire adds WIRE_GAP_BYTES. */
+enum {
+    WIRE_GAP_BYTES = 20,       /* preamble and inter-frame gap */
+    ETHERNET_FRAME_BYTES = 18, /* header and FCS */
+    VLAN_TAG_BYTES = 4,
+    ROCE_FRAME_BYTES = 62, /* Ethernet, IPv4, UDP, BTH and ICRC */
+    RETH_BYTES = 16,       /* on the first packet of a write */
+    IMMEDIATE_BYTES = 4,
+    ACK_FRAME_BYTES = 66,
+    CNP_FRAME_BYTES = 78,
+    PAUSE_FRAME_BYTES = 64,
+    LARGEST_PAYLOAD_BYTES = 4096,
+    LARGEST_FRAME_BYTES =
+        LARGEST_PAYLOAD_BYTES + ROCE_FRAME_BYTES + RETH_BYTES + IMMEDIATE_BYTES + VLAN_TAG_BYTES,
+};
+
+typedef enum {
+    PACKET_DATA,
+    PACKET_ACK,
+    PACKET_NAK,
+    PACKET_CNP,
+    PACKET_PAUSE,
+} PacketKind;
+
+typedef enum {
+    PACKET_ECN_CAPABLE = 1,
+    PACKET_ECN_MARKED = 2,
+    PACKET_WANTS_ACK = 4,
+    PACKET_ENDS_MESSAGE = 8,
+    PACKET_ANSWERS_NAK = 16,
+} PacketFlags;
+
+typedef struct QueuePair QueuePair;
+
+/* What all packets of a queue pair have in common. */
+typedef struct {
+    QueuePair *target; /* stands for the destination QP number; only its own NIC follows it */
+    uint32_t flow_hash;
+    uint32_t route_group;
+    uint16_t last_port;
+    uint8_t dscp;
+    uint8_t pcp; /* 0 without a VLAN tag */
+    uint8_t ttl;
+} PacketHeader;
+
+typedef struct Packet {
+    _Alignas(64) struct Packet *next;
+    SimTime arrival;
+    PacketHeader header;
+    union {
+        int64_t psn; /* of data; in an ACK or NAK, the next one expected. It never wraps */
+        struct {
+            uint8_t addressed; /* the priorities that the frame speaks of */
+            uint8_t stopped;   /* those of them that it pauses; it resumes the rest */
+            uint16_t quanta;
+        } pause;
+    };
+    uint16_t frame_bytes;
+    uint16_t payload_bytes;
+    uint8_t kind;  /* PacketKind */
+    uint8_t flags; /* PacketFlags */
+    /* Notes of the device that holds the packet. */
+    uint8_t priority;
+    uint16_t ingress;
+    uint32_t buffered_bytes;
+} Packet;
+
+_Static_assert(sizeof(Packet) == 64, "a packet is one cache line");
+
+typedef struct {
+    Packet *head;
+    Packet *tail; /* meaningless while `head` is NULL */
+} PacketQueue;
+
+/* Returns whether the queue was empty. */
+static inline bool packet_queue_push(PacketQueue *queue, Packet *packet)
+{
+    bool was_empty = !queue->head;
+    packet->next = NULL;
+    *(was_empty ? &queue->head : &queue->tail->next) = packet;
+    queue->tail = packet;
+    return was_empty;
+}
+
+static inline Packet *packet_queue_pop(PacketQueue *queue)
+{
+    Packet *packet = queue->head;
+    queue->head = packet->next;
+    return packet;
+}
+
+/* Grows to the most packets ever in the fabric at once, and then stays. */
+typedef struct {
+    Packet *free;
+    Arena *arena;
+} PacketPool;
+
+void packet_pool_grow(PacketPool *self);
+
+/* The members hold leftovers. */
+static inline Packet *packet_new(PacketPool *pool)
+{
+    if (G_UNLIKELY(!pool->free))
+        packet_pool_grow(pool);
+    Packet *packet = pool->free;
+    pool->free = packet->next;
+    return packet;
+}
+
+static inline void packet_free(PacketPool *pool, Packet *packet)
+{
+    packet->next = pool->free;
+    pool->free = packet;
+}

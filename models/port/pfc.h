@@ -1,0 +1,45 @@
+/* Priority flow control (IEEE 802.1Qbb), as real frames.
+ *
+ * A pause frame waits for the frame in progress, takes its time on the wire, and is obeyed after
+ * the peer's response time. It runs out after its quanta unless it is repeated. Pause frames do not
+ * pass the peer's pipeline, so they travel in a queue of their own beside the data. */
+#pragma once
+
+#include "models/port/port.h"
+
+typedef struct {
+    SimTime expires; /* while the lane is blocked */
+    SimTime blocked_since;
+    SimTime holding_since;
+    SimTime blocked_time; /* of finished pauses */
+    SimTime holding_time;
+    int64_t rx_frames; /* pauses and resumes, as hardware counts them */
+    int64_t tx_frames;
+    int64_t rx_transitions;
+} PauseLane;
+
+struct Pfc {
+    const PfcSettings *settings;
+    SimTime flight;       /* from the last bit sent to the peer's obeying it */
+    SimTime pause_length; /* of the pauses that this port sends */
+    PacketQueue inbound;
+    PrioritySet to_announce;
+    int64_t rx_frames;
+    int64_t tx_frames;
+    int64_t tx_pauses; /* those of them that stop a priority */
+    Timer arrival;
+    Timer refresh;
+    Timer expiry;
+    PauseLane lanes[PRIORITY_COUNT];
+};
+
+/* `settings` is borrowed. */
+void pfc_attach(Port *port, const PfcSettings *settings, Arena *arena);
+
+/* After port_connect(). Returns the least time in which a pause can affect the peer. */
+SimTime pfc_connect(Port *port, SimTime cable_delay);
+
+/* How long, until `now`, the peer has paused this lane; and how long the lane has paused the peer.
+ */
+SimTime pfc_blocked_time(const Port *port, unsigned priority, SimTime now);
+SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now);

@@ -1,0 +1,87 @@
+#include "models/port/port.h"
+
+void port_init(Port *self, const PortSpec *spec)
+{
+    self->partition = spec->partition;
+    self->transmit_slot = slot_new(spec->partition, spec->on_transmit, self);
+    self->arrival_slot = slot_new(spec->partition, spec->on_arrival, self);
+    self->device = spec->device;
+    self->settings = spec->settings;
+    self->largest_frame = (uint32_t)spec->settings->mtu + ETHERNET_FRAME_BYTES + VLAN_TAG_BYTES;
+    self->index = spec->index;
+    self->buffer = spec->buffer;
+    self->pool = spec->pool;
+}
+
+SimTime port_connect(Port *self, Port *peer, BitsPerSecond rate, SimTime delay)
+{
+    self->peer = peer;
+    self->rate = rate;
+    self->pace = pace_of(rate);
+    self->flight = delay + peer->settings->latency;
+    return self->flight + pace_time(self->pace, PAUSE_FRAME_BYTES + WIRE_GAP_BYTES);
+}
+
+void port_drop_incoming(Port *self, Packet *packet, DropCause cause)
+{
+    self->incidents.drops[cause]++;
+    self->incidents.rx_drops[packet->priority]++;
+    packet_free(self->pool, packet);
+}
+
+void port_drop_outgoing(Port *self, Packet *packet, DropCause cause)
+{
+    self->incidents.drops[cause]++;
+    if (cause != DROP_CABLE)
+        self->incidents.tx_drops[packet->priority]++;
+    packet_free(self->pool, packet);
+}
+
+static bool is_exposed(const Packet *packet, LossScope scope)
+{
+    if (scope == LOSE_ANY_FRAME)
+        return true;
+    return packet->kind == PACKET_DATA &&
+           (scope == LOSE_DATA || !(packet->flags & PACKET_ANSWERS_NAK));
+}
+
+bool port_loses(Port *self, Packet *packet, SimTime now)
+{
+    for (CableLoss *loss = self->losses; loss; loss = loss->next) {
+        if (now >= loss->from && now < loss->until && is_exposed(packet, loss->scope) &&
+            random_fraction(&loss->random) < loss->probability) {
+            port_drop_outgoing(self, packet, DROP_CABLE);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Strict lanes go first, the highest ahead. The others share the link by start-time fair queueing:
+ * a lane that was idle or paused joins at the present, so it cannot save up its share. */
+unsigned port_arbitrate(Port *self, PrioritySet ready)
+{
+    const EtsShares *ets = &self->settings->ets;
+    if (ready & ets->strict)
+        return 31 - (unsigned)__builtin_clz(ready & ets->strict);
+    unsigned best = PRIORITY_COUNT;
+    for (unsigned lane = PRIORITY_COUNT; lane-- > 0;) {
+        if (!(ready & priority_bit(lane)))
+            continue;
+        self->ets_finish[lane] = MAX(self->ets_finish[lane], self->ets_clock);
+        if (best == PRIORITY_COUNT)
+            best = lane;
+        bool entitled = ets->share[lane] > 0;
+        bool earlier = self->ets_finish[lane] < self->ets_finish[best];
+        if (entitled == (ets->share[best] > 0) ? earlier : entitled)
+            best = lane;
+    }
+    self->ets_clock = self->ets_finish[best];
+    return best;
+}
+
+void port_charge_lane(Port *self, unsigned priority, const Packet *packet)
+{
+    double share = self->settings->ets.share[priority];
+    self->ets_finish[priority] += (packet->frame_bytes + WIRE_GAP_BYTES) / (share > 0 ? share : 1);
+}

@@ -1,0 +1,242 @@
+/* One end of a cable: eight lanes of queued packets, a transmitter, and the packets on their way
+ * in.
+ *
+ * A packet that finds the transmitter idle costs one event per hop, its arrival. The transmitter's
+ * own event is needed only while something waits. The receiving device's processing delay is part
+ * of the flight time, so it costs no event and widens the engine's windows. */
+#pragma once
+
+#include "models/port/packet.h"
+#include "models/port/port_settings.h"
+#include "sim/base/random.h"
+#include "sim/engine/partition.h"
+
+typedef struct Port Port;
+
+typedef enum {
+    DROP_HEADROOM, /* a lossless priority overran it */
+    DROP_BUFFER,   /* a lossy priority found no room */
+    DROP_MTU,
+    DROP_TTL,
+    DROP_CABLE,
+    DROP_CAUSE_COUNT,
+} DropCause;
+
+/* One priority of a port. */
+typedef struct {
+    _Alignas(64) PacketQueue queue; /* waiting to leave by this port */
+    Bytes queued_bytes;
+    Bytes peak_queued_bytes;
+    Bytes tx_bytes;
+    Bytes rx_bytes;
+    Bytes shared_bytes;   /* of the device's pool, held by lossless packets that came in here */
+    Bytes headroom_bytes; /* of this lane's headroom, likewise */
+} Lane;
+
+/* The memory that the ports of a device draw on. */
+typedef struct {
+    Bytes pool;
+    Bytes used;
+    uint32_t cell;
+} SharedBuffer;
+
+/* How a port keeps its peer from overrunning it. */
+typedef struct {
+    /* The lane has begun to use its headroom. */
+    void (*on_congested)(Port *port, unsigned priority, SimTime now);
+    /* A packet has left a lane that is holding the peer back. */
+    void (*on_released)(Port *port, unsigned priority, SimTime now);
+    /* The transmitter is free, and `control_due` was set. */
+    void (*send_control)(Port *port, SimTime now);
+} FlowControlOps;
+
+/* Random loss on the way out, during an interval. */
+typedef struct CableLoss {
+    struct CableLoss *next;
+    SimTime from;
+    SimTime until;
+    double probability;
+    LossScope scope;
+    Random random;
+} CableLoss;
+
+typedef struct Pfc Pfc;
+
+typedef struct {
+    int64_t drops[DROP_CAUSE_COUNT];
+    int64_t rx_drops[PRIORITY_COUNT];
+    int64_t tx_drops[PRIORITY_COUNT];
+    int64_t ecn_marks;
+} PortIncidents;
+
+struct Port {
+    /* Receiving; the peer writes `inbound`. */
+    _Alignas(64) PacketQueue inbound;
+    Partition *partition;
+    Slot arrival_slot;
+    Slot transmit_slot;
+    void *device;
+    const PortSettings *settings;
+    uint32_t largest_frame;
+    uint16_t index; /* in its device */
+    PrioritySet lossless;
+    PrioritySet holding; /* lanes that hold the peer back */
+    Bytes xoff;          /* SETTING_WORD for a dynamic threshold */
+
+    /* Sending. */
+    Port *peer;
+    SimTime flight; /* from the last bit sent to the peer's acting on the packet */
+    SimTime busy_until;
+    Pace pace;
+    CableLoss *losses;
+    int64_t tx_packets;
+    int64_t tx_data_packets;
+    PrioritySet backlog; /* lanes with something to send */
+    PrioritySet blocked; /* lanes that the peer holds back */
+    bool control_due;
+
+    Lane lanes[PRIORITY_COUNT];
+
+    double alpha;
+    Bytes headroom;
+    SharedBuffer *buffer;
+    PacketPool *pool;
+    const FlowControlOps *flow_control;
+    Pfc *pfc;
+    BitsPerSecond rate;
+    double ets_clock; /* of fair queueing, in bytes over shares */
+    double ets_finish[PRIORITY_COUNT];
+    PortIncidents incidents;
+};
+
+typedef struct {
+    Partition *partition;
+    PacketPool *pool;
+    SharedBuffer *buffer;
+    void *device;
+    uint16_t index;
+    const PortSettings *settings; /* borrowed */
+    EventHandler on_arrival;      /* both handlers are given the port */
+    EventHandler on_transmit;
+} PortSpec;
+
+enum {
+    SLOTS_PER_PORT = 2
+};
+
+void port_init(Port *self, const PortSpec *spec);
+
+/* One direction of a cable. Returns the least time in which `self` can affect `peer`. */
+SimTime port_connect(Port *self, Port *peer, BitsPerSecond rate, SimTime delay);
+
+/* For a packet that came in by this port, or was to leave by it. Both free the packet. */
+void port_drop_incoming(Port *self, Packet *packet, DropCause cause);
+void port_drop_outgoing(Port *self, Packet *packet, DropCause cause);
+
+/* Whether the cable loses the packet, in which case it is dropped. */
+bool port_loses(Port *self, Packet *packet, SimTime now);
+
+/* Arbitrates between several lanes; port_charge_lane() must follow. */
+unsigned port_arbitrate(Port *self, PrioritySet ready);
+void port_charge_lane(Port *self, unsigned priority, const Packet *packet);
+
+static inline PrioritySet priority_bit(unsigned priority)
+{
+    return (PrioritySet)(1U << priority);
+}
+
+static inline PrioritySet port_ready_lanes(const Port *self)
+{
+    return self->backlog & (PrioritySet)~self->blocked;
+}
+
+static inline bool lanes_contend(PrioritySet ready)
+{
+    return (ready & (ready - 1)) != 0;
+}
+
+static inline unsigned port_next_lane(Port *self, PrioritySet ready)
+{
+    return lanes_contend(ready) ? port_arbitrate(self, ready) : (unsigned)__builtin_ctz(ready);
+}
+
+/* Whether a packet of this priority could leave at once, ahead of nothing. */
+static inline bool port_is_clear(const Port *self, unsigned priority, SimTime now)
+{
+    return self->busy_until <= now &&
+           !(self->backlog | (self->blocked & priority_bit(priority)) | self->control_due);
+}
+
+/* For the arrival handler: takes the packet off the cable, and gives it its priority. */
+static inline Packet *port_receive(Port *self)
+{
+    Packet *packet = packet_queue_pop(&self->inbound);
+    const Packet *next = self->inbound.head;
+    if (next) {
+        __builtin_prefetch(next->next);
+        slot_set(self->partition, self->arrival_slot, next->arrival);
+    } else {
+        slot_clear(self->partition, self->arrival_slot);
+    }
+    const PortSettings *settings = self->settings;
+    packet->priority = settings->trust == TRUST_PCP
+                           ? packet->header.pcp
+                           : settings->dscp_to_priority.priority[packet->header.dscp];
+    self->lanes[packet->priority].rx_bytes += packet->frame_bytes;
+    return packet;
+}
+
+/* Keeps the idle transmitter busy for one frame. */
+static inline void port_occupy(Port *self, const Packet *packet, SimTime now)
+{
+    self->busy_until = now + pace_time(self->pace, packet->frame_bytes + WIRE_GAP_BYTES);
+}
+
+/* Puts the packet on the cable. The transmitter must be idle. */
+static inline void port_send(Port *self, Packet *packet, SimTime now)
+{
+    port_occupy(self, packet, now);
+    self->lanes[packet->priority].tx_bytes += packet->frame_bytes;
+    self->tx_packets++;
+    self->tx_data_packets += packet->kind == PACKET_DATA;
+    if (G_UNLIKELY(self->losses) && port_loses(self, packet, now))
+        return;
+    Port *peer = self->peer;
+    packet->arrival = self->busy_until + self->flight;
+    if (packet_queue_push(&peer->inbound, packet))
+        slot_set_remotely(peer->partition, peer->arrival_slot, packet->arrival);
+}
+
+/* Has the transmit handler called as soon as the transmitter is idle. */
+static inline void port_wake(Port *self, SimTime now)
+{
+    if (!slot_is_set(self->partition, self->transmit_slot))
+        slot_set(self->partition, self->transmit_slot, MAX(now, self->busy_until));
+}
+
+static inline void port_add_backlog(Port *self, unsigned priority, SimTime now)
+{
+    self->backlog |= priority_bit(priority);
+    if (!(self->blocked & priority_bit(priority)))
+        port_wake(self, now);
+}
+
+/* The first act of a transmit handler: flow control goes ahead of every lane. Returns the lanes
+ * that may send now. */
+static inline PrioritySet port_begin_transmit(Port *self, SimTime now)
+{
+    if (G_LIKELY(!self->control_due))
+        return port_ready_lanes(self);
+    self->control_due = false;
+    self->flow_control->send_control(self, now);
+    return 0;
+}
+
+/* The last act of a transmit handler. */
+static inline void port_end_transmit(Port *self, SimTime now)
+{
+    if (port_ready_lanes(self) || self->control_due)
+        slot_set(self->partition, self->transmit_slot, MAX(now, self->busy_until));
+    else
+        slot_clear(self->partition, self->transmit_slot);
+}

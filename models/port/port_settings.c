@@ -1,0 +1,98 @@
+#include "models/port/port_settings.h"
+
+#include <math.h>
+
+#include "models/port/packet.h"
+
+static const char *const TRUSTS[] = {"dscp", "pcp", NULL};
+
+static const Setting PORT_ROWS[] = {
+    {SETTING(PortSettings, max_rate, SETTING_LINK_RATE, NULL,
+             "Of the hardware's ports. A faster cable is simulated as written, with a warning"),
+     .min = 1e8, .max = 1e13, .word = "unlimited", .from_preset = true},
+    {SETTING(PortSettings, latency, SETTING_TIME, NULL,
+             "Processing delay of a packet; a NIC has it once to send and once to receive"),
+     .max = 100 * MILLISECOND, .from_preset = true},
+    {SETTING(PortSettings, buffer, SETTING_SIZE, NULL,
+             "A switch's shared buffer, or a NIC's receive buffer"),
+     .min = 16 * KIB, .max = 64 * GIB, .from_preset = true},
+    {SETTING(PortSettings, mtu, SETTING_SIZE, "9000",
+             "The interface's MTU; longer packets are dropped"),
+     .min = 352, .max = 65535},
+    {SETTING(PortSettings, trust, SETTING_CHOICE, "dscp",
+             "The field that gives a packet its priority. With `pcp`, packets without a VLAN tag "
+             "get priority 0"),
+     .words = TRUSTS},
+    {SETTING(PortSettings, dscp_to_priority, SETTING_DSCP_MAP, "{26: 3, 48: 7}",
+             "A DSCP that is not listed gets priority DSCP / 8")},
+    {SETTING(PortSettings, ets, SETTING_ETS, "{7: strict}",
+             "A priority to `strict` or its least share of the link, as in `{3: 90%, 0: 10%, 7: "
+             "strict}`. Those not listed split what remains of 100%")},
+    {0},
+};
+const SettingTable PORT_SETTINGS = {PORT_ROWS, sizeof(PortSettings), NULL};
+
+static const Setting PFC_ROWS[] = {
+    {SETTING(PfcSettings, priorities, SETTING_PRIORITIES, "[3]",
+             "The lossless priorities, for which the device sends and obeys pauses")},
+    {SETTING(PfcSettings, headroom, SETTING_SIZE, "auto",
+             "Per port and lossless priority, for what arrives after a pause. `auto` covers the "
+             "worst case of that cable"),
+     .max = 64 * GIB, .word = "auto"},
+    {SETTING(PfcSettings, xon_gap, SETTING_SIZE, "8KiB",
+             "How far under XOFF a buffer must fall before the sender is resumed"),
+     .max = GIB},
+    {SETTING(PfcSettings, quanta, SETTING_COUNT, "65535",
+             "Length of a pause, in units of 512 bit times. It is repeated at half that"),
+     .min = 16, .max = 65535},
+    {SETTING(PfcSettings, response, SETTING_TIME, NULL,
+             "From a pause frame's arrival to obeying it. `ieee` is the standard's limit for the "
+             "cable's rate"),
+     .max = 100 * MILLISECOND, .word = "ieee", .from_preset = true},
+    {0},
+};
+const SettingTable PFC_SETTINGS = {PFC_ROWS, sizeof(PfcSettings), NULL};
+
+SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate)
+{
+    return pace_time(pace_of(rate), quanta * 64);
+}
+
+SimTime pfc_response_time(const PfcSettings *pfc, BitsPerSecond rate)
+{
+    /* IEEE 802.3 31B.3.7, as SONiC's headroom calculation quotes it. */
+    static const struct {
+        BitsPerSecond up_to;
+        int64_t quanta;
+    } LIMITS[] = {{10e9, 67},   {25e9, 80},   {40e9, 118},  {50e9, 147},
+                  {100e9, 394}, {200e9, 453}, {400e9, 905}, {INFINITY, 1810}};
+    if (pfc->response != SETTING_WORD)
+        return pfc->response;
+    size_t row = 0;
+    while (rate > LIMITS[row].up_to)
+        row++;
+    return pfc_quanta_time(LIMITS[row].quanta, rate);
+}
+
+/* Buffer bytes per wire byte for the frame that wastes most: the shortest, or one just over a cell.
+ */
+static double worst_cell_waste(Bytes cell)
+{
+    Bytes shortest = PAUSE_FRAME_BYTES;
+    Bytes spilling = round_up(shortest, cell) + 1;
+    double waste = MAX((double)round_up(shortest, cell) / (double)(shortest + WIRE_GAP_BYTES),
+                       (double)round_up(spilling, cell) / (double)(spilling + WIRE_GAP_BYTES));
+    return MAX(waste, 1);
+}
+
+Bytes pfc_headroom(const PortSettings *port, const PfcSettings *pfc, HeadroomInputs link)
+{
+    if (pfc->headroom != SETTING_WORD)
+        return pfc->headroom;
+    SimTime reaction = 2 * link.cable_delay + link.peer_response + port->latency;
+    /* The pause waits behind one frame. One more crosses XOFF, and one has just been started. */
+    Bytes frames = port->mtu + ETHERNET_FRAME_BYTES + VLAN_TAG_BYTES + PAUSE_FRAME_BYTES +
+                   2 * (Bytes)LARGEST_FRAME_BYTES + 4 * (Bytes)WIRE_GAP_BYTES;
+    double wire_bytes = bytes_during(reaction, link.rate) + (double)frames;
+    return round_up((Bytes)ceil(wire_bytes * worst_cell_waste(link.cell)), link.cell);
+}

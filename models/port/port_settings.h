@@ -1,0 +1,54 @@
+/* The settings that NICs and switches have in common. */
+#pragma once
+
+#include "sim/base/setting.h"
+#include "sim/base/units.h"
+
+typedef enum {
+    TRUST_DSCP,
+    TRUST_PCP,
+} Trust;
+
+/* The frames that a faulty cable can lose. */
+typedef enum {
+    LOSE_ANY_FRAME,
+    LOSE_DATA,
+    LOSE_UNREQUESTED_DATA,
+} LossScope;
+
+typedef struct {
+    BitsPerSecond max_rate;
+    SimTime latency;
+    Bytes buffer;
+    Bytes mtu;
+    Trust trust;
+    DscpMap dscp_to_priority;
+    EtsShares ets;
+} PortSettings;
+
+typedef struct {
+    PrioritySet priorities;
+    Bytes headroom;
+    Bytes xon_gap;
+    int64_t quanta;
+    SimTime response;
+} PfcSettings;
+
+extern const SettingTable PORT_SETTINGS;
+extern const SettingTable PFC_SETTINGS;
+
+/* A pause quantum is 512 bit times. */
+SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate);
+
+/* From a pause frame's arrival to the port's obeying it. */
+SimTime pfc_response_time(const PfcSettings *pfc, BitsPerSecond rate);
+
+typedef struct {
+    BitsPerSecond rate;
+    SimTime cable_delay;
+    SimTime peer_response;
+    Bytes cell;
+} HeadroomInputs;
+
+/* Per lossless priority: what was set, or else all that can arrive after a pause is called for. */
+Bytes pfc_headroom(const PortSettings *port, const PfcSettings *pfc, HeadroomInputs link);

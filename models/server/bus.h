@@ -1,0 +1,73 @@
+/* NVLink and PCIe: links that transfers share by taking turns in short bursts.
+ *
+ * A link is only the time at which it next falls free. A burst books all links of its path at once,
+ * so it is pipelined along them, and is done when the busiest has carried it. A transfer books its
+ * next burst when the last is done; those that meet on a link thereby split its rate evenly, and
+ * what one cannot use goes to the others. */
+#pragma once
+
+#include "topologies/server_graph.h"
+
+/* A ServerPath, with what booking it needs. All servers of a kind share these. */
+typedef struct {
+    uint32_t link_count;
+    uint16_t links[MOST_PATH_LINKS];
+    Pace paces[MOST_PATH_LINKS];
+    Pace slowest;
+    SimTime latency;
+    Bytes burst_bytes;
+} BusPath;
+
+/* A path in one server. All zero, it costs nothing. */
+typedef struct {
+    const BusPath *path;
+    SimTime *free_at; /* the server's, by link */
+} BusRoute;
+
+typedef struct Buses Buses;
+
+/* The links of all servers. Lives in `arena`, and borrows `graph`. */
+Buses *buses_new(Arena *arena, const ServerGraph *graph, uint32_t server_count);
+
+/* Between two GPUs or NICs of a server. */
+BusRoute buses_route(const Buses *self, uint32_t server, PartId from, PartId to);
+
+static inline SimTime bus_latency(BusRoute route)
+{
+    return route.path ? route.path->latency : 0;
+}
+
+/* Returns when the last byte has left; it arrives bus_latency() later. Needs a path. */
+static inline SimTime bus_book(BusRoute route, Bytes bytes, SimTime now)
+{
+    SimTime done = now;
+    for (uint32_t i = 0; i < route.path->link_count; i++) {
+        SimTime *free_at = &route.free_at[route.path->links[i]];
+        *free_at = MAX(*free_at, now) + pace_time(route.path->paces[i], bytes);
+        done = MAX(done, *free_at);
+    }
+    return done;
+}
+
+/* A NIC's DMA books one packet at a time, and keeps this many under way: about one burst. */
+enum {
+    DMA_DEPTH = 8
+};
+
+typedef struct {
+    SimTime done[DMA_DEPTH];
+    uint32_t oldest;
+} DmaWindow;
+
+static inline SimTime dma_free_at(const DmaWindow *self)
+{
+    return self->done[self->oldest];
+}
+
+/* Returns when the packet has been carried. */
+static inline SimTime dma_book(DmaWindow *self, BusRoute route, Bytes bytes, SimTime now)
+{
+    SimTime done = self->done[self->oldest] = bus_book(route, bytes, now);
+    self->oldest = (self->oldest + 1) % DMA_DEPTH;
+    return done;
+}

@@ -1,0 +1,146 @@
+#include "models/switch/switch.h"
+
+#include "models/port/buffer.h"
+#include "models/port/pfc.h"
+
+static SwitchPort *choose_egress(const Switch *self, const PacketHeader *header)
+{
+    NextHops hops = self->hops[self->choices[header->route_group]];
+    if (hops.count == 0)
+        return &self->ports[header->last_port];
+    uint64_t hash = random_mix(header->flow_hash ^ self->salt) >> 32;
+    return &self->ports[self->hop_ports[hops.first + (hash * hops.count >> 32)]];
+}
+
+static void consider_marking(Switch *self, SwitchPort *egress, Packet *packet, Bytes queued)
+{
+    const EcnSettings *ecn = &egress->settings->ecn;
+    if ((packet->flags & (PACKET_ECN_CAPABLE | PACKET_ECN_MARKED)) != PACKET_ECN_CAPABLE)
+        return;
+    if (queued > ecn->kmax || random_fraction(&self->random) * (double)(ecn->kmax - ecn->kmin) <
+                                  ecn->pmax * (double)(queued - ecn->kmin)) {
+        packet->flags |= PACKET_ECN_MARKED;
+        egress->port.incidents.ecn_marks++;
+    }
+}
+
+static inline void mark_at(MarkingPoint point, Switch *self, SwitchPort *egress, Packet *packet)
+{
+    const EcnSettings *ecn = &egress->settings->ecn;
+    Bytes queued = egress->port.lanes[packet->priority].queued_bytes;
+    if (queued > ecn->kmin && ecn->enabled && ecn->mark_on == point)
+        consider_marking(self, egress, packet, queued);
+}
+
+static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet, SimTime now)
+{
+    unsigned priority = packet->priority;
+    Lane *lane = &egress->port.lanes[priority];
+    if (!buffer_is_lossless(ingress, packet) &&
+        (double)lane->queued_bytes >
+            egress->settings->lossy_alpha * (double)buffer_free_bytes(&self->buffer)) {
+        port_drop_outgoing(&egress->port, packet, DROP_BUFFER);
+        return;
+    }
+    if (!buffer_admit(&self->buffer, ingress, packet, now))
+        return;
+    mark_at(MARK_ON_ARRIVAL, self, egress, packet);
+    packet->ingress = ingress->index;
+    if (G_LIKELY(egress->settings->service_order == SERVICE_FIFO)) {
+        packet_queue_push(&lane->queue, packet);
+    } else {
+        if (!egress->rotas[priority])
+            egress->rotas[priority] = input_rota_new(self->pool->arena, self->port_count);
+        input_rota_push(egress->rotas[priority], packet);
+    }
+    lane->queued_bytes += packet->buffered_bytes;
+    lane->peak_queued_bytes = MAX(lane->peak_queued_bytes, lane->queued_bytes);
+    port_add_backlog(&egress->port, priority, now);
+}
+
+static void on_arrival(void *owner, SimTime now)
+{
+    Port *ingress = owner;
+    Switch *self = ingress->device;
+    Packet *packet = port_receive(ingress);
+    SwitchPort *egress = choose_egress(self, &packet->header);
+    if (G_UNLIKELY(packet->frame_bytes > ingress->largest_frame))
+        port_drop_incoming(ingress, packet, DROP_MTU);
+    else if (G_UNLIKELY(packet->frame_bytes > egress->port.largest_frame))
+        port_drop_outgoing(&egress->port, packet, DROP_MTU);
+    else if (G_UNLIKELY(--packet->header.ttl == 0))
+        port_drop_incoming(ingress, packet, DROP_TTL);
+    else if (port_is_clear(&egress->port, packet->priority, now))
+        port_send(&egress->port, packet, now);
+    else
+        enqueue(self, ingress, egress, packet, now);
+}
+
+/* A packet gives up its buffer as it starts to leave. */
+static Packet *dequeue(Switch *self, SwitchPort *egress, unsigned priority, SimTime now)
+{
+    Lane *lane = &egress->port.lanes[priority];
+    Packet *packet = G_LIKELY(lane->queue.head) ? packet_queue_pop(&lane->queue)
+                                                : input_rota_pop(egress->rotas[priority]);
+    __builtin_prefetch(lane->queue.head);
+    lane->queued_bytes -= packet->buffered_bytes;
+    if (lane->queued_bytes == 0)
+        egress->port.backlog &= (PrioritySet)~priority_bit(priority);
+    mark_at(MARK_ON_DEPARTURE, self, egress, packet);
+    buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+    return packet;
+}
+
+static void on_transmit(void *owner, SimTime now)
+{
+    SwitchPort *egress = owner;
+    Port *port = &egress->port;
+    PrioritySet ready = port_begin_transmit(port, now);
+    if (ready) {
+        unsigned priority = port_next_lane(port, ready);
+        Packet *packet = dequeue(port->device, egress, priority, now);
+        if (lanes_contend(ready))
+            port_charge_lane(port, priority, packet);
+        port_send(port, packet, now);
+    }
+    port_end_transmit(port, now);
+}
+
+void switch_init(Switch *self, const SwitchSpec *spec)
+{
+    *self = (Switch){.ports = arena_array(spec->pool->arena, SwitchPort, spec->port_count),
+                     .choices = spec->routes->choices,
+                     .hops = (const void *)spec->routes->hops->data,
+                     .hop_ports = (const void *)spec->routes->ports->data,
+                     .buffer = {.pool = spec->pool_bytes, .cell = (uint32_t)spec->cell},
+                     .random = spec->random,
+                     .port_count = spec->port_count,
+                     .partition = spec->partition,
+                     .pool = spec->pool};
+    self->salt = random_next(&self->random);
+}
+
+Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *settings, Bytes headroom)
+{
+    Port *port = &self->ports[index].port;
+    self->ports[index].settings = settings;
+    port_init(port, &(PortSpec){self->partition, self->pool, &self->buffer, self, (uint16_t)index,
+                                &settings->port, on_arrival, on_transmit});
+    pfc_attach(port, &settings->pfc.common, self->pool->arena);
+    port->xoff = settings->pfc.xoff;
+    port->alpha = settings->pfc.alpha;
+    port->headroom = headroom;
+    return port;
+}
+
+bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress)
+{
+    const SwitchPort *port = &self->ports[egress];
+    if (port->rotas[priority])
+        return port->rotas[priority]->inputs[ingress].packets.head != NULL;
+    for (const Packet *packet = port->port.lanes[priority].queue.head; packet;
+         packet = packet->next)
+        if (packet->ingress == ingress)
+            return true;
+    return false;
+}

@@ -1,0 +1,46 @@
+/* An output-queued, store-and-forward Ethernet switch with a shared buffer, ECN and ECMP. */
+#pragma once
+
+#include "models/port/port.h"
+#include "models/switch/input_rota.h"
+#include "models/switch/switch_settings.h"
+#include "topologies/routes.h"
+
+typedef struct {
+    Port port;
+    const SwitchSettings *settings;
+    InputRota *rotas[PRIORITY_COUNT]; /* made on first use, for round-robin service */
+} SwitchPort;
+
+typedef struct {
+    SwitchPort *ports;
+    const uint16_t *choices; /* the three tables of SwitchRoutes */
+    const NextHops *hops;
+    const uint16_t *hop_ports;
+    uint64_t salt;
+    SharedBuffer buffer;
+    Random random;
+    uint32_t port_count;
+    Partition *partition;
+    PacketPool *pool;
+} Switch;
+
+/* Everything pointed to is borrowed. */
+typedef struct {
+    Partition *partition; /* with SLOTS_PER_PORT for each port */
+    PacketPool *pool;     /* whose arena the switch lives in */
+    const SwitchRoutes *routes;
+    uint32_t port_count;
+    Bytes pool_bytes;
+    Bytes cell;
+    Random random;
+} SwitchSpec;
+
+void switch_init(Switch *self, const SwitchSpec *spec);
+
+/* Once for each port. `settings` is borrowed. */
+Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *settings,
+                       Bytes headroom);
+
+/* Whether any packet that came in by `ingress` waits in that lane of `egress`. */
+bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress);

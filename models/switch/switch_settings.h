@@ -1,0 +1,45 @@
+/* The `switch` section of a scenario. */
+#pragma once
+
+#include "models/port/port_settings.h"
+
+typedef enum {
+    SERVICE_FIFO,
+    SERVICE_ROUND_ROBIN,
+} ServiceOrder;
+
+typedef enum {
+    MARK_ON_DEPARTURE,
+    MARK_ON_ARRIVAL,
+} MarkingPoint;
+
+typedef struct {
+    bool enabled;
+    MarkingPoint mark_on;
+    Bytes kmin;
+    Bytes kmax;
+    double pmax;
+} EcnSettings;
+
+typedef struct {
+    PfcSettings common;
+    Bytes xoff;
+    double alpha;
+    bool headroom_in_buffer;
+} SwitchPfcSettings;
+
+typedef struct {
+    PortSettings port;
+    const char *preset;
+    int64_t ports;
+    Bytes cell;
+    double lossy_alpha;
+    ServiceOrder service_order;
+    EcnSettings ecn;
+    SwitchPfcSettings pfc;
+} SwitchSettings;
+
+extern const SettingTable SWITCH_SETTINGS;
+
+/* Dotted keys that describe a whole switch and so cannot differ by port; ended by NULL. */
+extern const char *const SWITCH_WIDE_KEYS[];
