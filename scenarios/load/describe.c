@@ -1,0 +1,47 @@
+#include "scenarios/load/describe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "scenarios/load/value_format.h"
+
+char *scenario_summarize(const Scenario *scenario)
+{
+    const ServerSettings *servers = &scenario->settings.servers;
+    return g_strdup_printf("%" PRId64 " x %s (%" PRId64 " GPUs, %u NICs), RoCE, %s", servers->count,
+                           servers->preset, servers->count * servers->gpus,
+                           scenario->topology->nic_count, scenario->topology->summary);
+}
+
+static void list_settings(const Value *map, const char *prefix, RunResult *result)
+{
+    for (const Entry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        const char *name = entry->key->text;
+        const char *quote = strpbrk(name, ".*") ? "\"" : "";
+        g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", quote, name, quote, NULL);
+        if (entry->value->kind == VALUE_MAP && !value_replaces_whole(name)) {
+            list_settings(entry->value, key, result);
+            continue;
+        }
+        g_autofree char *value = value_to_line(entry->value);
+        g_autofree char *origin = origin_format(&entry->value->origin);
+        UsedSetting used = {result_text(result, key), result_text(result, value),
+                            result_text(result, origin)};
+        g_array_append_val(result->settings, used);
+    }
+}
+
+void scenario_describe(const Scenario *scenario, RunResult *result)
+{
+    g_autofree char *parameters = value_to_json(scenario->parameters);
+    g_autofree char *resolved = value_to_json(scenario->resolved);
+    g_autofree char *summary = scenario_summarize(scenario);
+    result->design = result_text(result, scenario->design);
+    result->parameters = result_text(result, parameters);
+    result->scenario = result_text(result, resolved);
+    result->topology = result_text(result, summary);
+    result->seed = scenario->settings.seed;
+    result->program_version = FABRICSIM_VERSION;
+    list_settings(scenario->resolved, "", result);
+    findings_append_copies(result->findings, scenario->findings);
+}

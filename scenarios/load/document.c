@@ -1,0 +1,125 @@
+#include "scenarios/load/document.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "scenarios/load/yaml_reader.h"
+#include "sim/base/units.h"
+
+enum {
+    MOST_FILES = 256,
+    DEEPEST_INCLUDE = 16
+};
+#define LARGEST_FILE (16 * MIB)
+
+typedef struct {
+    Arena *arena;
+    char *open[DEEPEST_INCLUDE + 1]; /* the chain of files being read, as absolute paths */
+    unsigned depth;
+    unsigned files;
+    GError **error;
+} Loader;
+
+/* Not g_file_get_contents(), which would read an endless device for ever. */
+static bool read_file(const char *path, GString *text, const Origin *named_at, GError **error)
+{
+    FILE *file = fopen(path, "rb");
+    int problem = file ? 0 : errno;
+    if (file) {
+        char block[16384];
+        for (size_t got = 1; got > 0 && text->len <= LARGEST_FILE;) {
+            got = fread(block, 1, sizeof block, file);
+            g_string_append_len(text, block, (gssize)got);
+        }
+        problem = ferror(file) ? errno : 0;
+        (void)fclose(file);
+    }
+    if (problem)
+        return fail_at(error, named_at, "cannot read '%s': %s; check the path%s", path,
+                       g_strerror(problem),
+                       named_at ? ", which is relative to the file that names it" : "");
+    if (text->len > LARGEST_FILE)
+        return fail_at(error, named_at, "'%s' is over the limit of 16 MiB; is it a scenario?",
+                       path);
+    return true;
+}
+
+static const Value *load_text(Loader *self, const char *path, const char *text, size_t length);
+
+static const Value *load_file(Loader *self, const char *path, const Origin *named_at)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!read_file(path, text, named_at, self->error))
+        return NULL;
+    return load_text(self, path, text->str, text->len);
+}
+
+static bool may_include(Loader *self, const char *path, const Origin *origin)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    for (unsigned i = 0; i < self->depth; i++)
+        if (strcmp(self->open[i], absolute) == 0)
+            return fail_at(self->error, origin,
+                           "'%s' ends up including itself; remove this include", path);
+    if (self->depth > DEEPEST_INCLUDE || ++self->files > MOST_FILES)
+        return fail_at(self->error, origin,
+                       "includes go at most %d deep and to %d files in all; merge some of them",
+                       DEEPEST_INCLUDE, MOST_FILES);
+    return true;
+}
+
+static const Value *load_include(Loader *self, const Value *name)
+{
+    if (!value_require(name, VALUE_SCALAR, "an include", "a file's name", self->error))
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(name->origin.source);
+    g_autofree char *path = g_path_is_absolute(name->text) || strcmp(folder, ".") == 0
+                                ? g_strdup(name->text)
+                                : g_build_filename(folder, name->text, NULL);
+    return may_include(self, path, &name->origin) ? load_file(self, path, &name->origin) : NULL;
+}
+
+static const Value *merge_includes(Loader *self, const Value *root)
+{
+    const Value *includes = value_get(root, "include");
+    if (!value_is_set(includes))
+        return root;
+    bool several = includes->kind == VALUE_LIST;
+    const Value *merged = NULL;
+    for (uint32_t i = 0; i < (several ? includes->count : 1); i++) {
+        const Value *included = load_include(self, several ? includes->entries[i].value : includes);
+        if (!included)
+            return NULL;
+        merged = value_merge(self->arena, merged, included);
+    }
+    return value_merge(self->arena, merged, root);
+}
+
+static const Value *load_text(Loader *self, const char *path, const char *text, size_t length)
+{
+    g_autofree char *shown = g_utf8_make_valid(path, -1);
+    Origin origin = {arena_text(self->arena, shown), 1, 1, LAYER_FILE};
+    const Value *root = yaml_read(self->arena, text, length, origin, self->error);
+    if (value_is(root, VALUE_NULL))
+        return value_new(self->arena, VALUE_MAP, origin);
+    if (root && root->kind != VALUE_MAP)
+        error_set(self->error, ERROR_INPUT, &root->origin,
+                  "this is not a scenario, which is a map of keys such as 'servers:' and 'jobs:'");
+    if (!value_is(root, VALUE_MAP))
+        return NULL;
+    self->open[self->depth++] = g_canonicalize_filename(path, NULL);
+    root = merge_includes(self, root);
+    g_free(self->open[--self->depth]);
+    return root;
+}
+
+const Value *document_read(Arena *arena, const char *path, GError **error)
+{
+    return load_file(&(Loader){.arena = arena, .error = error}, path, NULL);
+}
+
+const Value *document_read_text(Arena *arena, const char *path, const char *text, GError **error)
+{
+    return load_text(&(Loader){.arena = arena, .error = error}, path, text, strlen(text));
+}

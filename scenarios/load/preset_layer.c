@@ -1,0 +1,64 @@
+#include "scenarios/load/preset_layer.h"
+
+#include <string.h>
+
+#include "scenarios/load/scenario_settings.h"
+#include "scenarios/load/yaml_reader.h"
+#include "sim/base/words.h"
+
+/* In the order in which they are laid, since a server's preset may name a NIC's. */
+static const KeyPath NAMING_KEYS[PRESET_KIND_COUNT] = {
+    [PRESET_SERVER] = {.parts = {"servers", "preset"}, .count = 2},
+    [PRESET_NIC] = {.parts = {"nic", "preset"}, .count = 2},
+    [PRESET_SWITCH] = {.parts = {"switch", "preset"}, .count = 2},
+    [PRESET_DCQCN] = {.parts = {"nic", "dcqcn", "profile"}, .count = 3},
+};
+
+const Value *preset_read(Arena *arena, PresetKind kind, const Value *name, GError **error)
+{
+    if (!value_require(name, VALUE_SCALAR, "a preset", "a name", error))
+        return NULL;
+    const char *text = preset_text(kind, name->text);
+    if (!text) {
+        g_auto(GStrv) names = preset_names(kind);
+        g_autofree char *hint = words_suggest((const char *const *)names, name->text);
+        error_set(error, ERROR_INPUT, &name->origin, "there is no %s preset '%s'; %s",
+                  PRESET_KIND_NAMES[kind], name->text, hint);
+        return NULL;
+    }
+    Origin origin = {arena_printf(arena, "preset %s", name->text), 0, 0, LAYER_PRESET};
+    return yaml_read(arena, text, strlen(text), origin, error);
+}
+
+static const Value *underlay(Arena *arena, const Value *scenario, bool use_defaults, GError **error)
+{
+    for (PresetKind kind = 0; kind < PRESET_KIND_COUNT; kind++) {
+        const Value *name = key_path_get(&NAMING_KEYS[kind], scenario);
+        if (!value_is_set(name) && !use_defaults)
+            continue;
+        if (!value_is_set(name))
+            name = value_new_scalar(arena, scenario_setting_at(&NAMING_KEYS[kind])->fallback,
+                                    scenario->origin);
+        const Value *preset = preset_read(arena, kind, name, error);
+        if (!preset)
+            return NULL;
+        /* A preset's description is its own, not the scenario's. */
+        preset = value_with(arena, preset, value_new_scalar(arena, "description", preset->origin),
+                            value_new(arena, VALUE_NULL, preset->origin));
+        scenario = value_underlay(arena, preset, scenario);
+    }
+    return scenario;
+}
+
+const Value *presets_underlay(Arena *arena, const Value *scenario, GError **error)
+{
+    return underlay(arena, scenario, true, error);
+}
+
+const Value *presets_underlay_override(Arena *arena, const char *section, const Value *override,
+                                       GError **error)
+{
+    Value *scenario = value_new(arena, VALUE_MAP, override->origin);
+    value_append(arena, scenario, value_new_scalar(arena, section, override->origin), override);
+    return value_get(underlay(arena, scenario, false, error), section);
+}

@@ -1,0 +1,112 @@
+#include "scenarios/load/scenario.h"
+
+#include <inttypes.h>
+
+#include "scenarios/load/preset_layer.h"
+#include "scenarios/load/stages.h"
+
+const char *const JOB_KIND_NAMES[] = {"collective", "flows", "pattern", NULL};
+
+static bool check_cluster_size(const Scenario *self, GError **error)
+{
+    const ServerSettings *servers = &self->settings.servers;
+    if (servers->count * servers->gpus <= MOST_GPUS && servers->count * servers->nics <= MOST_NICS)
+        return true;
+    return fail_at(error, origin_of(self->written, "servers.count"),
+                   "%" PRId64 " servers have over the limit of %d GPUs or NICs; use fewer",
+                   servers->count, MOST_GPUS);
+}
+
+static bool plan_job(Scenario *self, JobPlan *job, GError **error)
+{
+    static bool (*const PLANNERS[])(Scenario *, JobPlan *, GError **) = {
+        [JOB_COLLECTIVE] = plan_collective, [JOB_FLOWS] = plan_flows, [JOB_PATTERN] = plan_pattern};
+    const SettingSource *source = &job->settings->source;
+    unsigned kinds = 0;
+    for (JobKind kind = 0; JOB_KIND_NAMES[kind]; kind++) {
+        if (value_is_set(value_get(source->value, JOB_KIND_NAMES[kind]))) {
+            job->kind = kind;
+            kinds++;
+        }
+    }
+    if (kinds != 1)
+        return fail_at(
+            error, &source->value->origin,
+            "job '%s' has %s; give it exactly one of 'collective', 'flows' and 'pattern'",
+            source->name, kinds ? "several kinds" : "no kind");
+    return PLANNERS[job->kind](self, job, error);
+}
+
+static bool plan_jobs(Scenario *self, GError **error)
+{
+    const SettingList *jobs = &self->settings.jobs;
+    if (jobs->count == 0)
+        return fail_at(error, origin_of(self->written, "jobs"),
+                       "there is no job to run; add one, such as "
+                       "'a: {collective: all_reduce, size: 256MiB}'");
+    self->jobs = arena_array(self->arena, JobPlan, jobs->count);
+    for (size_t i = 0; i < jobs->count; i++) {
+        self->jobs[i].settings = (const JobSettings *)jobs->items + i;
+        if (!plan_job(self, &self->jobs[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool resolve(Scenario *self, const Value *written, GError **error)
+{
+    self->written = presets_underlay(self->arena, written, error);
+    if (!self->written)
+        return false;
+    Decoder decoder = scenario_decoder(self, error);
+    self->resolved =
+        decode_section(&decoder, &SCENARIO_SETTINGS, self->written, "", &self->settings);
+    if (!self->resolved || !check_cluster_size(self, error))
+        return false;
+    self->server = server_graph_new(self->arena, &self->settings.servers);
+    return plan_topology(self, error) && plan_overrides(self, error) && plan_devices(self, error) &&
+           plan_routes(self, error) && plan_jobs(self, error) && plan_faults(self, error);
+}
+
+Scenario *scenario_new(Arena *arena, const Value *written, GError **error)
+{
+    Scenario *self = arena_array(arena, Scenario, 1);
+    self->arena = arena;
+    self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
+    if (resolve(self, written, error))
+        return self;
+    arena_free(arena);
+    return NULL;
+}
+
+void scenario_free(Scenario *self)
+{
+    if (self)
+        arena_free(self->arena);
+}
+
+Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b)
+{
+    if (self->settings.fabric.path_mtu != SETTING_WORD)
+        return self->settings.fabric.path_mtu;
+    return MIN(nic_largest_path_mtu(self->devices[a].nic),
+               nic_largest_path_mtu(self->devices[b].nic));
+}
+
+uint8_t scenario_traffic_class(const Scenario *self, DeviceId nic, int64_t dscp)
+{
+    int64_t own = MAX(self->devices[nic].nic->traffic_class, 0);
+    return (uint8_t)(dscp == SETTING_WORD ? own : dscp << 2 | (own & 3));
+}
+
+const PortSettings *scenario_port_settings(const Scenario *self, DeviceId device, uint32_t port)
+{
+    const DevicePlan *plan = &self->devices[device];
+    return plan->nic ? &plan->nic->port : &plan->ports[port].settings->port;
+}
+
+const PfcSettings *scenario_pfc_settings(const Scenario *self, DeviceId device, uint32_t port)
+{
+    const DevicePlan *plan = &self->devices[device];
+    return plan->nic ? &plan->nic->pfc : &plan->ports[port].settings->pfc.common;
+}

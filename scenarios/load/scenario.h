@@ -1,0 +1,81 @@
+/* One run's scenario, checked and worked out in full: all that an executor needs, and no time. */
+#pragma once
+
+#include "models/collectives/schedule.h"
+#include "scenarios/load/scenario_settings.h"
+#include "sim/base/finding.h"
+#include "topologies/routes.h"
+
+typedef struct {
+    const SwitchSettings *settings; /* NULL on a NIC */
+    Bytes headroom;
+} PortPlan;
+
+/* One of the two settings is NULL. */
+typedef struct {
+    const NicSettings *nic;
+    const SwitchSettings *whole_switch;
+    PortPlan *ports;
+    Bytes pool; /* of a switch's buffer, once headroom is set aside */
+} DevicePlan;
+
+typedef struct {
+    DeviceId from;
+    DeviceId to;
+    Address address; /* of `to`, along the flow's path if it has one */
+    Bytes size;
+    SimTime start;
+    int64_t dscp; /* SETTING_WORD for the NICs' own */
+} FlowPlan;
+
+typedef enum {
+    JOB_COLLECTIVE,
+    JOB_FLOWS,
+    JOB_PATTERN,
+} JobKind;
+
+extern const char *const JOB_KIND_NAMES[];
+
+typedef struct {
+    const JobSettings *settings;
+    JobKind kind;
+    GArray *flows;     /* FlowPlan, unless it is a collective */
+    Schedule schedule; /* of a collective */
+} JobPlan;
+
+/* A fault at one port: a NIC's, or one sending end of a cable. */
+typedef struct {
+    const FaultSettings *settings;
+    DeviceId device;
+    uint32_t port;
+} FaultPlan;
+
+typedef struct {
+    Arena *arena;            /* owns everything here, though trees also point into the study's */
+    const char *design;      /* NULL if the study has none */
+    const Value *parameters; /* the swept keys and their values */
+    const Value *written;    /* every layer, merged */
+    const Value *resolved;   /* every value in force */
+    ScenarioSettings settings;
+    ServerGraph *server;
+    Topology *topology;
+    Routes *routes;
+    DevicePlan *devices;
+    JobPlan *jobs;  /* as many as settings.jobs */
+    GArray *faults; /* FaultPlan */
+    GPtrArray *findings;
+} Scenario;
+
+/* Takes over `arena`, even on failure, when it returns NULL. */
+Scenario *scenario_new(Arena *arena, const Value *written, GError **error);
+void scenario_free(Scenario *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
+
+/* The payload per packet between two NICs. */
+Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b);
+
+/* Of what `nic` sends, with `dscp` in place of its own unless that is SETTING_WORD. */
+uint8_t scenario_traffic_class(const Scenario *self, DeviceId nic, int64_t dscp);
+
+const PortSettings *scenario_port_settings(const Scenario *self, DeviceId device, uint32_t port);
+const PfcSettings *scenario_pfc_settings(const Scenario *self, DeviceId device, uint32_t port);

@@ -1,0 +1,19 @@
+/* The stages that turn checked settings into a Scenario, in the order in which they run. */
+#pragma once
+
+#include "scenarios/load/decode.h"
+#include "scenarios/load/scenario.h"
+
+bool plan_topology(Scenario *scenario, GError **error);
+bool plan_overrides(Scenario *scenario, GError **error);
+bool plan_devices(Scenario *scenario, GError **error);
+bool plan_routes(Scenario *scenario, GError **error);
+bool plan_flows(Scenario *scenario, JobPlan *job, GError **error);
+bool plan_pattern(Scenario *scenario, JobPlan *job, GError **error);
+bool plan_collective(Scenario *scenario, JobPlan *job, GError **error);
+bool plan_faults(Scenario *scenario, GError **error);
+
+static inline Decoder scenario_decoder(const Scenario *scenario, GError **error)
+{
+    return (Decoder){scenario->arena, scenario->findings, error};
+}

@@ -1,0 +1,82 @@
+/* A scenario as a tree in which every node knows where it was written.
+ *
+ * Nodes live in arenas and never change once built, so trees share whatever a merge leaves alone.
+ */
+#pragma once
+
+#include "sim/base/arena.h"
+#include "sim/base/setting.h"
+
+typedef enum {
+    VALUE_NULL,
+    VALUE_SCALAR,
+    VALUE_LIST,
+    VALUE_MAP,
+} ValueKind;
+
+/* How a scalar appears in JSON. Only a setting's type can tell, so it is text until decoded. */
+typedef enum {
+    SHOWN_AS_TEXT,
+    SHOWN_AS_INTEGER,
+    SHOWN_AS_REAL,
+    SHOWN_AS_FLAG,
+} ScalarForm;
+
+typedef struct {
+    const Value *key; /* a scalar; NULL in a list */
+    const Value *value;
+} Entry;
+
+struct Value {
+    ValueKind kind;
+    ScalarForm form;
+    Origin origin;
+    const char *text;
+    double number; /* unless the form is text */
+    Entry *entries;
+    uint32_t count;
+};
+
+Value *value_new(Arena *arena, ValueKind kind, Origin origin);
+
+/* `text` must live as long as the arena. */
+Value *value_new_scalar(Arena *arena, const char *text, Origin origin);
+
+/* Only while the list or map is being built. */
+void value_append(Arena *arena, Value *self, const Value *key, const Value *item);
+
+static inline bool value_is(const Value *self, ValueKind kind)
+{
+    return self && self->kind == kind;
+}
+
+/* Written, and not as null. */
+static inline bool value_is_set(const Value *self)
+{
+    return self && self->kind != VALUE_NULL;
+}
+
+/* A map's value, or a list's item by its number. NULL if `self`, which may be NULL, has none. */
+const Value *value_get(const Value *self, const char *key);
+
+/* A copy of the map or list with that entry replaced, or for a map added. */
+const Value *value_with(Arena *arena, const Value *self, const Value *key, const Value *item);
+
+/* `over` wins: maps merge, and all else replaces. Its nulls are kept. Either may be NULL. */
+const Value *value_merge(Arena *arena, const Value *under, const Value *over);
+
+/* Whether a map under this key is one value, which replaces rather than merges. */
+bool value_replaces_whole(const char *key);
+
+/* Like value_merge(), for the value of `key`. */
+const Value *value_merge_at(Arena *arena, const char *key, const Value *under, const Value *over);
+
+/* Like value_merge(), but `under` shows through the nulls of `over`. */
+const Value *value_underlay(Arena *arena, const Value *under, const Value *over);
+
+/* A deep copy that counts as coming from `layer`. */
+const Value *value_in_layer(Arena *arena, const Value *self, Layer layer);
+
+/* Fails with "`what` must be `wanted`, not a list" unless the value is of that kind. */
+bool value_require(const Value *self, ValueKind kind, const char *what, const char *wanted,
+                   GError **error);

@@ -1,0 +1,105 @@
+#include "scenarios/run/counters.h"
+
+#include "models/port/pfc.h"
+
+static const char *const DROP_COUNTERS[DROP_CAUSE_COUNT] = {
+    [DROP_HEADROOM] = "headroom_discards", [DROP_BUFFER] = "buffer_discards",
+    [DROP_MTU] = "oversize_discards",      [DROP_TTL] = "ttl_discards",
+    [DROP_CABLE] = "tx_lost_on_cable",
+};
+
+static const Field NIC_COUNTERS[] = {
+    FIELD(NicCounters, np_ecn_marked_roce_packets, FIELD_INTEGER),
+    FIELD(NicCounters, np_cnp_sent, FIELD_INTEGER),
+    FIELD(NicCounters, out_of_sequence, FIELD_INTEGER),
+    FIELD(NicCounters, duplicate_request, FIELD_INTEGER),
+    FIELD(NicCounters, rp_cnp_handled, FIELD_INTEGER),
+    FIELD(NicCounters, rp_cnp_ignored, FIELD_INTEGER),
+    FIELD(NicCounters, packet_seq_err, FIELD_INTEGER),
+    FIELD(NicCounters, local_ack_timeout_err, FIELD_INTEGER),
+    FIELD(NicCounters, req_transport_retries_exceeded, FIELD_INTEGER),
+    FIELD(NicCounters, retransmitted_packets, FIELD_INTEGER),
+    {0},
+};
+
+static void add(RunResult *result, PortCounter row, const char *name, int64_t value)
+{
+    if (value == 0)
+        return;
+    row.counter = result_text(result, name);
+    row.value = value;
+    g_array_append_val(result->ports, row);
+}
+
+static int64_t whole_us(SimTime time)
+{
+    return (time + MICROSECOND / 2) / MICROSECOND;
+}
+
+static void add_lane(RunResult *result, PortCounter row, const Port *port, unsigned priority,
+                     SimTime now)
+{
+    const Lane *lane = &port->lanes[priority];
+    const PauseLane *pauses = &port->pfc->lanes[priority];
+    const struct {
+        const char *direction;
+        const char *name;
+        int64_t value;
+    } counters[] = {
+        {"tx_", "bytes", lane->tx_bytes},
+        {"rx_", "bytes", lane->rx_bytes},
+        {"tx_", "pause", pauses->tx_frames},
+        {"rx_", "pause", pauses->rx_frames},
+        {"tx_", "pause_duration", whole_us(pfc_holding_time(port, priority, now))},
+        {"rx_", "pause_duration", whole_us(pfc_blocked_time(port, priority, now))},
+        {"rx_", "pause_transition", pauses->rx_transitions},
+        {"rx_", "discards", port->incidents.rx_drops[priority]},
+        {"tx_", "discards", port->incidents.tx_drops[priority]},
+        {"tx_", "peak_queue_bytes", lane->peak_queued_bytes},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++) {
+        if (counters[i].value == 0)
+            continue;
+        char name[48];
+        g_snprintf(name, sizeof name, "%sprio%u_%s", counters[i].direction, priority,
+                   counters[i].name);
+        add(result, row, name, counters[i].value);
+    }
+}
+
+static void add_port(RunResult *result, PortCounter row, const Port *port, SimTime now)
+{
+    RunCounters *totals = &result->counters;
+    add(result, row, "tx_packets_phy", port->tx_packets + port->pfc->tx_frames);
+    add(result, row, "tx_pause_ctrl_phy", port->pfc->tx_frames);
+    add(result, row, "rx_pause_ctrl_phy", port->pfc->rx_frames);
+    add(result, row, "ecn_marked_packets", port->incidents.ecn_marks);
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        add_lane(result, row, port, priority, now);
+    for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
+        add(result, row, DROP_COUNTERS[cause], port->incidents.drops[cause]);
+        totals->drops += port->incidents.drops[cause];
+    }
+    totals->data_packet_hops += port->tx_data_packets;
+    totals->pause_frames += port->pfc->tx_pauses;
+    totals->ecn_marks += port->incidents.ecn_marks;
+}
+
+void counters_collect(const Fabric *fabric, SimTime now, RunResult *result)
+{
+    const Topology *topology = fabric->scenario->topology;
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);) {
+        const Device *device = &topology->devices[at.device];
+        PortCounter row = {
+            result_text(result, device->name), at.index,
+            result_text(result, topology_name(topology, device->ports[at.index].peer))};
+        add_port(result, row, at.port, now);
+        if (!topology_is_nic(topology, at.device))
+            continue;
+        const NicCounters *counters = &fabric->nics[at.device].counters;
+        for (const Field *field = NIC_COUNTERS; field->name; field++)
+            add(result, row, field->name, field_integer(field, counters));
+        result->counters.cnps += counters->np_cnp_sent;
+        result->counters.retransmitted_packets += counters->retransmitted_packets;
+    }
+}

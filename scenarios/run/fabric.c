@@ -1,0 +1,129 @@
+#include "scenarios/run/fabric.h"
+
+#include "models/faults/faults.h"
+#include "models/port/pfc.h"
+
+/* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
+enum {
+    SOURCE_PORTS = 1 << 14
+};
+
+static Random stream_of(const Fabric *self, const char *name)
+{
+    return random_stream((uint64_t)self->scenario->settings.seed, name);
+}
+
+Port *fabric_port(const Fabric *self, DeviceId device, uint32_t port)
+{
+    const Topology *topology = self->scenario->topology;
+    if (topology_is_nic(topology, device))
+        return &self->nics[device].port;
+    return &self->switches[device - topology->nic_count].ports[port].port;
+}
+
+bool fabric_next_port(const Fabric *self, PortCursor *cursor)
+{
+    const Topology *topology = self->scenario->topology;
+    cursor->index += cursor->port != NULL;
+    for (; cursor->device < topology->device_count; cursor->device++, cursor->index = 0) {
+        if (cursor->index < topology->devices[cursor->device].port_count) {
+            cursor->port = fabric_port(self, cursor->device, cursor->index);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void build_servers(Fabric *self)
+{
+    const Topology *topology = self->scenario->topology;
+    self->servers = arena_array(self->arena, Partition *, topology->server_count);
+    for (uint32_t server = 0; server < topology->server_count; server++)
+        self->servers[server] =
+            engine_add_partition(self->engine, SLOTS_PER_PORT * topology->nics_per_server);
+    self->buses = buses_new(self->arena, self->scenario->server, topology->server_count);
+    self->nics = arena_array(self->arena, Nic, topology->nic_count);
+    for (DeviceId id = 0; id < topology->nic_count; id++) {
+        const DevicePlan *plan = &self->scenario->devices[id];
+        nic_init(&self->nics[id],
+                 &(NicSpec){self->servers[id / topology->nics_per_server], &self->pool, plan->nic,
+                            plan->ports[0].headroom, stream_of(self, topology_name(topology, id))});
+    }
+}
+
+static void build_switch(Fabric *self, DeviceId id)
+{
+    const Topology *topology = self->scenario->topology;
+    const DevicePlan *plan = &self->scenario->devices[id];
+    Switch *device = &self->switches[id - topology->nic_count];
+    uint32_t port_count = topology->devices[id].port_count;
+    switch_init(device,
+                &(SwitchSpec){engine_add_partition(self->engine, SLOTS_PER_PORT * port_count),
+                              &self->pool, routes_at(self->scenario->routes, id), port_count,
+                              plan->pool, plan->whole_switch->cell,
+                              stream_of(self, topology_name(topology, id))});
+    for (uint32_t port = 0; port < port_count; port++)
+        switch_init_port(device, port, plan->ports[port].settings, plan->ports[port].headroom);
+}
+
+static void connect_cables(Fabric *self)
+{
+    const Topology *topology = self->scenario->topology;
+    for (PortCursor at = {0}; fabric_next_port(self, &at);) {
+        const Attachment *link = &topology->devices[at.device].ports[at.index];
+        Port *peer = fabric_port(self, link->peer, link->peer_port);
+        engine_limit_lookahead(self->engine,
+                               port_connect(at.port, peer, link->cable.rate, link->cable.delay));
+        engine_limit_lookahead(self->engine, pfc_connect(at.port, link->cable.delay));
+    }
+}
+
+static void apply_faults(Fabric *self)
+{
+    const Scenario *scenario = self->scenario;
+    for (guint i = 0; i < scenario->faults->len; i++) {
+        const FaultPlan *plan = &g_array_index(scenario->faults, FaultPlan, i);
+        g_autofree char *stream = g_strdup_printf(
+            "%s:%u fault %td", topology_name(scenario->topology, plan->device), plan->port,
+            plan->settings - (const FaultSettings *)scenario->settings.faults.items);
+        fault_apply(plan->settings, fabric_port(self, plan->device, plan->port),
+                    stream_of(self, stream));
+    }
+}
+
+Fabric *fabric_new(Arena *arena, const Scenario *scenario)
+{
+    const Topology *topology = scenario->topology;
+    Fabric *self = arena_array(arena, Fabric, 1);
+    self->scenario = scenario;
+    self->arena = self->pool.arena = arena;
+    self->switch_count = topology->device_count - topology->nic_count;
+    self->engine = engine_new(arena, topology->server_count + self->switch_count);
+    build_servers(self);
+    self->switches = arena_array(arena, Switch, self->switch_count);
+    for (DeviceId id = topology->nic_count; id < topology->device_count; id++)
+        build_switch(self, id);
+    connect_cables(self);
+    apply_faults(self);
+    return self;
+}
+
+void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2])
+{
+    const Scenario *scenario = self->scenario;
+    uint32_t nics = scenario->topology->nics_per_server;
+    PartId from_nic = server_nic_part(scenario->server, spec->from % nics);
+    PartId to_nic = server_nic_part(scenario->server, spec->to % nics);
+    QueuePairEnd ends[2] = {
+        {&self->nics[spec->from], scenario->routes->addresses[spec->from],
+         scenario_traffic_class(scenario, spec->from, spec->dscp),
+         .from_memory = buses_route(self->buses, spec->from / nics, spec->from_gpu, from_nic)},
+        {&self->nics[spec->to], spec->address,
+         scenario_traffic_class(scenario, spec->to, spec->dscp),
+         .to_memory = buses_route(self->buses, spec->to / nics, to_nic, spec->to_gpu)},
+    };
+    uint64_t source_port = random_below(&self->nics[spec->from].random, SOURCE_PORTS);
+    uint64_t five_tuple = source_port << 48 | (uint64_t)spec->from << 24 | spec->to;
+    queue_pairs_connect(ends, scenario_path_mtu(scenario, spec->from, spec->to),
+                        (uint32_t)random_mix(five_tuple), made);
+}

@@ -1,0 +1,46 @@
+/* A scenario's devices, built and wired to an engine. */
+#pragma once
+
+#include "models/nic/queue_pair.h"
+#include "models/switch/switch.h"
+#include "scenarios/load/scenario.h"
+#include "sim/engine/engine.h"
+
+typedef struct {
+    const Scenario *scenario;
+    Arena *arena;
+    Engine *engine;
+    PacketPool pool;
+    Partition **servers;
+    Buses *buses;
+    Nic *nics;
+    Switch *switches;
+    uint32_t switch_count;
+} Fabric;
+
+/* Lives in `arena`, and borrows the scenario. */
+Fabric *fabric_new(Arena *arena, const Scenario *scenario);
+
+Port *fabric_port(const Fabric *self, DeviceId device, uint32_t port);
+
+typedef struct {
+    DeviceId device;
+    uint32_t index;
+    Port *port;
+} PortCursor;
+
+/* Steps through every cabled port, from a cursor of zeros. Returns false after the last. */
+bool fabric_next_port(const Fabric *self, PortCursor *cursor);
+
+/* A connection that carries payload one way, between the memories of two GPUs. */
+typedef struct {
+    DeviceId from;
+    DeviceId to;
+    uint32_t from_gpu;
+    uint32_t to_gpu;
+    Address address; /* of `to` */
+    int64_t dscp;    /* SETTING_WORD for the NICs' own */
+} ConnectionSpec;
+
+/* `made` gets the sender's queue pair, then the receiver's. */
+void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2]);

@@ -1,0 +1,83 @@
+/* Runs a `flows` or `pattern` job: each flow is one RDMA write on its own queue pair. */
+#include "scenarios/run/job.h"
+
+typedef struct {
+    const FlowPlan *plan;
+    QueuePair *ends[2];
+    Timer start;
+} Flow;
+
+typedef struct {
+    Job job;
+    Flow *flows;
+} FlowJob;
+
+static const QueuePairListener SENDER = {.on_acknowledged = job_part_complete,
+                                         .on_failed = job_part_fail};
+
+static void start_flow(void *owner, SimTime now)
+{
+    Flow *flow = owner;
+    queue_pair_post(flow->ends[0], flow->plan->size, WRITE_PLAIN, now);
+}
+
+static double flow_progress(const Job *job)
+{
+    const Flow *flows = ((const FlowJob *)job)->flows;
+    double delivered = 0;
+    double total = 0;
+    for (const Flow *flow = flows; flow < flows + job->part_count; flow++) {
+        delivered += (double)queue_pair_received_bytes(flow->ends[1]);
+        total += (double)flow->plan->size;
+    }
+    return total > 0 ? delivered / total : 1;
+}
+
+static void flow_report(const Job *job, JobResult *figures, RunResult *result)
+{
+    const Topology *topology = job->fabric->scenario->topology;
+    if (job->plan->kind == JOB_PATTERN)
+        figures->size_bytes = job->plan->settings->size;
+    double total_bytes = 0;
+    for (uint32_t i = 0; i < job->part_count; i++) {
+        const Flow *flow = &((const FlowJob *)job)->flows[i];
+        const JobPart *part = &job->parts[i];
+        bool finished = part->ended_at != TIME_NEVER && !part->failed;
+        FlowResult row = {
+            .job = figures->name,
+            .from = result_text(result, topology_name(topology, flow->plan->from)),
+            .to = result_text(result, topology_name(topology, flow->plan->to)),
+            .size_bytes = flow->plan->size,
+            .delivered_bytes = queue_pair_received_bytes(flow->ends[1]),
+            .start_us = time_in_us(flow->plan->start),
+            .time_us = finished ? time_in_us(part->ended_at - flow->plan->start) : (double)NAN,
+        };
+        g_array_append_val(result->flows, row);
+        total_bytes += (double)flow->plan->size;
+    }
+    figures->algbw_GBps = total_bytes / figures->time_us / 1e3;
+}
+
+static const JobOps FLOW_JOB = {flow_progress, flow_report};
+
+Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
+{
+    const ServerGraph *server = fabric->scenario->server;
+    FlowJob *self = arena_array(fabric->arena, FlowJob, 1);
+    job_init(&self->job, &FLOW_JOB, fabric, plan, plan->flows->len);
+    self->flows = arena_array(fabric->arena, Flow, plan->flows->len);
+    for (guint i = 0; i < plan->flows->len; i++) {
+        Flow *flow = &self->flows[i];
+        const FlowPlan *spec = flow->plan = &g_array_index(plan->flows, FlowPlan, i);
+        fabric_connect(fabric,
+                       &(ConnectionSpec){spec->from, spec->to,
+                                         server_nearest_gpu(server, spec->from % server->nic_count),
+                                         server_nearest_gpu(server, spec->to % server->nic_count),
+                                         spec->address, spec->dscp},
+                       flow->ends);
+        queue_pair_listen(flow->ends[0], &SENDER, &self->job.parts[i]);
+        timer_init(&flow->start, queue_pair_partition(flow->ends[0]), TIMER_WORK, start_flow, flow);
+        timer_set(&flow->start, spec->start);
+    }
+    return &self->job;
+}

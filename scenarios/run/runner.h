@@ -1,0 +1,20 @@
+/* Works through a study's runs on several threads, each run on one. */
+#pragma once
+
+#include "scenarios/load/study.h"
+#include "sim/base/result.h"
+
+typedef struct Runner Runner;
+
+/* Borrows the study. */
+Runner *runner_start(const Study *study, unsigned thread_count);
+
+/* Abandons the runs that are not finished. */
+void runner_free(Runner *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
+
+/* The next run to finish, in any order, or NULL if none does in time. The caller frees it. */
+RunResult *runner_wait(Runner *self, guint64 timeout_us);
+
+/* From 0 to 1, weighing each run by the bytes that it moves. */
+double runner_progress(Runner *self);

@@ -1,0 +1,142 @@
+#include "scenarios/run/simulation.h"
+
+#include <time.h>
+
+#include "scenarios/load/describe.h"
+#include "scenarios/run/counters.h"
+#include "scenarios/run/diagnosis.h"
+#include "scenarios/run/job.h"
+#include "scenarios/run/standstill.h"
+
+/* Where a run with no limit of its own stops, far short of overflowing the clock: 23 days. */
+#define END_OF_TIME (2000000 * SECOND)
+
+struct Simulation {
+    const Scenario *scenario;
+    Arena *arena;
+    Fabric *fabric;
+    Job **jobs;
+    size_t job_count;
+    size_t jobs_ended; /* from the front of the list */
+    SimTime jobs_ended_at;
+    SimTime limit;
+    Standstill standstill;
+    GPtrArray *findings;
+    bool over;
+    Outcome outcome;
+    SimTime ended_at;
+    double cpu_at_start_s;
+};
+
+static double thread_cpu_s(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+Simulation *simulation_new(const Scenario *scenario)
+{
+    Arena *arena = arena_new();
+    Simulation *self = arena_array(arena, Simulation, 1);
+    self->cpu_at_start_s = thread_cpu_s();
+    self->scenario = scenario;
+    self->arena = arena;
+    self->fabric = fabric_new(arena, scenario);
+    self->job_count = scenario->settings.jobs.count;
+    self->jobs = arena_array(arena, Job *, self->job_count);
+    for (size_t i = 0; i < self->job_count; i++) {
+        const JobPlan *plan = &scenario->jobs[i];
+        self->jobs[i] = (plan->kind == JOB_COLLECTIVE ? collective_job_start
+                                                      : flow_job_start)(self->fabric, plan);
+    }
+    self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
+    self->standstill = standstill_start(self->fabric);
+    self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
+    return self;
+}
+
+void simulation_free(Simulation *self)
+{
+    if (self)
+        arena_free(self->arena);
+}
+
+static void conclude(Simulation *self, Outcome outcome, SimTime at)
+{
+    self->over = true;
+    self->outcome = outcome;
+    self->ended_at = at;
+}
+
+static void notice_ended_jobs(Simulation *self)
+{
+    for (; self->jobs_ended < self->job_count; self->jobs_ended++) {
+        SimTime end = job_ended_at(self->jobs[self->jobs_ended]);
+        if (end == TIME_NEVER)
+            return;
+        self->jobs_ended_at = MAX(self->jobs_ended_at, end);
+    }
+    /* Other partitions may have run up to a window past the end. Running all of them exactly that
+     * far keeps the counters independent of where the window's edge fell. */
+    Engine *engine = self->fabric->engine;
+    SimTime settled = MIN(self->jobs_ended_at + engine_lookahead(engine), self->limit + 1);
+    while (engine_run_window(engine, settled))
+        continue;
+    conclude(self, OUTCOME_COMPLETED, self->jobs_ended_at);
+}
+
+bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget)
+{
+    Engine *engine = self->fabric->engine;
+    int64_t events_before = engine_event_count(engine);
+    while (!self->over && engine_event_count(engine) - events_before < event_budget) {
+        SimTime check_at = self->standstill.next_check;
+        SimTime stop = MIN(MIN(pause_at, check_at), self->limit + 1);
+        Outcome outcome = OUTCOME_STALLED;
+        if (engine_run_window(engine, stop))
+            notice_ended_jobs(self);
+        else if (stop > self->limit)
+            conclude(self, OUTCOME_TIME_LIMIT, self->limit);
+        else if (stop != check_at)
+            break;
+        else if (standstill_check(&self->standstill, &outcome, self->findings))
+            conclude(self, outcome, check_at);
+    }
+    return !self->over;
+}
+
+double simulation_progress(const Simulation *self)
+{
+    double of_work = 0;
+    for (size_t i = 0; i < self->job_count; i++)
+        of_work += self->jobs[i]->ops->progress(self->jobs[i]) / (double)self->job_count;
+    double of_time = (double)engine_last_event(self->fabric->engine) / (double)self->limit;
+    return MIN(MAX(of_work, of_time), 1);
+}
+
+const Fabric *simulation_fabric(const Simulation *self)
+{
+    return self->fabric;
+}
+
+RunResult *simulation_finish(Simulation *self)
+{
+    simulation_advance(self, TIME_NEVER, INT64_MAX);
+    RunResult *result = result_new();
+    scenario_describe(self->scenario, result);
+    Outcome outcome = self->outcome;
+    for (size_t i = 0; i < self->job_count; i++) {
+        job_report(self->jobs[i], self->outcome, result);
+        if (self->jobs[i]->has_failed && outcome != OUTCOME_DEADLOCK)
+            outcome = OUTCOME_FAILED;
+    }
+    result->outcome = OUTCOME_NAMES[outcome];
+    result->simulated_us = time_in_us(self->ended_at);
+    counters_collect(self->fabric, self->ended_at, result);
+    findings_append_copies(result->findings, self->findings);
+    diagnose(self->fabric, self->ended_at, result->findings);
+    result->host =
+        (HostCost){thread_cpu_s() - self->cpu_at_start_s, engine_event_count(self->fabric->engine)};
+    return result;
+}

@@ -1,0 +1,97 @@
+#include "scenarios/run/standstill.h"
+
+#include "models/faults/deadlock.h"
+#include "models/port/pfc.h"
+
+/* A check walks every port, so it must be rare beside the packets. */
+#define SHORTEST_INTERVAL (100 * MICROSECOND)
+
+Standstill standstill_start(const Fabric *fabric)
+{
+    SimTime interval = SHORTEST_INTERVAL;
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
+        interval = MAX(interval, 2 * (at.port->pfc->pause_length + at.port->pfc->flight));
+    return (Standstill){fabric, interval, interval};
+}
+
+static const char *name_of(const Fabric *fabric, const Switch *device)
+{
+    const Topology *topology = fabric->scenario->topology;
+    return topology_name(topology, topology->nic_count + (DeviceId)(device - fabric->switches));
+}
+
+static bool report_deadlock(const Fabric *fabric, GPtrArray *findings)
+{
+    g_autoptr(GArray) cycle = deadlock_find_cycle(fabric->switches, fabric->switch_count);
+    if (cycle->len == 0)
+        return false;
+    const WaitingLane *lanes = &g_array_index(cycle, WaitingLane, 0);
+    g_autoptr(GString) path = g_string_new(NULL);
+    SimTime closed_at = 0;
+    for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++) {
+        const Pfc *pfc = lane->device->ports[lane->port].port.pfc;
+        closed_at = MAX(closed_at, pfc->lanes[lane->priority].blocked_since);
+        g_string_append_printf(path, "%s -> ", name_of(fabric, lane->device));
+    }
+    Finding *finding = findings_add(
+        findings, "deadlock", SEVERITY_ERROR,
+        "the queues of priority %u on %s%s are all paused, and each waits for the next. Change the "
+        "routes so that they form no cycle",
+        lanes->priority, path->str, name_of(fabric, lanes->device));
+    finding->at_us = time_in_us(closed_at);
+    for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++)
+        finding_add_device(finding, name_of(fabric, lane->device));
+    return true;
+}
+
+static void report_stall(const Fabric *fabric, GPtrArray *findings)
+{
+    const Topology *topology = fabric->scenario->topology;
+    for (DeviceId nic = 0; nic < topology->nic_count; nic++) {
+        if (!fabric->nics[nic].buffered)
+            continue;
+        const char *name = topology_name(topology, nic);
+        finding_add_device(findings_add(findings, "stalled", SEVERITY_ERROR,
+                                        "%s has stopped taking packets for good, and no sender has "
+                                        "a timeout left to run",
+                                        name),
+                           name);
+        return;
+    }
+    findings_add(findings, "stalled", SEVERITY_ERROR,
+                 "packets were lost and are never resent; set nic.timeout above 0");
+}
+
+bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings)
+{
+    const Fabric *fabric = self->fabric;
+    int64_t packets_sent = 0;
+    bool in_flight = false;
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);) {
+        packets_sent += at.port->tx_packets;
+        in_flight = in_flight || at.port->inbound.head || port_ready_lanes(at.port);
+    }
+    bool still = !in_flight && packets_sent == self->packets_sent;
+    self->packets_sent = packets_sent;
+    SimTime now = self->next_check;
+    self->next_check += self->interval;
+    /* What happened since the last check may have called for a resume that is still on its way. */
+    SimTime work = still ? engine_next_timer(fabric->engine, TIMER_WORK) : now;
+    bool was_quiet = self->was_quiet;
+    self->was_quiet = still && work == TIME_NEVER;
+    if (!still || (work == TIME_NEVER && !was_quiet))
+        return false;
+
+    SimTime retry = engine_next_timer(fabric->engine, TIMER_RETRY);
+    if (work == TIME_NEVER && report_deadlock(fabric, findings)) {
+        *outcome = OUTCOME_DEADLOCK;
+        return true;
+    }
+    if (MIN(work, retry) == TIME_NEVER) {
+        report_stall(fabric, findings);
+        *outcome = OUTCOME_STALLED;
+        return true;
+    }
+    self->next_check = MIN(work, retry) + self->interval;
+    return false;
+}

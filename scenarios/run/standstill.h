@@ -1,0 +1,20 @@
+/* Tells when a run can no longer progress. An empty event queue is no test for that, since pauses
+ * are refreshed for ever. */
+#pragma once
+
+#include "scenarios/run/fabric.h"
+#include "sim/base/result.h"
+
+typedef struct {
+    const Fabric *fabric;
+    SimTime interval; /* in which any pause that is not refreshed runs out */
+    SimTime next_check;
+    int64_t packets_sent; /* at the last check */
+    bool was_quiet;
+} Standstill;
+
+Standstill standstill_start(const Fabric *fabric);
+
+/* Called when every event before `next_check` has run. If the run is over, sets `outcome`, adds a
+ * finding and returns true; otherwise moves `next_check` on. */
+bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings);
