@@ -214,11 +214,6 @@ static const Value *decode_value(const Decoder *self, const Setting *row, const 
     }
 }
 
-static bool is_section(const Setting *row)
-{
-    return row->type == SETTING_SECTION || row->type == SETTING_OPTIONAL_SECTION;
-}
-
 static const Value *fallback_of(const Decoder *self, const Setting *row)
 {
     if (!row->fallback)
@@ -243,20 +238,6 @@ static bool applies(const Setting *row, const Value *siblings)
     return false;
 }
 
-static void report_inapplicable(const Decoder *self, const Setting *row, const Value *value,
-                                const char *path)
-{
-    g_auto(GStrv) words = g_strsplit_set(row->when, "=|", -1);
-    bool by_value = strchr(row->when, '=') != NULL;
-    g_autofree char *choices = words_join((const char *const *)words + by_value);
-    if (by_value)
-        report_ignored(self->findings, &value->origin, "%s has no effect unless %s is %s", path,
-                       words[0], choices);
-    else
-        report_ignored(self->findings, &value->origin, "%s has no effect without %s", path,
-                       choices);
-}
-
 /* A key that cannot apply is still checked, but its member gets the default. */
 static bool decode_inapplicable(const Decoder *self, const Setting *row, const Value *written,
                                 const char *path, void *target, const Value **used)
@@ -267,7 +248,9 @@ static bool decode_inapplicable(const Decoder *self, const Setting *row, const V
                              arena_allocate(self->arena, size, _Alignof(max_align_t)));
         if (!*used)
             return false;
-        report_inapplicable(self, row, written, path);
+        g_autofree char *condition = setting_describe_condition(row);
+        report_ignored(self->findings, &written->origin,
+                       "%s has no effect here; it applies only %s", path, condition);
     }
     const Value *fallback = fallback_of(self, row);
     return !fallback || decode_value(self, row, fallback, path, target);
@@ -288,7 +271,7 @@ static bool decode_row(const Decoder *self, const Setting *row, const Value *sec
         if (!value && (row->required || row->from_preset))
             return fail_at(self->error, &section->origin, "'%s' is missing; add it. %s", path,
                            row->help);
-        if (!value && is_section(row))
+        if (!value && setting_is_section(row))
             value = value_new(self->arena, VALUE_NULL, section->origin);
         used = value ? decode_value(self, row, value, path, target) : NULL;
         if (value && !used)
@@ -306,7 +289,7 @@ static char *hint_for_key(const SettingTable *table, const char *wrong)
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     const Setting *row = NULL;
     for (size_t i = 0; (row = setting_at(table, i)); i++) {
-        if (is_section(row) && setting_find(row->table, wrong))
+        if (setting_is_section(row) && setting_find(row->table, wrong))
             return g_strdup_printf("it belongs under '%s'", row->key);
         if (g_str_has_prefix(wrong, row->key) && wrong[strlen(row->key)] == '.')
             return g_strdup_printf("nest it: '%s: {%s: ...}'", row->key,

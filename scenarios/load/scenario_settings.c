@@ -134,8 +134,7 @@ static const Setting *find_from(const SettingTable *table, const KeyPath *path, 
         row = find_from(&NIC_SETTINGS, path, depth + 2);
         return row ? row : find_from(&SWITCH_SETTINGS, path, depth + 2);
     }
-    bool section = row->type == SETTING_SECTION || row->type == SETTING_OPTIONAL_SECTION;
-    return find_from(row->table, path, depth + (section ? 1 : 2));
+    return find_from(row->table, path, depth + (setting_is_section(row) ? 1 : 2));
 }
 
 const Setting *scenario_setting_at(const KeyPath *path)

@@ -57,13 +57,16 @@ Runner *runner_start(const Study *study, unsigned thread_count)
     return self;
 }
 
+void runner_stop(Runner *self)
+{
+    self->abandoned = true;
+    while (self->threads->len > 0)
+        g_thread_join(g_ptr_array_remove_index_fast(self->threads, 0));
+}
+
 void runner_free(Runner *self)
 {
-    if (!self)
-        return;
-    self->abandoned = true;
-    for (guint i = 0; i < self->threads->len; i++)
-        g_thread_join(self->threads->pdata[i]);
+    runner_stop(self);
     g_ptr_array_unref(self->threads);
     g_async_queue_unref(self->finished);
     g_free((void *)self->progress);

@@ -9,7 +9,10 @@ typedef struct Runner Runner;
 /* Borrows the study. */
 Runner *runner_start(const Study *study, unsigned thread_count);
 
-/* Abandons the runs that are not finished. */
+/* Abandons the runs that are not finished. Those that are can still be collected. */
+void runner_stop(Runner *self);
+
+/* Stops it first. */
 void runner_free(Runner *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
 

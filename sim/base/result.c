@@ -112,3 +112,16 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
     g_array_append_val(self->jobs, job);
     return &g_array_index(self->jobs, JobResult, self->jobs->len - 1);
 }
+
+static void empty_array(GArray **array)
+{
+    GArray *empty = g_array_new(FALSE, TRUE, g_array_get_element_size(*array));
+    g_array_unref(*array);
+    *array = empty;
+}
+
+void result_forget_details(RunResult *self)
+{
+    empty_array(&self->ports);
+    empty_array(&self->settings);
+}

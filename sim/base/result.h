@@ -115,3 +115,6 @@ const char *result_text(RunResult *self, const char *text);
 
 /* Appends a job whose figures are all null. The pointer holds until the next is added. */
 JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
+
+/* Frees the port counters and the settings' origins, which are large and which the store has. */
+void result_forget_details(RunResult *self);

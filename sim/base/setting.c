@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+#include "sim/base/words.h"
+
+char *setting_describe_condition(const Setting *setting)
+{
+    g_auto(GStrv) words = g_strsplit_set(setting->when, "=|", -1);
+    bool by_value = strchr(setting->when, '=') != NULL;
+    g_autofree char *choices = words_join((const char *const *)words + by_value);
+    return by_value ? g_strdup_printf("if %s is %s", words[0], choices)
+                    : g_strdup_printf("with %s", choices);
+}
+
 const Setting *setting_at(const SettingTable *table, size_t index)
 {
     for (; table; table = table->base)

@@ -104,6 +104,14 @@ static inline bool setting_is_quantity(const Setting *setting)
     return setting->type <= SETTING_LENGTH;
 }
 
+static inline bool setting_is_section(const Setting *setting)
+{
+    return setting->type == SETTING_SECTION || setting->type == SETTING_OPTIONAL_SECTION;
+}
+
+/* The row's `when` in words, such as "if kind is custom". The caller frees it. */
+char *setting_describe_condition(const Setting *setting);
+
 /* Row `index` of the table, counting its base's rows last; NULL past the end. */
 const Setting *setting_at(const SettingTable *table, size_t index);
 

@@ -1,0 +1,206 @@
+#include "analysis/database.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/schema_files.h"
+
+/* Writers hold the lock for one run's rows, so a longer wait means that something else holds it. */
+enum {
+    LOCK_WAIT_MS = 60000
+};
+
+static bool refuse_foreign(const char *path, GError **error)
+{
+    return fail_environment(error,
+                            "'%s' is not a fabricsim database, and was left untouched; name "
+                            "another with --db",
+                            path);
+}
+
+static bool check_identity(const char *path, int64_t application, int64_t version, GError **error)
+{
+    if (application != DATABASE_APPLICATION_ID || version < 1)
+        return refuse_foreign(path, error);
+    return version <= DATABASE_VERSION ||
+           fail_environment(error,
+                            "'%s' has format %d, from a newer fabricsim than this one (format "
+                            "%d), and was left untouched; upgrade, or name another with --db",
+                            path, (int)version, DATABASE_VERSION);
+}
+
+static int64_t big_endian_at(const unsigned char *bytes)
+{
+    return (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
+}
+
+/* Merely opening a file with SQLite can replay its journal, so the header is read by hand first. */
+static bool check_header(const char *path, DatabaseAccess access, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return refuse_foreign(path, error);
+    FILE *file = fopen(path, "rb");
+    if (!file && errno == ENOENT)
+        return access == DATABASE_WRITE ||
+               fail_environment(error,
+                                "there is no database '%s'; run a scenario first, or name "
+                                "one with --db",
+                                path);
+    if (!file)
+        return fail_environment(error, "cannot read '%s': %s", path, g_strerror(errno));
+    unsigned char header[100];
+    size_t length = fread(header, 1, sizeof header, file);
+    (void)fclose(file);
+    if (length == 0)
+        return true;
+    if (length < sizeof header || memcmp(header, "SQLite format 3", 16) != 0)
+        return refuse_foreign(path, error);
+    return check_identity(path, big_endian_at(header + 68), big_endian_at(header + 60), error);
+}
+
+bool database_fail(const Database *self, GError **error)
+{
+    const char *remedy =
+        "check that the file and its folder can be written, or name another with --db";
+    int code = sqlite3_errcode(self->connection);
+    if (code == SQLITE_FULL || code == SQLITE_IOERR)
+        remedy = "free some disk space; the runs stored so far are intact";
+    else if (code == SQLITE_BUSY)
+        remedy = "close the program that holds it, or name another with --db";
+    else if (code == SQLITE_CORRUPT || code == SQLITE_ERROR)
+        remedy = "it is damaged, so restore a copy or name another with --db";
+    return fail_environment(error, "database '%s': %s; %s", self->path,
+                            sqlite3_errmsg(self->connection), remedy);
+}
+
+bool database_execute(Database *self, const char *sql, GError **error)
+{
+    return sqlite3_exec(self->connection, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           database_fail(self, error);
+}
+
+sqlite3_stmt *database_prepare(Database *self, const char *sql, GError **error)
+{
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(self->connection, sql, -1, &statement, NULL) != SQLITE_OK)
+        database_fail(self, error);
+    return statement;
+}
+
+bool database_step(Database *self, sqlite3_stmt *statement, GError **error)
+{
+    bool done = sqlite3_step(statement) == SQLITE_DONE || database_fail(self, error);
+    sqlite3_reset(statement);
+    return done;
+}
+
+bool database_end(Database *self, bool succeeded, GError **error)
+{
+    if (succeeded && database_execute(self, "COMMIT", error))
+        return true;
+    /* SQLite may have rolled back already. */
+    sqlite3_exec(self->connection, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+static bool create_schema(Database *self, GError **error)
+{
+    g_autoptr(GBytes) schema =
+        g_resource_lookup_data(schema_files_get_resource(), "/store/schema.sql", 0, NULL);
+    g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             DATABASE_APPLICATION_ID, DATABASE_VERSION);
+    return database_execute(self, g_bytes_get_data(schema, NULL), error) &&
+           database_execute(self, stamp, error);
+}
+
+/* Under the lock, since another process may be creating the same file. */
+static bool check_or_create(Database *self, DatabaseAccess access, GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = database_prepare(
+        self,
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, "
+        "pragma_user_version",
+        error);
+    if (!query || (sqlite3_step(query) != SQLITE_ROW && !database_fail(self, error)))
+        return false;
+    int64_t application = sqlite3_column_int64(query, 0);
+    int64_t version = sqlite3_column_int64(query, 1);
+    bool empty = application == 0 && sqlite3_column_int64(query, 2) == 0;
+    sqlite3_reset(query);
+    if (!empty)
+        return check_identity(self->path, application, version, error);
+    if (access == DATABASE_READ)
+        return fail_environment(error, "'%s' is empty; run a scenario first", self->path);
+    return create_schema(self, error);
+}
+
+Database *database_open(const char *path, DatabaseAccess access, GError **error)
+{
+    if (!check_header(path, access, error))
+        return NULL;
+    g_autoptr(Database) self = g_new0(Database, 1);
+    self->path = g_strdup(path);
+    /* To SQLite, a bare ":memory:" or "file:..." would not be a file's name. A reader opens for
+     * writing where it can, to undo the half-written run of a writer that was killed. */
+    g_autofree char *file = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+    int flags = SQLITE_OPEN_READWRITE | (access == DATABASE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(file, &self->connection, flags, NULL) != SQLITE_OK &&
+        !database_fail(self, error))
+        return NULL;
+    sqlite3_busy_timeout(self->connection, LOCK_WAIT_MS);
+    bool opened =
+        database_execute(self, "PRAGMA foreign_keys = ON", error) &&
+        database_execute(self, access == DATABASE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", error) &&
+        database_end(self, check_or_create(self, access, error), error);
+    return opened ? g_steal_pointer(&self) : NULL;
+}
+
+void database_close(Database *self)
+{
+    if (!self)
+        return;
+    sqlite3_close(self->connection);
+    g_free(self->path);
+    g_free(self);
+}
+
+char *database_columns(const Field *fields)
+{
+    GString *columns = g_string_new(NULL);
+    for (const Field *field = fields; field->name; field++)
+        g_string_append_printf(columns, "%s\"%s\"", field == fields ? "" : ", ", field->name);
+    return g_string_free(columns, FALSE);
+}
+
+void database_bind(sqlite3_stmt *statement, int first, const Field *fields, const void *record)
+{
+    for (const Field *field = fields; field->name; field++, first++) {
+        if (field_is_null(field, record))
+            sqlite3_bind_null(statement, first);
+        else if (field->type == FIELD_TEXT)
+            sqlite3_bind_text(statement, first, field_text(field, record), -1, SQLITE_STATIC);
+        else if (field->type == FIELD_INTEGER)
+            sqlite3_bind_int64(statement, first, field_integer(field, record));
+        else
+            sqlite3_bind_double(statement, first, field_number(field, record));
+    }
+}
+
+void database_read(sqlite3_stmt *statement, int first, const Field *fields, void *record,
+                   GStringChunk *strings)
+{
+    for (const Field *field = fields; field->name; field++, first++) {
+        bool null = sqlite3_column_type(statement, first) == SQLITE_NULL;
+        void *place = field_place(field, record);
+        if (field->type == FIELD_TEXT)
+            *(const char **)place =
+                null ? NULL
+                     : g_string_chunk_insert_const(
+                           strings, (const char *)sqlite3_column_text(statement, first));
+        else if (field->type == FIELD_INTEGER)
+            *(int64_t *)place = null ? INTEGER_NULL : sqlite3_column_int64(statement, first);
+        else
+            *(double *)place = null ? (double)NAN : sqlite3_column_double(statement, first);
+    }
+}

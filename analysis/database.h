@@ -1,0 +1,52 @@
+/* The SQLite file: opening it safely, transactions, and rows of records. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "sim/base/error.h"
+#include "sim/base/record.h"
+
+enum {
+    DATABASE_APPLICATION_ID = 0x46616253, /* "FabS" */
+    DATABASE_VERSION = 1,
+};
+
+typedef struct {
+    sqlite3 *connection;
+    char *path;
+} Database;
+
+typedef enum {
+    DATABASE_READ,
+    DATABASE_WRITE, /* creates the file if there is none */
+} DatabaseAccess;
+
+/* A file of another program, or of a newer fabricsim, is refused untouched. NULL on failure. */
+Database *database_open(const char *path, DatabaseAccess access, GError **error);
+void database_close(Database *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+bool database_execute(Database *self, const char *sql, GError **error);
+
+/* NULL on failure. */
+sqlite3_stmt *database_prepare(Database *self, const char *sql, GError **error);
+
+/* Runs a statement that returns no rows, and resets it. */
+bool database_step(Database *self, sqlite3_stmt *statement, GError **error);
+
+/* Ends the open transaction: commits it if `succeeded`, else rolls it back. True if committed. */
+bool database_end(Database *self, bool succeeded, GError **error);
+
+/* Explains the connection's last error. Returns false. */
+bool database_fail(const Database *self, GError **error);
+
+/* The fields' names, quoted and joined by commas. The caller frees it. */
+char *database_columns(const Field *fields);
+
+/* Binds the fields from parameter `first` on; their text must outlive the step. */
+void database_bind(sqlite3_stmt *statement, int first, const Field *fields, const void *record);
+
+/* Reads the fields from column `first` on, copying their text into `strings`. */
+void database_read(sqlite3_stmt *statement, int first, const Field *fields, void *record,
+                   GStringChunk *strings);

@@ -1,0 +1,10 @@
+schema_files = gnome.compile_resources('schema_files', 'schema.gresource.xml', c_name: 'schema_files')
+schema_library = static_library('schema_files', schema_files, dependencies: gio, c_args: '-w')
+
+analysis = declare_dependency(
+  dependencies: [load, sqlite],
+  link_with: static_library('analysis',
+    schema_files[1],
+    files('database.c', 'store.c', 'verdict.c'),
+    link_with: schema_library,
+    dependencies: [load, sqlite]))

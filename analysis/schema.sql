@@ -1,0 +1,145 @@
+-- Format 1. The views are the interface; the stored_* tables may change between versions.
+
+CREATE TABLE stored_study (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    source TEXT NOT NULL,
+    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
+    planned_runs INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE stored_run (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    study INTEGER NOT NULL REFERENCES stored_study ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    design TEXT,
+    parameters TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    simulated_us REAL,
+    topology TEXT,
+    seed INTEGER,
+    program_version TEXT,
+    scenario TEXT,
+    UNIQUE (study, position)
+) STRICT;
+
+-- Each of the rest holds one list of a run, in the order of `item`.
+
+CREATE TABLE stored_counters (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    data_packet_hops INTEGER,
+    drops INTEGER,
+    pause_frames INTEGER,
+    ecn_marks INTEGER,
+    cnps INTEGER,
+    retransmitted_packets INTEGER,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_host (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    cpu_s REAL,
+    events INTEGER,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_job (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    collective TEXT,
+    size_bytes INTEGER,
+    ranks INTEGER,
+    algorithm TEXT,
+    protocol TEXT,
+    channels INTEGER,
+    iterations INTEGER,
+    time_us REAL,
+    algbw_GBps REAL,
+    busbw_GBps REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_flow (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    job TEXT NOT NULL,
+    "from" TEXT NOT NULL,
+    "to" TEXT NOT NULL,
+    size_bytes INTEGER,
+    delivered_bytes INTEGER,
+    start_us REAL,
+    time_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_port_counter (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT NOT NULL,
+    port INTEGER NOT NULL,
+    peer TEXT NOT NULL,
+    counter TEXT NOT NULL,
+    value INTEGER NOT NULL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_setting (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_finding (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    severity TEXT NOT NULL,
+    at_us REAL,
+    devices TEXT NOT NULL,
+    message TEXT NOT NULL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE VIEW studies AS
+SELECT id AS study, name, source, created_at, planned_runs,
+       (SELECT count(*) FROM stored_run WHERE study = stored_study.id) AS stored_runs
+FROM stored_study;
+
+CREATE VIEW runs AS
+SELECT study, id AS run, position, design, parameters, outcome, simulated_us, topology, seed,
+       program_version, scenario, data_packet_hops, drops, pause_frames, ecn_marks, cnps,
+       retransmitted_packets, cpu_s, events
+FROM stored_run
+LEFT JOIN stored_counters ON stored_counters.run = id
+LEFT JOIN stored_host ON stored_host.run = id;
+
+CREATE VIEW jobs AS
+SELECT study, run, design, parameters, name AS job, kind, stored_job.outcome, collective,
+       size_bytes, ranks, algorithm, protocol, channels, iterations, time_us, algbw_GBps,
+       busbw_GBps
+FROM stored_job JOIN stored_run ON run = id;
+
+CREATE VIEW flows AS
+SELECT study, run, design, item AS flow, job, "from" AS source, "to" AS destination, size_bytes,
+       delivered_bytes, start_us, time_us
+FROM stored_flow JOIN stored_run ON run = id;
+
+CREATE VIEW port_counters AS
+SELECT study, run, design, device, port, peer, counter, value
+FROM stored_port_counter JOIN stored_run ON run = id;
+
+CREATE VIEW settings AS
+SELECT study, run, design, key, value, origin
+FROM stored_setting JOIN stored_run ON run = id;
+
+CREATE VIEW findings AS
+SELECT study, run, design, kind, severity, at_us, devices, message
+FROM stored_finding JOIN stored_run ON run = id;

@@ -1,0 +1,230 @@
+#include "analysis/store.h"
+
+#include <json-glib/json-glib.h>
+
+#include "sim/base/words.h"
+
+const Field STUDY_FIELDS[] = {
+    FIELD(StudyRecord, study, FIELD_INTEGER),
+    FIELD(StudyRecord, name, FIELD_TEXT),
+    FIELD(StudyRecord, source, FIELD_TEXT),
+    FIELD(StudyRecord, created_at, FIELD_TEXT),
+    FIELD(StudyRecord, planned_runs, FIELD_INTEGER),
+    FIELD(StudyRecord, stored_runs, FIELD_INTEGER),
+    {0},
+};
+
+typedef struct {
+    const char *kind;
+    const char *severity;
+    double at_us;
+    const char *devices; /* a JSON array */
+    const char *message;
+} FindingRow;
+
+static const Field FINDING_FIELDS[] = {
+    FIELD(FindingRow, kind, FIELD_TEXT),    FIELD(FindingRow, severity, FIELD_TEXT),
+    FIELD(FindingRow, at_us, FIELD_REAL),   FIELD(FindingRow, devices, FIELD_TEXT),
+    FIELD(FindingRow, message, FIELD_TEXT), {0},
+};
+
+/* A table that holds one of a run's lists, or else one record. */
+typedef struct {
+    const char *table;
+    const Field *fields;
+    GArray *list;
+    void *record;
+} Part;
+
+enum {
+    PART_COUNT = 7
+};
+
+/* Port counters come last, so that a reader can stop before them. */
+static void list_parts(RunResult *run, GArray *findings, Part parts[PART_COUNT])
+{
+    const Part all[PART_COUNT] = {
+        {"stored_counters", COUNTER_FIELDS, NULL, &run->counters},
+        {"stored_host", HOST_FIELDS, NULL, &run->host},
+        {"stored_job", JOB_FIELDS, run->jobs},
+        {"stored_flow", FLOW_FIELDS, run->flows},
+        {"stored_setting", USED_SETTING_FIELDS, run->settings},
+        {"stored_finding", FINDING_FIELDS, findings},
+        {"stored_port_counter", PORT_COUNTER_FIELDS, run->ports},
+    };
+    for (int i = 0; i < PART_COUNT; i++)
+        parts[i] = all[i];
+}
+
+static void *record_of(const Part *part, guint item)
+{
+    if (!part->list)
+        return part->record;
+    return part->list->data + (size_t)item * g_array_get_element_size(part->list);
+}
+
+static GArray *findings_to_rows(RunResult *run)
+{
+    GArray *rows = g_array_new(FALSE, TRUE, sizeof(FindingRow));
+    for (guint i = 0; i < run->findings->len; i++) {
+        const Finding *finding = run->findings->pdata[i];
+        g_autoptr(JsonNode) names = json_node_new(JSON_NODE_ARRAY);
+        json_node_take_array(names, json_array_new());
+        for (guint d = 0; d < finding->devices->len; d++)
+            json_array_add_string_element(json_node_get_array(names), finding->devices->pdata[d]);
+        g_autofree char *devices = json_to_string(names, FALSE);
+        FindingRow row = {finding->kind, SEVERITY_NAMES[finding->severity], finding->at_us,
+                          result_text(run, devices), finding->message};
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+static void rows_to_findings(const GArray *rows, RunResult *run)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const FindingRow *row = &g_array_index(rows, FindingRow, i);
+        Severity severity = (Severity)MAX(words_find(SEVERITY_NAMES, row->severity), 0);
+        Finding *finding = findings_add(run->findings, row->kind, severity, "%s", row->message);
+        finding->at_us = row->at_us;
+        g_autoptr(JsonNode) names = json_from_string(row->devices, NULL);
+        JsonArray *array =
+            names && JSON_NODE_HOLDS_ARRAY(names) ? json_node_get_array(names) : NULL;
+        for (guint d = 0; array && d < json_array_get_length(array); d++)
+            finding_add_device(finding, json_array_get_string_element(array, d));
+    }
+}
+
+/* The statement takes the `key_count` columns of `keys`, then the fields. */
+static sqlite3_stmt *prepare_insert(Database *database, const char *table, const char *keys,
+                                    int key_count, const Field *fields, GError **error)
+{
+    g_autofree char *columns = database_columns(fields);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT INTO %s (%s, %s) VALUES (?", table, keys, columns);
+    for (int i = 1; i < key_count; i++)
+        g_string_append(sql, ", ?");
+    for (; fields->name; fields++)
+        g_string_append(sql, ", ?");
+    return database_prepare(database, g_string_append_c(sql, ')')->str, error);
+}
+
+static bool insert_part(Database *database, int64_t run, const Part *part, GError **error)
+{
+    g_autoptr(sqlite3_stmt) insert =
+        prepare_insert(database, part->table, "run, item", 2, part->fields, error);
+    for (guint item = 0; insert && item < (part->list ? part->list->len : 1); item++) {
+        sqlite3_bind_int64(insert, 1, run);
+        sqlite3_bind_int64(insert, 2, item);
+        database_bind(insert, 3, part->fields, record_of(part, item));
+        if (!database_step(database, insert, error))
+            return false;
+    }
+    return insert != NULL;
+}
+
+static bool insert_study(Database *database, const StudyRecord *study, int64_t *id, GError **error)
+{
+    g_autoptr(sqlite3_stmt) insert = database_prepare(
+        database, "INSERT INTO stored_study (name, source, planned_runs) VALUES (?, ?, ?)", error);
+    if (!insert)
+        return false;
+    sqlite3_bind_text(insert, 1, study->name, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 2, study->source, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 3, study->planned_runs);
+    bool inserted = database_step(database, insert, error);
+    *id = sqlite3_last_insert_rowid(database->connection);
+    return inserted;
+}
+
+static bool insert_run(Database *database, int64_t study, RunResult *run, int64_t *id,
+                       GError **error)
+{
+    g_autoptr(sqlite3_stmt) insert =
+        prepare_insert(database, "stored_run", "study", 1, RUN_FIELDS, error);
+    if (!insert)
+        return false;
+    sqlite3_bind_int64(insert, 1, study);
+    database_bind(insert, 2, RUN_FIELDS, run);
+    bool inserted = database_step(database, insert, error);
+    *id = sqlite3_last_insert_rowid(database->connection);
+    g_autoptr(GArray) findings = findings_to_rows(run);
+    Part parts[PART_COUNT];
+    list_parts(run, findings, parts);
+    for (int i = 0; i < PART_COUNT && inserted; i++)
+        inserted = insert_part(database, *id, &parts[i], error);
+    return inserted;
+}
+
+bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GError **error)
+{
+    if (!database_execute(database, "BEGIN IMMEDIATE", error))
+        return false;
+    int64_t study_id = study->study;
+    int64_t run_id = 0;
+    bool inserted = (study_id != INTEGER_NULL || insert_study(database, study, &study_id, error)) &&
+                    insert_run(database, study_id, run, &run_id, error);
+    if (!database_end(database, inserted, error))
+        return false;
+    study->study = study_id;
+    study->stored_runs++;
+    run->id = run_id;
+    return true;
+}
+
+/* Reads the rows of "SELECT fields `rest`", in which a ? stands for `key`. */
+static bool select_into(Database *database, const Part *part, const char *rest, int64_t key,
+                        GStringChunk *strings, GError **error)
+{
+    g_autofree char *columns = database_columns(part->fields);
+    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s %s", columns, part->table, rest);
+    g_autoptr(sqlite3_stmt) query = database_prepare(database, sql, error);
+    if (!query)
+        return false;
+    sqlite3_bind_int64(query, 1, key);
+    int status = sqlite3_step(query);
+    for (guint item = 0; status == SQLITE_ROW; status = sqlite3_step(query), item++) {
+        if (part->list)
+            g_array_set_size(part->list, item + 1);
+        database_read(query, 0, part->fields, record_of(part, item), strings);
+    }
+    return status == SQLITE_DONE || database_fail(database, error);
+}
+
+GArray *store_list_studies(Database *database, GStringChunk *strings, GError **error)
+{
+    g_autoptr(GArray) studies = g_array_new(FALSE, TRUE, sizeof(StudyRecord));
+    Part part = {"studies", STUDY_FIELDS, studies};
+    bool read = select_into(database, &part, "WHERE study > ? ORDER BY study", 0, strings, error);
+    return read ? g_steal_pointer(&studies) : NULL;
+}
+
+static bool read_run(Database *database, RunResult *run, bool with_ports, GError **error)
+{
+    g_autoptr(GArray) findings = g_array_new(FALSE, TRUE, sizeof(FindingRow));
+    Part parts[PART_COUNT];
+    list_parts(run, findings, parts);
+    bool read = select_into(database, &(Part){"stored_run", RUN_FIELDS, NULL, run}, "WHERE id = ?",
+                            run->id, run->strings, error);
+    for (int i = 0; i < PART_COUNT - !with_ports && read; i++)
+        read = select_into(database, &parts[i], "WHERE run = ? ORDER BY item", run->id,
+                           run->strings, error);
+    rows_to_findings(findings, run);
+    return read;
+}
+
+GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, GError **error)
+{
+    static const Field ID[] = {{"id", FIELD_INTEGER, 0}, {0}};
+    g_autoptr(GArray) ids = g_array_new(FALSE, TRUE, sizeof(int64_t));
+    g_autoptr(GPtrArray) runs = results_new();
+    bool read = select_into(database, &(Part){"stored_run", ID, ids},
+                            "WHERE study = ? ORDER BY position", study, NULL, error);
+    for (guint i = 0; i < ids->len && read; i++) {
+        RunResult *run = result_new();
+        g_ptr_array_add(runs, run);
+        run->id = g_array_index(ids, int64_t, i);
+        read = read_run(database, run, with_ports, error);
+    }
+    return read ? g_steal_pointer(&runs) : NULL;
+}

@@ -1,0 +1,25 @@
+/* Studies and their runs in the database. Each run is written in one transaction. */
+#pragma once
+
+#include "analysis/database.h"
+#include "sim/base/result.h"
+
+typedef struct {
+    int64_t study; /* its number; null until a run is stored */
+    const char *name;
+    const char *source; /* the scenario's path */
+    const char *created_at;
+    int64_t planned_runs;
+    int64_t stored_runs;
+} StudyRecord;
+
+extern const Field STUDY_FIELDS[];
+
+/* Sets the run's id. The study is added together with its first run. */
+bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GError **error);
+
+/* StudyRecords, oldest first, whose text is in `strings`. NULL on failure. */
+GArray *store_list_studies(Database *database, GStringChunk *strings, GError **error);
+
+/* The study's RunResults in order. Port counters are many, so they are read only on request. */
+GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, GError **error);
