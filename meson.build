@@ -28,3 +28,21 @@ subdir('sim')
 subdir('topologies')
 subdir('models')
 subdir('scenarios')
+subdir('analysis')
+subdir('cli')
+
+fabricsim = executable('fabricsim', fabricsim_sources,
+  dependencies: [analysis, run],
+  install: true)
+
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/fabricsim', strip_directory: true)
+install_data('README.md', install_dir: get_option('datadir') / 'doc/fabricsim')
+install_subdir('scenarios',
+  install_dir: get_option('datadir') / 'fabricsim',
+  exclude_directories: ['import', 'load', 'run'],
+  exclude_files: 'meson.build')
+
+cunit = dependency('cunit', required: false)
+if cunit.found()
+  subdir('tests')
+endif

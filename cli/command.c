@@ -1,0 +1,147 @@
+#include "cli/command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "sim/base/words.h"
+
+enum {
+    MOST_THREADS = 1024
+};
+
+typedef struct {
+    OptionGroups group;
+    GOptionEntry entry;
+} OptionRow;
+
+static void print_help(const Command *command, const OptionRow *rows)
+{
+    printf("Usage: fabricsim %s %s%s\n\n%s.\n\n", command->name, command->argument,
+           *command->argument ? " [OPTION...]" : "[OPTION...]", command->summary);
+    for (const OptionRow *row = rows; row->group; row++) {
+        const GOptionEntry *entry = &row->entry;
+        char letter[] = {'-', entry->short_name, ',', ' ', '\0'};
+        g_autofree char *form =
+            g_strconcat(entry->short_name ? letter : "", "--", entry->long_name,
+                        entry->arg_description ? " " : NULL, entry->arg_description, NULL);
+        if (row->group & command->options || strcmp(entry->long_name, "help") == 0)
+            printf("  %-18s %s\n", form, entry->description);
+    }
+    printf("\nExamples:\n%s", command->examples);
+}
+
+static bool refuse_option(const Command *command, const GArray *entries, const char *wrong,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < entries->len; i++)
+        g_ptr_array_add(names,
+                        g_strconcat("--", g_array_index(entries, GOptionEntry, i).long_name, NULL));
+    g_ptr_array_add(names, NULL);
+    g_autofree char *hint = words_suggest((const char *const *)names->pdata, wrong);
+    return fail_input(error, "'%s' has no option '%s'; %s", command->name, wrong, hint);
+}
+
+/* What GLib left: the command's name, its argument, and any option that it does not know. */
+static bool take_argument(Options *self, const Command *command, const GArray *entries, char **rest,
+                          GError **error)
+{
+    bool only_arguments = false;
+    for (char **word = rest + 1; *word; word++) {
+        if (!only_arguments && strcmp(*word, "--") == 0)
+            only_arguments = true;
+        else if (!only_arguments && **word == '-')
+            return refuse_option(command, entries, *word, error);
+        else if (self->argument || !*command->argument)
+            return fail_input(error, "'%s' is one argument too many; see 'fabricsim %s --help'",
+                              *word, command->name);
+        else
+            self->argument = g_strdup(*word);
+    }
+    return self->argument || !g_ascii_isupper(*command->argument) ||
+           fail_input(error, "'%s' needs a %s; see 'fabricsim %s --help'", command->name,
+                      command->argument, command->name);
+}
+
+static bool check_values(Options *self, gboolean json, gboolean csv, GError **error)
+{
+    self->format = json ? FORMAT_JSON : FORMAT_TABLE;
+    self->format = csv ? FORMAT_CSV : self->format;
+    if (!self->database)
+        self->database = g_strdup("fabricsim.db");
+    if (json && csv)
+        return fail_input(error, "--json and --csv exclude each other; choose one");
+    if (!*self->database)
+        return fail_input(error, "--db needs a file's name");
+    if (MIN(self->jobs, self->threads) < 1 || MAX(self->jobs, self->threads) > MOST_THREADS)
+        return fail_input(error, "-j and --threads take a number from 1 to %d", MOST_THREADS);
+    return true;
+}
+
+bool options_parse(Options *self, const Command *command, char **arguments, GError **error)
+{
+    *self = (Options){
+        .jobs = (int)MIN(g_get_num_processors(), MOST_THREADS), .threads = 1, .steps = 16};
+    gboolean json = FALSE;
+    gboolean csv = FALSE;
+    /* Text is taken as a file name, which GLib passes on whatever the locale is. */
+    const OptionRow rows[] = {
+        {OPTIONS_SCENARIO,
+         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->sets,
+          "Change a dotted key of the scenario; may be repeated", "KEY=VALUE"}},
+        {OPTIONS_SCENARIO | OPTIONS_SHOW,
+         {"design", 0, 0, G_OPTION_ARG_FILENAME, &self->design, "Only this design", "NAME"}},
+        {OPTIONS_DATABASE,
+         {"db", 0, 0, G_OPTION_ARG_FILENAME, &self->database, "The database (fabricsim.db)",
+          "FILE"}},
+        {OPTIONS_JSON, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
+        {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
+        {OPTIONS_FLOWS,
+         {"flows", 0, 0, G_OPTION_ARG_NONE, &self->flows, "A row for each flow, not each job"}},
+        {OPTIONS_RUN,
+         {"jobs", 'j', 0, G_OPTION_ARG_INT, &self->jobs, "Runs at once (one per core)", "N"}},
+        {OPTIONS_RUN,
+         {"threads", 0, 0, G_OPTION_ARG_INT, &self->threads, "Threads in one run; only 1 is used",
+          "N"}},
+        {OPTIONS_SHOW,
+         {"run", 0, 0, G_OPTION_ARG_INT64, &self->run, "Only the run with this id", "ID"}},
+        {OPTIONS_SHOW,
+         {"ports", 0, 0, G_OPTION_ARG_NONE, &self->ports, "A row for each counter of each port"}},
+        {OPTIONS_SHOW,
+         {"scenario", 0, 0, G_OPTION_ARG_NONE, &self->scenario,
+          "Print a scenario file that repeats the run"}},
+        {OPTIONS_SCHEDULE,
+         {"rank", 0, 0, G_OPTION_ARG_INT, &self->rank, "Whose steps to list (0)", "N"}},
+        {OPTIONS_SCHEDULE,
+         {"steps", 0, 0, G_OPTION_ARG_INT, &self->steps, "How many steps to list (16)", "N"}},
+        {~0U, {"help", 'h', 0, G_OPTION_ARG_NONE, &self->help, "Print this help"}},
+        {0},
+    };
+    g_autoptr(GArray) entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (const OptionRow *row = rows; row->group; row++)
+        if (row->group & command->options || row->entry.arg_data == &self->help)
+            g_array_append_val(entries, row->entry);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_ignore_unknown_options(context, TRUE);
+    g_option_context_add_main_entries(context, &g_array_index(entries, GOptionEntry, 0), NULL);
+
+    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &rest, &cause))
+        return fail_input(error, "%s; see 'fabricsim %s --help'", cause->message, command->name);
+    if (self->help) {
+        print_help(command, rows);
+        return true;
+    }
+    return take_argument(self, command, entries, rest, error) &&
+           check_values(self, json, csv, error);
+}
+
+void options_clear(Options *self)
+{
+    g_free(self->argument);
+    g_strfreev(self->sets);
+    g_free(self->design);
+    g_free(self->database);
+}

@@ -1,0 +1,71 @@
+/* What the commands have in common: their table, options and exit statuses. */
+#pragma once
+
+#include "sim/base/error.h"
+
+/* The other two are the codes of ErrorCode. */
+enum {
+    EXIT_RAN = 0,
+    EXIT_EXPECTATION_FAILED = 1
+};
+
+typedef enum {
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_CSV,
+} OutputFormat;
+
+typedef enum {
+    OPTIONS_SCENARIO = 1 << 0, /* --set, --design */
+    OPTIONS_DATABASE = 1 << 1,
+    OPTIONS_JSON = 1 << 2,
+    OPTIONS_CSV = 1 << 3,
+    OPTIONS_RUN = 1 << 4,
+    OPTIONS_SHOW = 1 << 5,
+    OPTIONS_SCHEDULE = 1 << 6,
+    OPTIONS_FLOWS = 1 << 7,
+} OptionGroups;
+
+/* Owns its strings. */
+typedef struct {
+    char *argument; /* or NULL */
+    char **sets;
+    char *design;
+    char *database;
+    OutputFormat format;
+    int jobs;
+    int threads;
+    gint64 run;
+    gboolean flows;
+    gboolean ports;
+    gboolean scenario;
+    int rank;
+    int steps;
+    gboolean help;
+} Options;
+
+typedef struct {
+    const char *name;
+    const char *argument; /* for the usage line, in brackets if it may be left out; or "" */
+    const char *summary;
+    const char *examples;
+    OptionGroups options;
+    /* Returns the exit status, which is the error's code if it sets one. */
+    int (*execute)(const Options *options, GError **error);
+} Command;
+
+extern const Command RUN_COMMAND;
+extern const Command SCHEDULE_COMMAND;
+extern const Command LIST_COMMAND;
+extern const Command SHOW_COMMAND;
+extern const Command PRESETS_COMMAND;
+extern const Command SETTINGS_COMMAND;
+
+/* `arguments` begin with the command's name. Prints the command's help if that is asked for. */
+bool options_parse(Options *self, const Command *command, char **arguments, GError **error);
+void options_clear(Options *self);
+
+static inline int exit_status_of(GError *const *error)
+{
+    return *error ? (*error)->code : EXIT_RAN;
+}

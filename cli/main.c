@@ -1,0 +1,79 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "sim/base/words.h"
+
+static const Command *const COMMANDS[] = {&RUN_COMMAND,  &SCHEDULE_COMMAND, &LIST_COMMAND,
+                                          &SHOW_COMMAND, &PRESETS_COMMAND,  &SETTINGS_COMMAND};
+
+static void print_usage(FILE *stream)
+{
+    terminal_print(stream,
+                   "Usage: fabricsim COMMAND [OPTION...]\n\n"
+                   "Simulates collectives on the fabric of a GPU cluster, packet by packet.\n\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        terminal_print(stream, "  %-8s %-8s  %s\n", COMMANDS[i]->name, COMMANDS[i]->argument,
+                       COMMANDS[i]->summary);
+    terminal_print(
+        stream, "\nThe smallest scenario file:\n"
+                "  servers: {preset: hgx-h100, count: 4}\n"
+                "  jobs:\n"
+                "    gradients: {collective: all_reduce, size: 256MiB}\n\n"
+                "'fabricsim COMMAND --help' lists a command's options, and --version the version.\n"
+                "Exit status: 0 it ran; 1 an expectation failed; 2 bad input; 3 the database or\n"
+                "the disk failed.\n");
+}
+
+static const Command *find_command(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(COMMANDS) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        if (strcmp(COMMANDS[i]->name, name) == 0)
+            return COMMANDS[i];
+        names[i] = COMMANDS[i]->name;
+    }
+    g_autofree char *hint = g_file_test(name, G_FILE_TEST_IS_REGULAR)
+                                ? g_strdup_printf("to simulate it, use 'fabricsim run %s'", name)
+                                : words_suggest(names, name);
+    error_set(error, ERROR_INPUT, NULL, "there is no command '%s'; %s", name, hint);
+    return NULL;
+}
+
+static int dispatch(char **arguments, GError **error)
+{
+    static const char *const HELP[] = {"--help", "-h", "help", NULL};
+    if (!arguments[0] || g_strv_contains(HELP, arguments[0])) {
+        print_usage(arguments[0] ? stdout : stderr);
+        return arguments[0] ? EXIT_RAN : ERROR_INPUT;
+    }
+    if (strcmp(arguments[0], "--version") == 0) {
+        puts("fabricsim " FABRICSIM_VERSION);
+        return EXIT_RAN;
+    }
+    const Command *command = find_command(arguments[0], error);
+    Options options = {0};
+    bool runs = command && options_parse(&options, command, arguments, error) && !options.help;
+    int status = runs ? command->execute(&options, error) : exit_status_of(error);
+    options_clear(&options);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe or a file-size limit must fail one write, not kill a study half stored. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    g_autoptr(GError) error = NULL;
+    int status = dispatch(argv + (argc > 0), &error);
+    bool written = (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE;
+    if (error)
+        terminal_print(stderr, "%s\n", error->message);
+    if (written || error)
+        return status;
+    terminal_print(stderr, "cannot write the output: %s\n", g_strerror(errno));
+    return ERROR_ENVIRONMENT;
+}

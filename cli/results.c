@@ -1,0 +1,225 @@
+#include "cli/results.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/json_output.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+#include "sim/base/quantity.h"
+
+enum {
+    MOST_FINDINGS_SHOWN = 20
+};
+
+FILE *results_remark_stream(const Options *options)
+{
+    return options->format == FORMAT_TABLE ? stdout : stderr;
+}
+
+static bool is_job_size(const char *key)
+{
+    return g_str_has_prefix(key, "jobs.") && g_str_has_suffix(key, ".size") &&
+           !strstr(key, ".flows.");
+}
+
+/* Begins a row with what tells the run from the others of its study. */
+static void begin_row(Table *table, const RunResult *run, bool with_id, bool with_sizes)
+{
+    table_add_row(table);
+    if (with_id && run->id != INTEGER_NULL)
+        table_put(table, "run", CELL_NUMBER, "%" PRId64, run->id);
+    if (run->design)
+        table_put(table, "design", CELL_TEXT, "%s", run->design);
+    g_autoptr(JsonNode) parameters = json_from_string(run->parameters, NULL);
+    if (!parameters || !JSON_NODE_HOLDS_OBJECT(parameters))
+        return;
+    JsonObject *object = json_node_get_object(parameters);
+    g_autoptr(GList) keys = json_object_get_members(object);
+    for (const GList *key = keys; key; key = key->next) {
+        JsonNode *value = json_object_get_member(object, key->data);
+        GType type = json_node_get_value_type(value);
+        g_autofree char *text = type == G_TYPE_DOUBLE
+                                    ? g_strdup_printf("%.12g", json_node_get_double(value))
+                                    : json_to_string(value, FALSE);
+        if (with_sizes || !is_job_size(key->data))
+            table_put(table, key->data, CELL_NUMBER, "%s",
+                      type == G_TYPE_STRING ? json_node_get_string(value) : text);
+    }
+}
+
+static void put_figure(Table *table, const char *column, double value)
+{
+    if (isnan(value))
+        table_put(table, column, CELL_NUMBER, "-");
+    else
+        table_put(table, column, CELL_NUMBER, "%.2f", value);
+}
+
+static void put_size(Table *table, const char *column, int64_t bytes)
+{
+    g_autofree char *text = quantity_format((double)bytes, QUANTITY_SIZE);
+    table_put(table, column, CELL_NUMBER, "%s", text);
+}
+
+static void put_collective(Table *table, const JobResult *job)
+{
+    put_size(table, "size", job->size_bytes);
+    table_put(table, "algorithm", CELL_TEXT, "%s", job->algorithm);
+    table_put(table, "protocol", CELL_TEXT, "%s", job->protocol);
+    put_figure(table, "time (us)", job->time_us);
+    put_figure(table, "algbw (GB/s)", job->algbw_GBps);
+    put_figure(table, "busbw (GB/s)", job->busbw_GBps);
+}
+
+static void put_flow_summary(Table *table, const RunResult *run, const JobResult *job)
+{
+    int count = 0;
+    double time_us = 0;
+    double delivered = 0;
+    for (guint i = 0; i < run->flows->len; i++) {
+        const FlowResult *flow = &g_array_index(run->flows, FlowResult, i);
+        if (strcmp(flow->job, job->name) == 0) {
+            count++;
+            time_us += flow->time_us;
+            delivered += (double)flow->delivered_bytes;
+        }
+    }
+    if (job->size_bytes != INTEGER_NULL)
+        put_size(table, "size", job->size_bytes);
+    table_put(table, "flows", CELL_NUMBER, "%d", count);
+    put_figure(table, "delivered (MB)", delivered / 1e6);
+    put_figure(table, "mean flow (us)", time_us / count);
+    put_figure(table, "time (us)", job->time_us);
+    put_figure(table, "goodput (GB/s)", job->algbw_GBps);
+}
+
+/* Collectives and flows have different columns, so each kind gets a table. */
+static void print_jobs(const GPtrArray *runs)
+{
+    bool all_completed = true;
+    bool several_jobs = false;
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        all_completed =
+            all_completed && strcmp(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) == 0;
+        several_jobs = several_jobs || run->jobs->len > 1;
+    }
+    g_autoptr(Table) collectives = table_new();
+    g_autoptr(Table) flows = table_new();
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        for (guint j = 0; j < run->jobs->len; j++) {
+            const JobResult *job = &g_array_index(run->jobs, JobResult, j);
+            Table *table = job->collective ? collectives : flows;
+            begin_row(table, run, false, several_jobs);
+            if (several_jobs)
+                table_put(table, "job", CELL_TEXT, "%s", job->name);
+            if (job->collective)
+                put_collective(table, job);
+            else
+                put_flow_summary(table, run, job);
+            table_put(table, "pauses", CELL_NUMBER, "%" PRId64, run->counters.pause_frames);
+            table_put(table, "marks", CELL_NUMBER, "%" PRId64, run->counters.ecn_marks);
+            table_put(table, "drops", CELL_NUMBER, "%" PRId64, run->counters.drops);
+            if (!all_completed)
+                table_put(table, "outcome", CELL_TEXT, "%s", job->outcome);
+        }
+    }
+    table_print(collectives, FORMAT_TABLE);
+    table_print(flows, FORMAT_TABLE);
+    if (several_jobs)
+        terminal_print(stdout, "Pauses, marks and drops are those of the whole fabric.\n");
+}
+
+/* Every field of the jobs, the flows or the ports' counters. */
+static void print_records(const GPtrArray *runs, const Options *options)
+{
+    g_autoptr(Table) table = table_new();
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        GArray *records = options->flows ? run->flows : run->jobs;
+        const Field *fields = options->flows ? FLOW_FIELDS : JOB_FIELDS;
+        if (options->ports) {
+            records = run->ports;
+            fields = PORT_COUNTER_FIELDS;
+        }
+        for (size_t i = 0; i < records->len; i++) {
+            begin_row(table, run, true, true);
+            table_put_record(table, fields, records->data + i * g_array_get_element_size(records));
+            if (fields == JOB_FIELDS)
+                table_put_record(table, COUNTER_FIELDS, &run->counters);
+        }
+    }
+    table_print(table, options->format);
+}
+
+static void print_topologies(const GPtrArray *runs, const char *announced, FILE *stream)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(seen, (void *)(announced ? announced : ""));
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        if (run->topology && g_hash_table_add(seen, (void *)run->topology))
+            terminal_print(stream, "Topology%s%s: %s\n", run->design ? " of " : "",
+                           run->design ? run->design : "", run->topology);
+    }
+}
+
+static void print_finding(const Finding *finding, const RunResult *run, bool name_the_run)
+{
+    g_autoptr(GString) context = g_string_new(finding->kind);
+    if (name_the_run && run->design)
+        g_string_append_printf(context, ", design %s", run->design);
+    if (name_the_run && strcmp(run->parameters, "{}") != 0)
+        g_string_append_printf(context, ", %s", run->parameters);
+    if (!isnan(finding->at_us))
+        g_string_append_printf(context, ", at %.1f us", finding->at_us);
+    terminal_print(stderr, "%s (%s): %s\n", SEVERITY_NAMES[finding->severity], context->str,
+                   finding->message);
+}
+
+/* A finding that several runs share is printed once, without naming a run. */
+static void print_findings(const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint r = 0; r < runs->len; r++) {
+        const GPtrArray *findings = ((const RunResult *)runs->pdata[r])->findings;
+        for (guint i = 0; i < findings->len; i++) {
+            char *message = ((Finding *)findings->pdata[i])->message;
+            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, message));
+            g_hash_table_insert(counts, message, GUINT_TO_POINTER(count + 1));
+        }
+    }
+    guint distinct = g_hash_table_size(counts);
+    for (guint r = 0, shown = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        for (guint i = 0; i < run->findings->len && shown < MOST_FINDINGS_SHOWN; i++) {
+            const Finding *finding = run->findings->pdata[i];
+            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, finding->message));
+            if (g_hash_table_remove(counts, finding->message)) {
+                print_finding(finding, run, count == 1 && runs->len > 1);
+                shown++;
+            }
+        }
+    }
+    if (distinct > MOST_FINDINGS_SHOWN)
+        terminal_print(stderr, "and %u more findings; --json lists them all\n",
+                       distinct - MOST_FINDINGS_SHOWN);
+}
+
+void results_print(const StudyRecord *study, const GPtrArray *runs, const Options *options,
+                   const char *announced)
+{
+    if (options->format == FORMAT_TABLE) {
+        print_topologies(runs, announced, stdout);
+        terminal_print(stdout, "\n");
+    }
+    if (options->format == FORMAT_JSON)
+        json_print_study(study, runs, options->ports);
+    else if (options->format == FORMAT_CSV || options->flows || options->ports)
+        print_records(runs, options);
+    else
+        print_jobs(runs);
+    print_findings(runs);
+}

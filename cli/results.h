@@ -1,0 +1,15 @@
+/* Prints a study's results, for `run` and `show`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/store.h"
+#include "cli/command.h"
+
+/* In the format that the options ask for. `announced` is a topology that has been printed already,
+ * or NULL. */
+void results_print(const StudyRecord *study, const GPtrArray *runs, const Options *options,
+                   const char *announced);
+
+/* Where a remark goes: beside a table on standard output, but never inside JSON or CSV. */
+FILE *results_remark_stream(const Options *options);

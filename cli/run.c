@@ -1,0 +1,147 @@
+#include <inttypes.h>
+#include <signal.h>
+
+#include "analysis/verdict.h"
+#include "cli/results.h"
+#include "cli/terminal.h"
+#include "scenarios/load/describe.h"
+#include "scenarios/run/runner.h"
+
+enum {
+    POLL_US = 50000,
+    EXIT_BY_SIGNAL = 128
+};
+
+typedef struct {
+    const Study *study;
+    Database *database;
+    StudyRecord record;
+    GPtrArray *runs;
+    int stop_signal;
+} Campaign;
+
+/* The signals are blocked and polled for, so that a run is never cut off while it is being stored.
+ */
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+static int pending_stop_signal(void)
+{
+    sigset_t signals = stop_signals();
+    return MAX(sigtimedwait(&signals, NULL, &(struct timespec){0}), 0);
+}
+
+static int by_position(const void *a, const void *b)
+{
+    return (int)((*(RunResult *const *)a)->position - (*(RunResult *const *)b)->position);
+}
+
+/* Stops at a signal, or at the first run that cannot be stored. */
+static void run_all(Campaign *self, unsigned threads, GError **error)
+{
+    sigset_t signals = stop_signals();
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    Runner *runner = runner_start(self->study, threads);
+    ProgressLine progress = progress_line_start();
+    while (self->runs->len < self->study->run_count) {
+        bool stopping = self->stop_signal || *error;
+        RunResult *run = runner_wait(runner, stopping ? 0 : POLL_US);
+        if (run) {
+            g_ptr_array_add(self->runs, run);
+            if (!*error)
+                store_add_run(self->database, &self->record, run, error);
+            result_forget_details(run);
+        } else if (stopping) {
+            break;
+        }
+        if (!self->stop_signal && (self->stop_signal = pending_stop_signal()))
+            runner_stop(runner);
+        if (progress.enabled)
+            progress_line_update(&progress, self->runs->len, self->study->run_count,
+                                 runner_progress(runner));
+    }
+    progress_line_erase(&progress);
+    runner_free(runner);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    g_ptr_array_sort(self->runs, by_position);
+}
+
+static int judge(const Campaign *self, FILE *remarks)
+{
+    const GArray *expectations = self->study->expectations;
+    g_autoptr(GPtrArray) failures = verdict_failures(self->study, self->runs);
+    guint checked = 0;
+    for (guint i = 0; i < expectations->len; i++) {
+        const Expectation *expectation = &g_array_index(expectations, Expectation, i);
+        g_autofree char *place = origin_format(&expectation->origin);
+        if (expectation->set_aside)
+            terminal_print(stderr, "%s: not checked, since --set or --design left out its runs\n",
+                           place);
+        checked += !expectation->set_aside;
+    }
+    for (guint i = 0; i < failures->len; i++)
+        terminal_print(stderr, "%s\n", (const char *)failures->pdata[i]);
+    if (checked > 0 && failures->len == 0)
+        terminal_print(remarks, "Expectations: %u of %u hold.\n", checked, checked);
+    return failures->len ? EXIT_EXPECTATION_FAILED : EXIT_RAN;
+}
+
+static char *announce(const Study *study, FILE *stream)
+{
+    g_autoptr(Scenario) first = study_scenario(study, 0);
+    char *topology = scenario_summarize(first);
+    terminal_print(stream, "%s: %zu run%s\nTopology: %s\n", study->name, study->run_count,
+                   study->run_count == 1 ? "" : "s", topology);
+    (void)fflush(stream);
+    return topology;
+}
+
+static int execute(const Options *options, GError **error)
+{
+    StudyOptions wanted = {(const char *const *)options->sets, options->design};
+    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Database) database =
+        study ? database_open(options->database, DATABASE_WRITE, error) : NULL;
+    if (!database)
+        return exit_status_of(error);
+    if (options->threads > 1)
+        terminal_print(stderr, "warning: --threads is ignored, since a run uses one thread; -j "
+                               "spreads the runs of a study over the cores\n");
+
+    FILE *remarks = results_remark_stream(options);
+    g_autofree char *topology = announce(study, remarks);
+    g_autofree char *source = g_utf8_make_valid(options->argument, -1);
+    g_autoptr(GPtrArray) runs = results_new();
+    Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs};
+    campaign.record.planned_runs = (int64_t)study->run_count;
+    run_all(&campaign, (unsigned)options->jobs, error);
+
+    results_print(&campaign.record, runs, options, topology);
+    if (campaign.record.stored_runs > 0)
+        terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", campaign.record.study,
+                       options->database);
+    if (*error)
+        return exit_status_of(error);
+    if (runs->len == study->run_count)
+        return judge(&campaign, remarks);
+    terminal_print(stderr, "Interrupted after %u of %zu runs.\n", runs->len, study->run_count);
+    return EXIT_BY_SIGNAL + campaign.stop_signal;
+}
+
+const Command RUN_COMMAND = {
+    "run",
+    "SCENARIO",
+    "Simulate a scenario file, print the results and store them",
+    "  fabricsim run allreduce.yaml\n"
+    "  fabricsim run allreduce.yaml --set servers.count=16 --set "
+    "jobs.gradients.env.NCCL_ALGO=Tree\n",
+    OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_FLOWS | OPTIONS_RUN,
+    execute,
+};

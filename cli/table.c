@@ -1,0 +1,127 @@
+#include "cli/table.h"
+
+#include <string.h>
+
+#include "cli/terminal.h"
+
+typedef struct {
+    CellKind kind;
+    size_t width;
+    GPtrArray *cells; /* the heading, then the rows; NULL or missing where a row has none */
+} Column;
+
+struct Table {
+    GArray *columns;
+    guint row_count;
+};
+
+static void clear_column(void *column)
+{
+    g_ptr_array_unref(((Column *)column)->cells);
+}
+
+Table *table_new(void)
+{
+    Table *self = g_new0(Table, 1);
+    self->columns = g_array_new(FALSE, FALSE, sizeof(Column));
+    g_array_set_clear_func(self->columns, clear_column);
+    return self;
+}
+
+void table_free(Table *self)
+{
+    g_array_unref(self->columns);
+    g_free(self);
+}
+
+void table_add_row(Table *self)
+{
+    self->row_count++;
+}
+
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += g_unichar_iswide(g_utf8_get_char(text)) ? 2 : 1;
+    return width;
+}
+
+static void set_cell(Column *column, guint line, const char *text)
+{
+    g_ptr_array_set_size(column->cells, (gint)line);
+    g_ptr_array_add(column->cells, g_utf8_make_valid(text, -1));
+    column->width = MAX(column->width, width_of(column->cells->pdata[line]));
+}
+
+static Column *find_or_add_column(Table *self, const char *heading, CellKind kind)
+{
+    for (guint i = 0; i < self->columns->len; i++)
+        if (strcmp(g_array_index(self->columns, Column, i).cells->pdata[0], heading) == 0)
+            return &g_array_index(self->columns, Column, i);
+    Column column = {kind, 0, g_ptr_array_new_with_free_func(g_free)};
+    set_cell(&column, 0, heading);
+    g_array_append_val(self->columns, column);
+    return &g_array_index(self->columns, Column, self->columns->len - 1);
+}
+
+void table_put(Table *self, const char *column, CellKind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    set_cell(find_or_add_column(self, column, kind), self->row_count, text);
+}
+
+void table_put_record(Table *self, const Field *fields, const void *record)
+{
+    for (const Field *field = fields; field->name; field++) {
+        g_autofree char *text = field_format(field, record);
+        table_put(self, field->name, field->type == FIELD_TEXT ? CELL_TEXT : CELL_NUMBER, "%s",
+                  text);
+    }
+}
+
+static const char *cell_at(const Column *column, guint line)
+{
+    return line < column->cells->len && column->cells->pdata[line] ? column->cells->pdata[line]
+                                                                   : "";
+}
+
+static void append_aligned(GString *out, const Column *column, const char *cell)
+{
+    int padding = (int)(column->width - width_of(cell));
+    bool right = column->kind == CELL_NUMBER;
+    g_string_append_printf(out, "%*s%s%*s", right ? padding : 0, "", cell, right ? 0 : padding, "");
+}
+
+/* A leading apostrophe keeps a spreadsheet from taking text for a formula. Our own numbers are
+ * never negative, so the rule can hold for every cell. */
+static void append_csv(GString *out, const char *cell)
+{
+    bool quoted = strpbrk(cell, ",\"\r\n") != NULL;
+    g_string_append(out, quoted ? "\"" : "");
+    g_string_append(out, *cell && strchr("=+-@\t\r", *cell) ? "'" : "");
+    for (; *cell; cell++)
+        g_string_append_len(out, *cell == '"' ? "\"\"" : cell, *cell == '"' ? 2 : 1);
+    g_string_append(out, quoted ? "\"" : "");
+}
+
+void table_print(const Table *self, OutputFormat format)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint line = 0; self->row_count > 0 && line <= self->row_count; line++) {
+        g_string_truncate(out, 0);
+        for (guint i = 0; i < self->columns->len; i++) {
+            const Column *column = &g_array_index(self->columns, Column, i);
+            if (i > 0)
+                g_string_append(out, format == FORMAT_CSV ? "," : "  ");
+            if (format == FORMAT_CSV)
+                append_csv(out, cell_at(column, line));
+            else
+                append_aligned(out, column, cell_at(column, line));
+        }
+        terminal_print(stdout, "%s\n", format == FORMAT_CSV ? out->str : g_strchomp(out->str));
+    }
+}
