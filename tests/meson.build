@@ -1,0 +1,35 @@
+support = [
+  'support/simulate.c',
+  'support/test.c',
+]
+
+suites = []
+
+# sim/ and topologies/
+suites += [
+]
+
+# models/: the fabric
+suites += [
+]
+
+# models/: servers and collectives
+suites += [
+  'models/binary_tree_test.c',
+]
+
+# scenarios/, analysis/ and cli/
+suites += [
+]
+
+unit_tests = executable('unit_tests', support, suites,
+  dependencies: [analysis, run, cunit],
+  build_by_default: false)
+
+foreach suite : suites
+  test(suite, unit_tests,
+    args: suite,
+    depends: fabricsim,
+    env: {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()},
+    timeout: 300)
+endforeach
