@@ -16,6 +16,7 @@ load = declare_dependency(
       'load/plan_faults.c',
       'load/plan_flows.c',
       'load/plan_overrides.c',
+      'load/plan_server.c',
       'load/plan_topology.c',
       'load/preset_layer.c',
       'load/scenario.c',

@@ -14,6 +14,7 @@ topologies = declare_dependency(
       'presets.c',
       'routes.c',
       'server_graph.c',
+      'server_paths.c',
       'server_settings.c',
       'topology.c',
       'topology_settings.c',

@@ -1,101 +1,76 @@
 #include "topologies/server_graph.h"
 
-static PartId add_parts(ServerGraph *self, PartKind kind, int64_t count)
+static Part *part_at(ServerGraph *self, PartId part)
 {
-    PartId first = self->parts->len;
-    for (int64_t i = 0; i < count; i++)
-        g_array_append_val(self->parts, kind);
-    return first;
+    return &g_array_index(self->parts, Part, part);
 }
 
-static void join(ServerGraph *self, PartId a, PartId b, BusKind kind, const BusSettings *bus)
+PartId server_add_part(ServerGraph *self, PartKind kind)
 {
-    BitsPerSecond rate = bus->rate / (1 + bus->overhead);
-    ServerLink links[] = {{a, b, kind, rate, bus->latency}, {b, a, kind, rate, bus->latency}};
+    Part part = {kind, NO_PART, NO_PART, NO_PART};
+    g_array_append_val(self->parts, part);
+    return self->parts->len - 1;
+}
+
+ServerGraph *server_graph_new(Arena *arena, uint32_t gpu_count, uint32_t nic_count)
+{
+    ServerGraph *self = arena_array(arena, ServerGraph, 1);
+    *self = (ServerGraph){arena, gpu_count, nic_count, arena_new_array(arena, sizeof(Part)),
+                          arena_new_array(arena, sizeof(ServerLink))};
+    for (uint32_t i = 0; i < gpu_count + nic_count; i++)
+        server_add_part(self, i < gpu_count ? PART_GPU : PART_NIC);
+    return self;
+}
+
+/* The link from `a` to `b` gets an even number, and its reverse the next. */
+static void join(ServerGraph *self, PartId a, PartId b, BusKind kind, uint32_t width,
+                 const BusSettings *bus)
+{
+    BitsPerSecond raw = bus->rate * width;
+    BitsPerSecond rate = raw / (1 + bus->overhead);
+    ServerLink links[] = {{a, b, kind, width, raw, rate, bus->latency},
+                          {b, a, kind, width, raw, rate, bus->latency}};
     g_array_append_vals(self->links, links, 2);
 }
 
-/* Spreads `count` parts from `first` over `holders` parts from `first_holder`, in order. */
-static void hang(ServerGraph *self, PartId first, int64_t count, PartId first_holder,
-                 int64_t holders, BusKind kind, const BusSettings *bus)
+PartId server_add_cpu(ServerGraph *self, const PcieSettings *pcie)
 {
-    for (int64_t i = 0; i < count; i++)
-        join(self, first + (PartId)i, first_holder + (PartId)(i * holders / count), kind, bus);
+    PartId cpu = server_add_part(self, PART_CPU);
+    PartId memory = server_add_part(self, PART_MEMORY);
+    part_at(self, cpu)->memory = part_at(self, memory)->memory = memory;
+    part_at(self, memory)->parent = cpu;
+    join(self, memory, cpu, BUS_MEMORY, 1, &(BusSettings){.rate = pcie->memory_rate});
+    for (PartId other = 0; other < cpu; other++)
+        if (part_at(self, other)->kind == PART_CPU)
+            join(self, other, cpu, BUS_SOCKET, 1,
+                 &(BusSettings){.rate = pcie->socket_rate, .latency = pcie->link.latency});
+    return cpu;
 }
 
-static void add_pcie_tree(ServerGraph *self, const PcieSettings *pcie)
+void server_plug(ServerGraph *self, PartId part, PartId parent, const BusSettings *pcie)
 {
-    int64_t switch_count = MIN(pcie->switches, self->gpu_count);
-    PartId switches = add_parts(self, PART_PCIE_SWITCH, switch_count);
-    PartId cpus = add_parts(self, PART_CPU, pcie->sockets);
-    hang(self, 0, self->gpu_count, switches, switch_count, BUS_PCIE, &pcie->link);
-    hang(self, self->gpu_count, self->nic_count, switches, switch_count, BUS_PCIE, &pcie->link);
-    hang(self, switches, switch_count, cpus, pcie->sockets, BUS_PCIE, &pcie->link);
-    BusSettings socket = {.rate = pcie->socket_rate, .latency = pcie->link.latency};
-    for (PartId a = cpus; a < self->parts->len; a++)
-        for (PartId b = a + 1; b < self->parts->len; b++)
-            join(self, a, b, BUS_SOCKET, &socket);
+    part_at(self, part)->parent = parent;
+    part_at(self, part)->memory = part_at(self, parent)->memory;
+    join(self, part, parent, BUS_PCIE, 1, pcie);
 }
 
-static PathClass class_of_step(const ServerGraph *self, const ServerLink *link)
+void server_join_peers(ServerGraph *self, PartId a, PartId b, uint32_t width,
+                       const BusSettings *bus)
 {
-    if (link->kind == BUS_NVLINK)
-        return PATH_NVL;
-    if (link->kind == BUS_SOCKET)
-        return PATH_SYS;
-    return g_array_index(self->parts, PartKind, link->to) == PART_CPU ? PATH_PHB : PATH_PIX;
+    if (part_at(self, b)->kind == PART_PEER_SWITCH)
+        part_at(self, a)->peer_switch = b;
+    join(self, a, b, BUS_PEER, width, bus);
 }
 
-static bool is_better(const ServerPath *path, const ServerPath *known)
+void server_set_pcie_rate(ServerGraph *self, PartId part, BitsPerSecond raw_rate)
 {
-    return known->link_count == 0 || path->class < known->class ||
-           (path->class == known->class && path->link_count < known->link_count);
-}
-
-/* The nearest class wins, then the fewest links. No path leads through a GPU or a NIC. */
-static void find_paths_from(ServerGraph *self, PartId source)
-{
-    PartId endpoints = self->gpu_count + self->nic_count;
-    g_autofree ServerPath *best = g_new0(ServerPath, self->parts->len);
-    for (bool improved = true; improved;) {
-        improved = false;
-        for (guint i = 0; i < self->links->len; i++) {
-            const ServerLink *link = server_link(self, i);
-            ServerPath path = best[link->from];
-            bool can_leave = link->from == source || (link->from >= endpoints && path.link_count);
-            if (!can_leave || link->to == source)
-                continue;
-            path.links[path.link_count++] = (uint16_t)i;
-            path.class = MAX(path.class, class_of_step(self, link));
-            if (is_better(&path, &best[link->to])) {
-                best[link->to] = path;
-                improved = true;
-            }
+    for (guint i = 0; i < self->links->len; i++) {
+        ServerLink *link = &g_array_index(self->links, ServerLink, i);
+        if (link->kind == BUS_PCIE && server_link(self, i & ~1U)->from == part) {
+            link->rate *= raw_rate / link->raw_rate;
+            link->raw_rate = raw_rate;
         }
     }
-    for (PartId to = 0; to < endpoints; to++)
-        self->paths[source * endpoints + to] = best[to];
-}
-
-ServerGraph *server_graph_new(Arena *arena, const ServerSettings *settings)
-{
-    ServerGraph *self = arena_array(arena, ServerGraph, 1);
-    self->gpu_count = (uint32_t)settings->gpus;
-    self->nic_count = (uint32_t)settings->nics;
-    self->parts = arena_new_array(arena, sizeof(PartKind));
-    self->links = arena_new_array(arena, sizeof(ServerLink));
-    add_parts(self, PART_GPU, settings->gpus);
-    add_parts(self, PART_NIC, settings->nics);
-    PartId endpoints = self->parts->len;
-    if (settings->nvlink.enabled)
-        hang(self, 0, settings->gpus, add_parts(self, PART_NVSWITCH, 1), 1, BUS_NVLINK,
-             &settings->nvlink);
-    if (settings->pcie.link.enabled)
-        add_pcie_tree(self, &settings->pcie);
-    self->paths = arena_array(arena, ServerPath, endpoints * endpoints);
-    for (PartId source = 0; source < endpoints; source++)
-        find_paths_from(self, source);
-    return self;
 }
 
 uint32_t server_nearest_gpu(const ServerGraph *self, uint32_t nic)
@@ -108,4 +83,22 @@ uint32_t server_nearest_gpu(const ServerGraph *self, uint32_t nic)
             nearest = gpu;
     }
     return nearest;
+}
+
+uint32_t server_nearest_nic(const ServerGraph *self, uint32_t gpu, uint64_t mask, uint32_t turn)
+{
+    uint32_t nearest[MOST_NICS_PER_SERVER] = {0};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < self->nic_count; i++) {
+        uint32_t nic = (gpu * self->nic_count / self->gpu_count + i) % self->nic_count;
+        PathClass distance = server_nic_distance(self, gpu, nic);
+        if (!(mask >> nic & 1) || (count && distance > server_nic_distance(self, gpu, nearest[0])))
+            continue;
+        if (count && distance < server_nic_distance(self, gpu, nearest[0]))
+            count = 0;
+        nearest[count++] = nic;
+    }
+    /* A GPU takes turns only over its own share of the NICs. */
+    uint32_t share = MIN(count, MAX(self->nic_count / self->gpu_count, 1));
+    return nearest[share ? turn % share : 0];
 }

@@ -1,4 +1,4 @@
-/* The inside of a server: GPUs, NICs, switches and CPUs, and the paths between them. */
+/* The inside of a server: GPUs, NICs, switches, CPUs and memory, and the paths between them. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -7,25 +7,43 @@
 typedef enum {
     PART_GPU,
     PART_NIC,
-    PART_NVSWITCH,
+    PART_PEER_SWITCH, /* NVSwitch, or HCCS's */
     PART_PCIE_SWITCH,
     PART_CPU,
+    PART_MEMORY,
 } PartKind;
 
 /* GPUs come first, then NICs, then the rest. */
 typedef uint32_t PartId;
+#define NO_PART UINT32_MAX
+
+enum {
+    MOST_PARTS = 320,
+    DEEPEST_PCIE_TREE = 5,
+    MOST_PATH_LINKS = 2 * DEEPEST_PCIE_TREE + 4
+};
+
+typedef struct {
+    PartKind kind;
+    PartId parent;      /* in the PCIe tree; a CPU's is NO_PART */
+    PartId peer_switch; /* of a GPU, or NO_PART */
+    PartId memory;      /* of the CPU that it hangs under, or NO_PART */
+} Part;
 
 typedef enum {
-    BUS_NVLINK,
+    BUS_PEER, /* NVLink or HCCS */
     BUS_PCIE,
     BUS_SOCKET,
+    BUS_MEMORY, /* reads and writes share it */
 } BusKind;
 
-/* One direction of a link. */
+/* One direction of a link, or of several that act as one. */
 typedef struct {
     PartId from;
     PartId to;
     BusKind kind;
+    uint32_t width; /* how many links */
+    BitsPerSecond raw_rate;
     BitsPerSecond rate; /* of payload */
     SimTime latency;
 } ServerLink;
@@ -33,15 +51,16 @@ typedef struct {
 /* NCCL's classes of distance, nearest first. */
 typedef enum {
     PATH_LOC, /* the same device, or no cost */
-    PATH_NVL,
+    PATH_NVL, /* NVLink or HCCS */
+    PATH_NVB, /* the same through another GPU */
     PATH_PIX, /* one PCIe switch */
+    PATH_PXB, /* several */
+    PATH_PXN, /* NVLink to a GPU, then that GPU's NIC */
     PATH_PHB, /* through a CPU */
     PATH_SYS, /* across sockets */
 } PathClass;
 
-enum {
-    MOST_PATH_LINKS = 16
-};
+extern const char *const PATH_CLASS_NAMES[];
 
 typedef struct {
     PathClass class;
@@ -50,19 +69,43 @@ typedef struct {
 } ServerPath;
 
 typedef struct {
+    Arena *arena;
     uint32_t gpu_count;
     uint32_t nic_count;
-    GArray *parts;     /* PartKind */
+    GArray *parts;     /* Part */
     GArray *links;     /* ServerLink */
-    ServerPath *paths; /* between any two GPUs or NICs */
+    ServerPath *paths; /* between any two parts, as a library sees them */
+    ServerPath *flows; /* the links that the data really takes, which ACS changes */
 } ServerGraph;
 
-/* Lives in `arena`. */
-ServerGraph *server_graph_new(Arena *arena, const ServerSettings *settings);
+/* GPUs and NICs with nothing between them yet. Lives in `arena`. */
+ServerGraph *server_graph_new(Arena *arena, uint32_t gpu_count, uint32_t nic_count);
+
+/* With its memory, and a link to every other CPU. */
+PartId server_add_cpu(ServerGraph *self, const PcieSettings *pcie);
+PartId server_add_part(ServerGraph *self, PartKind kind);
+
+/* Hangs `part` on a switch that already hangs somewhere, or on a CPU. */
+void server_plug(ServerGraph *self, PartId part, PartId parent, const BusSettings *pcie);
+
+/* By NVLink or HCCS: two GPUs, or a GPU and then a switch. */
+void server_join_peers(ServerGraph *self, PartId a, PartId b, uint32_t width,
+                       const BusSettings *bus);
+
+/* Of the PCIe link above `part`, both ways. */
+void server_set_pcie_rate(ServerGraph *self, PartId part, BitsPerSecond raw_rate);
+
+/* The last step of building. */
+void server_find_paths(ServerGraph *self, bool acs);
 
 static inline PartId server_nic_part(const ServerGraph *self, uint32_t nic)
 {
     return self->gpu_count + nic;
+}
+
+static inline const Part *server_part(const ServerGraph *self, PartId part)
+{
+    return &g_array_index(self->parts, Part, part);
 }
 
 static inline const ServerLink *server_link(const ServerGraph *self, uint32_t link)
@@ -72,7 +115,7 @@ static inline const ServerLink *server_link(const ServerGraph *self, uint32_t li
 
 static inline const ServerPath *server_path(const ServerGraph *self, PartId from, PartId to)
 {
-    return &self->paths[from * (self->gpu_count + self->nic_count) + to];
+    return &self->paths[from * self->parts->len + to];
 }
 
 static inline PathClass server_nic_distance(const ServerGraph *self, uint32_t gpu, uint32_t nic)
@@ -82,3 +125,7 @@ static inline PathClass server_nic_distance(const ServerGraph *self, uint32_t gp
 
 /* Equally near GPUs take turns, so that several NICs do not all pick the same one. */
 uint32_t server_nearest_gpu(const ServerGraph *self, uint32_t nic);
+
+/* Among the NICs of `mask`, which is not empty. Equally near ones are taken by `turn`, and GPUs
+ * that share them start at different ones. */
+uint32_t server_nearest_nic(const ServerGraph *self, uint32_t gpu, uint64_t mask, uint32_t turn);

@@ -1,9 +1,20 @@
 #include "topologies/server_settings.h"
 
 #define DATA_RATES .min = 8e6, .max = 8e14
+#define CHANNEL_RATE(member, help)                                                  \
+    SETTING(GpuSettings, member, SETTING_DATA_RATE, "unlimited", help), DATA_RATES, \
+        .word = "unlimited"
 #define LATENCIES .max = SECOND
 
+static const char *const LIBRARIES[] = {"nccl", "hccl", NULL};
+static const char *const CPU_VENDORS[] = {"intel", "amd", NULL};
+static const char *const INTRA_ROCE_RULES[] = {"nothing", "pcie", "datadist-transfers",
+                                               "datadist-all", NULL};
+
 static const Setting GPU_ROWS[] = {
+    {SETTING(GpuSettings, sm, SETTING_COUNT, "90",
+             "Compute capability times ten, by which NCCL plans and tunes"),
+     .min = 50, .max = 200},
     {SETTING(GpuSettings, launch, SETTING_TIME, "0", "From the call to the kernel's first step"),
      LATENCIES},
     {SETTING(GpuSettings, step, SETTING_TIME, "0",
@@ -12,17 +23,19 @@ static const Setting GPU_ROWS[] = {
     {SETTING(GpuSettings, fence, SETTING_TIME, "0",
              "The memory fence after a slice with data is sent by the Simple protocol"),
      LATENCIES},
-    {SETTING(GpuSettings, copy_rate, SETTING_DATA_RATE, "unlimited", "At which one channel copies"),
-     DATA_RATES, .word = "unlimited"},
-    {SETTING(GpuSettings, reduce_rate, SETTING_DATA_RATE, "unlimited",
-             "At which one channel reduces"),
-     DATA_RATES, .word = "unlimited"},
+    {SETTING(GpuSettings, barrier, SETTING_TIME, "0",
+             "Between two phases of a channel: HCCL's steps, or batches of sends and receives"),
+     LATENCIES},
+    {CHANNEL_RATE(copy_rate, "At which one channel copies to or from another device")},
+    {CHANNEL_RATE(reduce_rate, "The same when it also reduces")},
+    {CHANNEL_RATE(ll_rate, "Of one channel's payload under the LL protocol")},
+    {CHANNEL_RATE(local_rate, "At which one channel copies within the GPU's own memory")},
     {0},
 };
 static const SettingTable GPU_SETTINGS = {GPU_ROWS, sizeof(GpuSettings), NULL};
 
 static const Setting BUS_ROWS[] = {
-    {SETTING(BusSettings, rate, SETTING_DATA_RATE, NULL, "Of one device, in each direction"),
+    {SETTING(BusSettings, rate, SETTING_DATA_RATE, NULL, "Of one link, in each direction"),
      DATA_RATES, .required = true},
     {SETTING(BusSettings, overhead, SETTING_NUMBER, "0", "Framing, as a share of the payload"),
      .max = 10},
@@ -32,15 +45,51 @@ static const Setting BUS_ROWS[] = {
 };
 static const SettingTable BUS_SETTINGS = {BUS_ROWS, sizeof(BusSettings), NULL};
 
+static const Setting PEER_LINK_ROWS[] = {
+    {SETTING(PeerLinkSettings, links, SETTING_COUNT, "0", "From each GPU to a switch"), .max = 256},
+    {SETTING(PeerLinkSettings, mesh, SETTING_FREE_FORM, "off",
+             "Direct links: `full` for one between any two GPUs of a module, or a list of `[a, b]` "
+             "or `[a, b, links]` by GPU number")},
+    {SETTING(PeerLinkSettings, module, SETTING_COUNT, "all",
+             "Consecutive GPUs that share a switch or a full mesh"),
+     .min = 1, .max = MOST_GPUS_PER_SERVER, .word = "all"},
+    {0},
+};
+static const SettingTable PEER_LINK_SETTINGS = {PEER_LINK_ROWS, sizeof(PeerLinkSettings),
+                                                &BUS_SETTINGS};
+
+static const Setting NVLINK_ROWS[] = {
+    {SETTING(NvlinkSettings, multicast_overhead, SETTING_NUMBER, "off",
+             "If the switch can reduce and multicast (NVLS): its further framing on the links"),
+     .max = 10, .word = "off"},
+    {0},
+};
+static const SettingTable NVLINK_SETTINGS = {NVLINK_ROWS, sizeof(NvlinkSettings),
+                                             &PEER_LINK_SETTINGS};
+
 static const Setting PCIE_ROWS[] = {
+    {SETTING(PcieSettings, tree, SETTING_FREE_FORM, "auto",
+             "A list for each CPU of what hangs on it: `gpu0`, `nic0`, or a list, which is a "
+             "switch. `auto` follows the next two keys")},
     {SETTING(PcieSettings, switches, SETTING_COUNT, "1",
-             "PCIe switches, over which the GPUs and NICs are spread in order"),
-     .min = 1, .max = MOST_GPUS_PER_SERVER},
+             "Over which the GPUs and NICs are spread in order; with 0 they hang on the CPUs"),
+     .max = MOST_GPUS_PER_SERVER, .when = "tree=auto"},
     {SETTING(PcieSettings, sockets, SETTING_COUNT, "1",
              "CPUs, over which the switches are spread in order"),
-     .min = 1, .max = 8},
+     .min = 1, .max = 8, .when = "tree=auto"},
+    {SETTING(
+        PcieSettings, rates, SETTING_FREE_FORM, NULL,
+        "Links that differ from `rate`, by the part below them: `{\"nic*\": 31.5GB/s}`, `gpu3`, "
+        "or `switch0` for its uplink")},
     {SETTING(PcieSettings, socket_rate, SETTING_DATA_RATE, "22GB/s", "Between two CPUs"),
      DATA_RATES},
+    {SETTING(PcieSettings, memory_rate, SETTING_DATA_RATE, "100GB/s",
+             "Of one CPU's memory, for devices' reads and writes together"),
+     DATA_RATES},
+    {SETTING(PcieSettings, acs, SETTING_FLAG, "false",
+             "Access control services send traffic between devices up to the CPU and back")},
+    {SETTING(PcieSettings, integrated_nics, SETTING_FLAG, "false",
+             "The NICs are on the accelerators' own chips, and need no PCIe")},
     {0},
 };
 static const SettingTable PCIE_SETTINGS = {PCIE_ROWS, sizeof(PcieSettings), &BUS_SETTINGS};
@@ -53,17 +102,37 @@ static const Setting SERVER_ROWS[] = {
      .max = MOST_GPUS_PER_SERVER, .from_preset = true},
     {SETTING(ServerSettings, nics, SETTING_COUNT, NULL, "Per server"), .min = 1,
      .max = MOST_NICS_PER_SERVER, .from_preset = true},
+    {SETTING(ServerSettings, library, SETTING_CHOICE, "nccl", "That runs the collectives"),
+     .words = LIBRARIES},
+    {SETTING(ServerSettings, cpu, SETTING_CHOICE, "intel", "NCCL's tuning model depends on it"),
+     .words = CPU_VENDORS, .when = "library=nccl"},
+    {SETTING(ServerSettings, supernode, SETTING_COUNT, "1",
+             "Consecutive servers whose HCCS switches are joined"),
+     .min = 1, .max = 1024, .when = "library=hccl"},
+    {SETTING(ServerSettings, intra_roce, SETTING_CHOICE, "nothing",
+             "What `HCCL_INTRA_ROCE_ENABLE=1` moves to RoCE on this product"),
+     .words = INTRA_ROCE_RULES, .when = "library=hccl"},
     {SETTING(ServerSettings, gpu, SETTING_SECTION, NULL, "The costs of a collective's kernel"),
      .table = &GPU_SETTINGS},
     {SETTING(ServerSettings, proxy_latency, SETTING_TIME, "0",
              "For the CPU's proxy thread to notice a slice or a completion and act on it"),
      LATENCIES},
     {SETTING(ServerSettings, nvlink, SETTING_OPTIONAL_SECTION, "off",
-             "From each GPU to an NVSwitch; with `off`, GPUs talk over PCIe"),
-     .table = &BUS_SETTINGS},
+             "Between the GPUs; with `off`, they talk over PCIe"),
+     .table = &NVLINK_SETTINGS, .when = "library=nccl"},
+    {SETTING(ServerSettings, hccs, SETTING_OPTIONAL_SECTION, "off",
+             "Between the NPUs; with `off`, they talk over PCIe"),
+     .table = &PEER_LINK_SETTINGS, .when = "library=hccl"},
     {SETTING(ServerSettings, pcie, SETTING_OPTIONAL_SECTION, "off",
              "Joins GPUs, NICs and CPUs; with `off`, data moves between them at no cost"),
      .table = &PCIE_SETTINGS},
     {0},
 };
 const SettingTable SERVER_SETTINGS = {SERVER_ROWS, sizeof(ServerSettings), NULL};
+
+const PeerLinkSettings *server_peer_links(const ServerSettings *self)
+{
+    const PeerLinkSettings *links =
+        self->library == LIBRARY_NCCL ? &self->nvlink.wiring : &self->hccs;
+    return links->link.enabled ? links : NULL;
+}

@@ -12,11 +12,15 @@ enum {
 
 /* What running a collective costs a GPU. A rate of SETTING_WORD is unlimited. */
 typedef struct {
+    int64_t sm;
     SimTime launch;
     SimTime step;
     SimTime fence;
+    SimTime barrier;
     BitsPerSecond copy_rate;
     BitsPerSecond reduce_rate;
+    BitsPerSecond ll_rate;
+    BitsPerSecond local_rate;
 } GpuSettings;
 
 /* One kind of link inside a server. */
@@ -27,22 +31,65 @@ typedef struct {
     SimTime latency;
 } BusSettings;
 
+/* NVLink or HCCS. */
+typedef struct {
+    BusSettings link;
+    int64_t links;
+    const Value *mesh;
+    int64_t module;
+} PeerLinkSettings;
+
+typedef struct {
+    PeerLinkSettings wiring;
+    double multicast_overhead;
+} NvlinkSettings;
+
 typedef struct {
     BusSettings link;
     int64_t switches;
     int64_t sockets;
+    const Value *tree;
+    const Value *rates;
     BitsPerSecond socket_rate;
+    BitsPerSecond memory_rate;
+    bool acs;
+    bool integrated_nics;
 } PcieSettings;
+
+typedef enum {
+    LIBRARY_NCCL,
+    LIBRARY_HCCL
+} Library;
+typedef enum {
+    CPU_INTEL,
+    CPU_AMD
+} CpuVendor;
+
+/* What HCCL_INTRA_ROCE_ENABLE=1 moves to RoCE on a product. */
+typedef enum {
+    INTRA_ROCE_NOTHING,
+    INTRA_ROCE_PCIE,
+    INTRA_ROCE_DATADIST_TRANSFERS,
+    INTRA_ROCE_DATADIST_ALL,
+} IntraRoce;
 
 typedef struct {
     const char *preset;
     int64_t count;
     int64_t gpus;
     int64_t nics;
+    Library library;
+    CpuVendor cpu;
+    int64_t supernode;
+    IntraRoce intra_roce;
     GpuSettings gpu;
     SimTime proxy_latency;
-    BusSettings nvlink;
+    NvlinkSettings nvlink;
+    PeerLinkSettings hccs;
     PcieSettings pcie;
 } ServerSettings;
 
 extern const SettingTable SERVER_SETTINGS;
+
+/* Whichever of NVLink and HCCS the server has, or NULL. */
+const PeerLinkSettings *server_peer_links(const ServerSettings *self);

@@ -28,12 +28,12 @@ static BusPath prepare_path(const ServerGraph *graph, const ServerPath *source)
 
 Buses *buses_new(Arena *arena, const ServerGraph *graph, uint32_t server_count)
 {
-    size_t endpoints = graph->gpu_count + graph->nic_count;
+    size_t parts = graph->parts->len;
     Buses *self = arena_array(arena, Buses, 1);
-    *self = (Buses){graph, arena_array(arena, BusPath, endpoints * endpoints),
+    *self = (Buses){graph, arena_array(arena, BusPath, parts * parts),
                     arena_array(arena, SimTime, (size_t)server_count * graph->links->len)};
-    for (size_t i = 0; i < endpoints * endpoints; i++)
-        self->paths[i] = prepare_path(graph, &graph->paths[i]);
+    for (size_t i = 0; i < parts * parts; i++)
+        self->paths[i] = prepare_path(graph, &graph->flows[i]);
     return self;
 }
 

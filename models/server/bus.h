@@ -29,7 +29,7 @@ typedef struct Buses Buses;
 /* The links of all servers. Lives in `arena`, and borrows `graph`. */
 Buses *buses_new(Arena *arena, const ServerGraph *graph, uint32_t server_count);
 
-/* Between two GPUs or NICs of a server. */
+/* Between two parts of a server. */
 BusRoute buses_route(const Buses *self, uint32_t server, PartId from, PartId to);
 
 static inline SimTime bus_latency(BusRoute route)

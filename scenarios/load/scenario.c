@@ -63,9 +63,9 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
         decode_section(&decoder, &SCENARIO_SETTINGS, self->written, "", &self->settings);
     if (!self->resolved || !check_cluster_size(self, error))
         return false;
-    self->server = server_graph_new(self->arena, &self->settings.servers);
-    return plan_topology(self, error) && plan_overrides(self, error) && plan_devices(self, error) &&
-           plan_routes(self, error) && plan_jobs(self, error) && plan_faults(self, error);
+    return plan_server(self, error) && plan_topology(self, error) && plan_overrides(self, error) &&
+           plan_devices(self, error) && plan_routes(self, error) && plan_jobs(self, error) &&
+           plan_faults(self, error);
 }
 
 Scenario *scenario_new(Arena *arena, const Value *written, GError **error)

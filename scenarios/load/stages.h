@@ -4,6 +4,7 @@
 #include "scenarios/load/decode.h"
 #include "scenarios/load/scenario.h"
 
+bool plan_server(Scenario *scenario, GError **error);
 bool plan_topology(Scenario *scenario, GError **error);
 bool plan_overrides(Scenario *scenario, GError **error);
 bool plan_devices(Scenario *scenario, GError **error);

@@ -3,10 +3,28 @@
   <gresource prefix="/presets">
     <file>dcqcn/nvidia.yaml</file>
     <file>dcqcn/paper.yaml</file>
+    <file>nic/ascend.yaml</file>
+    <file>nic/connectx-5.yaml</file>
+    <file>nic/connectx-6.yaml</file>
     <file>nic/connectx-7.yaml</file>
+    <file>nic/connectx-8.yaml</file>
     <file>nic/ideal.yaml</file>
+    <file>server/a200t-a3-box8.yaml</file>
+    <file>server/atlas-200t-a2-box16.yaml</file>
+    <file>server/atlas-300t-pro.yaml</file>
+    <file>server/atlas-800i-a3.yaml</file>
+    <file>server/atlas-800t-a2.yaml</file>
+    <file>server/atlas-800t-a3.yaml</file>
+    <file>server/atlas-900-a3.yaml</file>
+    <file>server/dgx-1-v100.yaml</file>
+    <file>server/hgx-a100.yaml</file>
+    <file>server/hgx-b200.yaml</file>
+    <file>server/hgx-b300.yaml</file>
     <file>server/hgx-h100.yaml</file>
+    <file>server/hgx-h200.yaml</file>
     <file>server/host.yaml</file>
+    <file>server/pcie-a100.yaml</file>
+    <file>server/pcie-l40s.yaml</file>
     <file>switch/ideal.yaml</file>
     <file>switch/tomahawk-4.yaml</file>
   </gresource>

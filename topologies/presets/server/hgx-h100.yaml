@@ -2,23 +2,30 @@ description: Eight H100 SXM GPUs on NVSwitch, each beside a ConnectX-7 on a PCIe
 servers:
   gpus: 8
   nics: 8
+  cpu: intel
+  proxy_latency: 1.5us  # assumed
   gpu:
-    launch: 5us            # assumed; two GPUs all-reduce 512 B in 6 us (NVIDIA AIConfigurator)
-    step: 0.6us            # assumed; step, fence and two NVLink latencies add up to the 3.4 us
-    fence: 1.8us           #   that NCCL's tuning model gives a Simple ring hop
-    copy_rate: 21.7GB/s    # fitted to 16-channel all-gather on 10 x 8 H100 (xxrjun)
-    reduce_rate: 20.5GB/s  # fitted to 16-channel all-reduce on 10 x 8 H100 (xxrjun)
-  proxy_latency: 2us       # assumed
+    sm: 90
+    launch: 5us            # fitted to the smallest sizes of aic-h100
+    step: 0.2us            # with two NVLink latencies, the 0.7 us of an LL hop on H100 (aic-h100)
+    fence: 2.7us           # brings a Simple hop to the 3.4 us of NCCL's tuning model
+    copy_rate: 21.8GB/s    # fitted to 16-channel all-gather (xxrjun-h100, gcp-a3ultra)
+    reduce_rate: 20.6GB/s  # fitted to 16-channel all-reduce (xxrjun-h100)
+    ll_rate: 5.9GB/s       # NCCL's LL ceiling, 141 GB/s, over 24 channels
+    local_rate: 100GB/s    # assumed
   nvlink:
-    rate: 450GB/s          # NVLink 4: 18 links of 25 GB/s
-    overhead: 21.4%        # leaves the 20.6 GB/s per link that NCCL plans on
-    latency: 0.5us         # assumed
+    rate: 25GB/s
+    overhead: 21.4%          # leaves the 20.6 GB/s per link that NCCL plans on
+    latency: 0.25us          # assumed
+    links: 18
+    multicast_overhead: 21%  # fitted to the plateau of xxrjun-h100-1x8-ar
   pcie:
-    rate: 63GB/s           # PCIe 5 x16
-    overhead: 24/256       # assumed: 24 B of framing per 256 B of payload
-    latency: 0.2us         # assumed
-    switches: 8            # one per GPU, as in NCCL's topology file for Oracle's H100 servers
+    rate: 63GB/s          # PCIe 5 x16
+    overhead: 24/256      # assumed: 24 B of framing per 256 B of payload
+    latency: 0.2us        # assumed
+    switches: 8           # one per GPU, as in NCCL's topology file for Oracle's H100 servers
     sockets: 2
-    socket_rate: 22GB/s    # what NCCL plans on between Sapphire Rapids CPUs
+    socket_rate: 22GB/s   # what NCCL plans on between Sapphire Rapids CPUs
+    memory_rate: 184GB/s  # assumed: 60% of 8 channels of DDR5-4800
 nic:
   preset: connectx-7
