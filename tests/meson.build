@@ -1,4 +1,5 @@
 support = [
+  'support/rig.c',
   'support/simulate.c',
   'support/test.c',
 ]
@@ -7,10 +8,16 @@ suites = []
 
 # sim/ and topologies/
 suites += [
+  'sim/engine_test.c',
+  'sim/random_test.c',
 ]
 
 # models/: the fabric
 suites += [
+  'models/dcqcn_test.c',
+  'models/experiments_test.c',
+  'models/fabric_properties_test.c',
+  'models/incast_test.c',
 ]
 
 # models/: servers and collectives
