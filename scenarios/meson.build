@@ -2,6 +2,7 @@ load = declare_dependency(
   dependencies: [collectives, model_settings, json_glib, libyaml],
   link_with: static_library('load',
     files(
+      'import/text_file.c',
       'load/decode.c',
       'load/decode_qos.c',
       'load/describe.c',

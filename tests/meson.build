@@ -27,6 +27,7 @@ suites += [
 
 # scenarios/, analysis/ and cli/
 suites += [
+  'scenarios/import_text_test.c',
 ]
 
 unit_tests = executable('unit_tests', support, suites,
