@@ -199,6 +199,13 @@ GArray *store_list_studies(Database *database, GStringChunk *strings, GError **e
     return read ? g_steal_pointer(&studies) : NULL;
 }
 
+bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error)
+{
+    static const Field STUDY[] = {{"study", FIELD_INTEGER, 0}, {0}};
+    return select_into(database, &(Part){"stored_run", STUDY, NULL, study}, "WHERE id = ?", run,
+                       NULL, error);
+}
+
 static bool read_run(Database *database, RunResult *run, bool with_ports, GError **error)
 {
     g_autoptr(GArray) findings = g_array_new(FALSE, TRUE, sizeof(FindingRow));

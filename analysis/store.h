@@ -21,5 +21,8 @@ bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GErro
 /* StudyRecords, oldest first, whose text is in `strings`. NULL on failure. */
 GArray *store_list_studies(Database *database, GStringChunk *strings, GError **error);
 
+/* Leaves `study` alone if there is no such run. */
+bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error);
+
 /* The study's RunResults in order. Port counters are many, so they are read only on request. */
 GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, GError **error);

@@ -71,6 +71,10 @@ static bool check_values(Options *self, gboolean json, gboolean csv, GError **er
         self->database = g_strdup("fabricsim.db");
     if (json && csv)
         return fail_input(error, "--json and --csv exclude each other; choose one");
+    if (self->flows + self->ports + self->scenario > 1)
+        return fail_input(error, "--flows, --ports and --scenario exclude each other; choose one");
+    if (self->scenario && csv)
+        return fail_input(error, "a scenario cannot be printed as CSV; leave --csv out");
     if (!*self->database)
         return fail_input(error, "--db needs a file's name");
     if (MIN(self->jobs, self->threads) < 1 || MAX(self->jobs, self->threads) > MOST_THREADS)

@@ -1,7 +1,7 @@
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -62,6 +62,14 @@ static int dispatch(char **arguments, GError **error)
     return status;
 }
 
+/* As `head` does, which is no failure. errno cannot tell, since the write may be long past. */
+static bool reader_has_left(void)
+{
+    struct stat output;
+    return fstat(fileno(stdout), &output) == 0 &&
+           (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
 int main(int argc, char **argv)
 {
     /* A closed pipe or a file-size limit must fail one write, not kill a study half stored. */
@@ -69,11 +77,11 @@ int main(int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
     g_autoptr(GError) error = NULL;
     int status = dispatch(argv + (argc > 0), &error);
-    bool written = (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE;
+    bool written = (fflush(stdout) == 0 && !ferror(stdout)) || reader_has_left();
     if (error)
         terminal_print(stderr, "%s\n", error->message);
     if (written || error)
         return status;
-    terminal_print(stderr, "cannot write the output: %s\n", g_strerror(errno));
+    terminal_print(stderr, "cannot write the output; check that its disk has space\n");
     return ERROR_ENVIRONMENT;
 }

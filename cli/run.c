@@ -34,7 +34,8 @@ static sigset_t stop_signals(void)
 static int pending_stop_signal(void)
 {
     sigset_t signals = stop_signals();
-    return MAX(sigtimedwait(&signals, NULL, &(struct timespec){0}), 0);
+    int received = sigtimedwait(&signals, NULL, &(struct timespec){0});
+    return MAX(received, 0);
 }
 
 static int by_position(const void *a, const void *b)

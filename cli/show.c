@@ -87,7 +87,11 @@ static int execute(const Options *options, GError **error)
     g_autoptr(GArray) studies = database ? store_list_studies(database, strings, error) : NULL;
     if (!studies)
         return exit_status_of(error);
-    const StudyRecord *study = find_study(studies, options->argument);
+    int64_t of_run = 0;
+    if (!options->argument && !store_find_study_of_run(database, options->run, &of_run, error))
+        return exit_status_of(error);
+    g_autofree char *number = of_run ? g_strdup_printf("%" PRId64, of_run) : NULL;
+    const StudyRecord *study = find_study(studies, number ? number : options->argument);
     if (!study) {
         error_set(error, ERROR_INPUT, NULL,
                   "%s has no study%s%s; 'fabricsim list' shows what it has", options->database,

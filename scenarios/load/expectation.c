@@ -43,7 +43,7 @@ static bool find_metric(Expectation *self, const Value *name, GError **error)
     return fail_at(error, &name->origin, "there is no metric '%s'; %s", name->text, hint);
 }
 
-/* A bound on a time or a size may carry its unit. */
+/* A bound on a time, a bandwidth or a size may carry its unit. */
 static bool read_bound(const Expectation *self, const Value *value, double *bound, GError **error)
 {
     if (!value || quantity_parse(value->text, QUANTITY_NUMBER, bound, NULL))
@@ -52,6 +52,11 @@ static bool read_bound(const Expectation *self, const Value *value, double *boun
     if (absolute && g_str_has_suffix(self->metric, "_us") &&
         quantity_parse(value->text, QUANTITY_TIME, bound, NULL)) {
         *bound /= (double)MICROSECOND;
+        return true;
+    }
+    if (absolute && g_str_has_suffix(self->metric, "_GBps") &&
+        quantity_parse(value->text, QUANTITY_DATA_RATE, bound, NULL)) {
+        *bound /= 8e9;
         return true;
     }
     return (absolute && g_str_has_suffix(self->metric, "_bytes") &&

@@ -21,18 +21,35 @@ typedef struct {
     GError **error;
 } Planner;
 
-static void warn_of_masking(const Planner *self, const Value *base, const Value *override,
-                            const char *path)
+/* The value of the latest layer within `value`. */
+static const Value *latest_within(const Value *value)
 {
-    if (value_is(base, VALUE_MAP) && override->kind == VALUE_MAP) {
+    const Value *latest = value;
+    for (uint32_t i = 0; i < value->count; i++) {
+        const Value *inner = latest_within(value->entries[i].value);
+        latest = inner->origin.layer > latest->origin.layer ? inner : latest;
+    }
+    return latest;
+}
+
+static void warn_of_masking(const Planner *self, const Value *base, const Value *override,
+                            const char *path, bool whole)
+{
+    if (!base || !value_is_set(override))
+        return;
+    if (!whole && base->kind == VALUE_MAP && override->kind == VALUE_MAP) {
         for (uint32_t i = 0; i < override->count; i++) {
-            const Entry *entry = &override->entries[i];
-            g_autofree char *inner = g_strconcat(path, ".", entry->key->text, NULL);
-            warn_of_masking(self, value_get(base, entry->key->text), entry->value, inner);
+            const char *key = override->entries[i].key->text;
+            g_autofree char *inner = g_strconcat(path, ".", key, NULL);
+            warn_of_masking(self, value_get(base, key), override->entries[i].value, inner,
+                            value_replaces_whole(key));
         }
-    } else if (base && base->origin.layer > MAX(override->origin.layer, LAYER_FILE)) {
+        return;
+    }
+    const Origin *masked = &latest_within(base)->origin;
+    if (masked->layer > MAX(latest_within(override)->origin.layer, LAYER_FILE)) {
         g_autofree char *place = origin_format(&override->origin);
-        report_ignored(self->scenario->findings, &base->origin,
+        report_ignored(self->scenario->findings, masked,
                        "%s does not reach '%s', where the override at %s masks it", path,
                        self->entry->key->text, place);
     }
@@ -51,13 +68,15 @@ static Variant *derive(Planner *self, Variant *variant, bool nic)
     if (!override)
         return NULL;
     derived = arena_array(arena, Variant, 1);
-    derived->written = value_underlay(arena, variant->written, override);
+    /* An inherited key that cannot apply here still serves other devices, so it is not ignored. */
+    derived->written =
+        value_underlay(arena, value_in_layer(arena, variant->written, LAYER_PRESET), override);
     derived->settings = arena_allocate(arena, table->struct_size, _Alignof(max_align_t));
     g_autofree char *path = g_strdup_printf("overrides.\"%s\"", self->entry->key->text);
     Decoder decoder = scenario_decoder(self->scenario, self->error);
     if (!decode_section(&decoder, table, derived->written, path, derived->settings))
         return NULL;
-    warn_of_masking(self, value_get(self->scenario->written, section), override, section);
+    warn_of_masking(self, value_get(self->scenario->written, section), override, section, false);
     g_hash_table_insert(self->next, variant, derived);
     return derived;
 }
@@ -98,12 +117,27 @@ static bool apply_to_device(Planner *self, DeviceId device, GPatternSpec *peers,
     return true;
 }
 
+/* Unquoted, overrides.server1.nic0.mtu splits the NIC's name in two. */
+static bool refuse_split_name(const Planner *self)
+{
+    const Value *keys = self->entry->value;
+    for (const Entry *entry = keys->entries; entry < keys->entries + keys->count; entry++) {
+        const char *key = entry->key->text;
+        if (g_str_has_prefix(key, "nic") && key[strlen("nic")])
+            return fail_at(self->error, &entry->key->origin,
+                           "'%s' is part of a NIC's name; quote it whole: overrides.\"%s.%s\"", key,
+                           self->entry->key->text, key);
+    }
+    return true;
+}
+
 static bool apply_override(Planner *self)
 {
     const Value *key = self->entry->key;
     g_autofree char *what = g_strdup_printf("overrides.\"%s\"", key->text);
     if (!value_require(self->entry->value, VALUE_MAP, what, "a map of nic or switch keys",
-                       self->error))
+                       self->error) ||
+        !refuse_split_name(self))
         return false;
     g_auto(GStrv) halves = g_strsplit(*key->text ? key->text : ":", ":", 2);
     Value device_pattern = {.kind = VALUE_SCALAR, .origin = key->origin, .text = halves[0]};

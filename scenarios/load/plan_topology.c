@@ -75,6 +75,13 @@ static bool build_custom(Scenario *scenario, GError **error)
     return true;
 }
 
+static bool is_default(const Value *resolved, const Setting *row)
+{
+    if (resolved->form == SHOWN_AS_REAL)
+        return resolved->number == g_ascii_strtod(row->fallback, NULL);
+    return strcmp(resolved->text, row->fallback) == 0;
+}
+
 static bool build_regular(Scenario *scenario, GError **error)
 {
     const ScenarioSettings *settings = &scenario->settings;
@@ -93,9 +100,9 @@ static bool build_regular(Scenario *scenario, GError **error)
     for (size_t i = 0;
          one_switch && settings->topology.kind == TOPOLOGY_AUTO && i < G_N_ELEMENTS(UPLINK_KEYS);
          i++) {
-        const Value *value = value_at(scenario->written, UPLINK_KEYS[i]);
+        const Value *value = value_at(scenario->resolved, UPLINK_KEYS[i]);
         const Setting *row = setting_find(&TOPOLOGY_SETTINGS, strchr(UPLINK_KEYS[i], '.') + 1);
-        if (value_is_set(value) && strcmp(value->text, row->fallback) != 0)
+        if (!is_default(value, row))
             report_ignored(scenario->findings, &value->origin,
                            "%s has no effect, since one switch holds all NICs; set 'kind: "
                            "leaf-spine' to have uplinks",

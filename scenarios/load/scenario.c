@@ -55,6 +55,11 @@ static bool plan_jobs(Scenario *self, GError **error)
 
 static bool resolve(Scenario *self, const Value *written, GError **error)
 {
+    /* Later, the preset would have filled the section in, and would get the blame. */
+    if (!value_is_set(value_get(written, "servers")))
+        return fail_at(
+            error, origin_of(written, "servers"),
+            "'servers' is missing; add it, as in 'servers: {preset: hgx-h100, count: 4}'");
     self->written = presets_underlay(self->arena, written, error);
     if (!self->written)
         return false;

@@ -116,8 +116,8 @@ static bool read_designs(Loader *self)
     for (uint32_t i = 0; designs && i < designs->count; i++) {
         spec.name = designs->entries[i].key->text;
         spec.changes = designs->entries[i].value;
-        /* In the file, a name alone is the design that changes nothing. */
-        if (!value_is_set(spec.changes) && spec.changes->origin.layer == LAYER_COMMAND_LINE)
+        /* With no design of that name to remove, a name alone is one that changes nothing. */
+        if (spec.changes->removes)
             continue;
         g_ptr_array_add(self->design_names, (void *)spec.name);
         bool wanted = !self->chosen_design || strcmp(self->chosen_design, spec.name) == 0;

@@ -80,6 +80,11 @@ static const Value *merge(Arena *arena, const char *key, const Value *under, con
 {
     if (!over || (under && over->kind == VALUE_NULL && !keep_nulls))
         return under;
+    if (under && over->kind == VALUE_NULL) {
+        Value *removal = value_new(arena, VALUE_NULL, over->origin);
+        removal->removes = true;
+        return removal;
+    }
     if (value_replaces_whole(key) || !value_is(under, VALUE_MAP) || over->kind != VALUE_MAP)
         return over;
     Value *merged = shallow_copy(arena, under);

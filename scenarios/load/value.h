@@ -35,6 +35,7 @@ struct Value {
     double number; /* unless the form is text */
     Entry *entries;
     uint32_t count;
+    bool removes; /* a null that was merged over something */
 };
 
 Value *value_new(Arena *arena, ValueKind kind, Origin origin);

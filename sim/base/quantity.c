@@ -104,8 +104,10 @@ static const Unit *find_unit(QuantityKind kind, const char *name)
     /* "Gb" is gigabits to some and a slip for gigabytes to others. */
     if (kind == QUANTITY_SIZE && g_ascii_isupper(name[0]) && strcmp(name + 1, "b") == 0)
         return NULL;
+    /* Likewise "GBPS": a capital B never stands for bits. */
+    bool says_bytes = kind == QUANTITY_LINK_RATE && name[0] && name[1] == 'B';
     for (const Unit *unit = KINDS[kind].units; unit->name; unit++) {
-        bool exact = unit->flags & UNIT_EXACT_CASE;
+        bool exact = says_bytes || unit->flags & UNIT_EXACT_CASE;
         if ((exact ? strcmp(unit->name, name) : g_ascii_strcasecmp(unit->name, name)) == 0)
             return unit;
     }
@@ -177,6 +179,8 @@ bool quantity_parse(const char *text, QuantityKind kind, double *value, GError *
     if (!unit)
         return refuse_unit(text, kind, rest, error);
     *value *= unit->scale;
+    if (!isfinite(*value))
+        return fail_input(error, "'%s' is too large; write %s", text, KINDS[kind].description);
     bool counted = kind == QUANTITY_COUNT || (kind == QUANTITY_SIZE && unit->scale == 1);
     if (counted && !is_whole(*value))
         return fail_input(error, "'%s' is not a whole number", text);
