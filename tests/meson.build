@@ -26,8 +26,23 @@ suites += [
 ]
 
 # scenarios/, analysis/ and cli/
+support += ['support/program.c', 'support/study_runs.c']
 suites += [
   'scenarios/import_text_test.c',
+  'analysis/expect_test.c',
+  'analysis/store_test.c',
+  'analysis/store_safety_test.c',
+  'cli/commands_test.c',
+  'cli/examples_test.c',
+  'cli/output_test.c',
+  'scenarios/bad_input_test.c',
+  'scenarios/job_keys_test.c',
+  'scenarios/mutation_test.c',
+  'scenarios/override_keys_test.c',
+  'scenarios/precedence_test.c',
+  'scenarios/quantity_test.c',
+  'scenarios/sweep_test.c',
+  'scenarios/yaml_test.c',
 ]
 
 unit_tests = executable('unit_tests', support, suites,

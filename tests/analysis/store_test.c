@@ -1,0 +1,106 @@
+/* What is stored reads back. */
+#include "tests/support/program.h"
+#include "tests/support/study_runs.h"
+#include "tests/support/test.h"
+
+/* Has a finding, nulls, both kinds of job, designs and a sweep. */
+#define STUDY                                                                             \
+    IDEAL_HOSTS(4)                                                                        \
+    "name: \"it's a \\\"caf\u00e9\\\"\"\nuntil: 100us\nfabric: {delay: 1us, cable: 1m}\n" \
+    "jobs:\n  a: {collective: all_reduce, size: [4KiB, 1GiB], servers: 2}\n"              \
+    "  b: {flows: [{from: server2, to: server3, size: 40KiB, start: 2us}]}\n"             \
+    "designs: {x: {seed: 5}, y: {seed: 6}}\n"
+
+TEST(show_prints_the_json_that_run_printed)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", STUDY);
+    CHECK_RUNS(box, "run a.yaml --json", 0);
+    g_autofree char *printed = g_strdup(box->out);
+    CHECK_CONTAINS(printed, "ignored-setting");
+    CHECK_RUNS(box, "show --json", 0);
+    CHECK_TEXT(box->out, printed);
+}
+
+TEST(the_views_hold_the_study)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", STUDY);
+    CHECK_RUNS(box, "run a.yaml -j 1", 0);
+    CHECK_SQL(box, "SELECT * FROM pragma_application_id, pragma_user_version", "1180787283|1\n");
+    CHECK_SQL(box, "SELECT study, name, source, planned_runs, stored_runs FROM studies",
+              "1|it's a \"caf\u00e9\"|a.yaml|4|4\n");
+    CHECK_SQL(
+        box,
+        "SELECT position, design, seed, parameters ->> '$.\"jobs.a.size\"', outcome FROM runs "
+        "WHERE design = 'y' AND program_version = '" FABRICSIM_VERSION "' ORDER BY run",
+        "2|y|6|4096|completed\n3|y|6|1073741824|time-limit\n");
+    CHECK_SQL(box, "SELECT job, kind, ranks, time_us IS NULL FROM jobs WHERE run = 2 ORDER BY job",
+              "a|collective|2|1\nb|flows||0\n");
+    CHECK_SQL(box,
+              "SELECT job, source, destination, delivered_bytes, start_us FROM flows WHERE run = 1",
+              "b|server2.nic0|server3.nic0|40960|2.0\n");
+    CHECK_SQL(box,
+              "SELECT peer, value FROM port_counters WHERE run = 1 AND device = 'server2.nic0' "
+              "AND counter = 'tx_packets_phy'",
+              "switch0|10\n");
+    CHECK_SQL(box, "SELECT value FROM settings WHERE run = 3 AND key = 'seed'", "6\n");
+    CHECK_SQL(box, "SELECT kind, severity FROM findings WHERE run = 4",
+              "ignored-setting|warning\n");
+    CHECK_SQL(box,
+              "PRAGMA foreign_keys = ON; DELETE FROM stored_study; SELECT count(*) FROM stored_job",
+              "0\n");
+}
+
+TEST(every_view_and_column_is_documented)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) ONE_FLOW_JOB);
+    CHECK_RUNS(box, "run a.yaml", 0);
+    g_autofree char *rows =
+        sandbox_sql(box, NULL,
+                    "WITH views AS (SELECT name FROM sqlite_schema WHERE type = 'view') "
+                    "SELECT '`' || name || '`' FROM views UNION "
+                    "SELECT '`' || c.name || '`' FROM views, pragma_table_info(views.name) AS c");
+    g_autofree char *path = source_path("docs/database.md");
+    g_autofree char *manual = NULL;
+    CHECK(g_file_get_contents(path, &manual, NULL, NULL));
+    g_auto(GStrv) names = g_strsplit(rows, "\n", -1);
+    CHECK(g_strv_length(names) > 7);
+    for (char **name = names; manual && *name; name++)
+        CHECK_THAT(g_strstr_len(manual, -1, *name) != NULL, "%s is not documented", *name);
+}
+
+TEST(a_stored_scenario_repeats_its_run)
+{
+    static const char *const SCENARIOS[] = {
+        "servers: {preset: hgx-h100, count: 2}\njobs: {a: {collective: all_gather, size: 100KB}}",
+
+        "servers: {preset: host, count: 6}\ninclude: under.yaml\n"
+        "topology: {kind: leaf-spine, leaves: 2, spines: 2, oversubscription: '3:2'}\n"
+        "jobs: {'null': {pattern: incast, size: 500KB, servers: 5, placement: scattered}}\n"
+        "overrides:\n  server1: {congestion_control: none, preset: ideal}\n"
+        "  spine*: {pfc: {xoff: 20KB}}\n  leaf0:spine0: {ecn: off}\n"
+        "faults: [{kind: packet-loss, target: [leaf0, spine1], probability: 1/300}]\n"
+        "switch: {ecn: {kmin: 5KB, kmax: 90KB, pmax: 1/3}}\n"
+        "designs: {d: {switch.latency: 333ns}}",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(SCENARIOS); i++) {
+        g_autoptr(Sandbox) box = sandbox_new();
+        sandbox_write(box, "under.yaml", "nic: {timeout: 6, ets: {3: 70%}}");
+        sandbox_write(box, "a.yaml", SCENARIOS[i]);
+        CHECK_RUNS(box, "run a.yaml --set seed=999999999999999 --json", 0);
+        g_autofree char *stable = sandbox_stable_json(box);
+        g_autoptr(GString) first = g_string_new(stable);
+        g_string_replace(first, "\"design\":\"d\"", "\"design\":null", 1);
+        CHECK_RUNS(box, "show --scenario", 0);
+        sandbox_write(box, "elsewhere/b.yaml", box->out);
+        CHECK_RUNS(box, "run elsewhere/b.yaml --json", 0);
+        g_autofree char *second = sandbox_stable_json(box);
+        CHECK_TEXT(second, first->str);
+        CHECK_SQL(
+            box,
+            "SELECT DISTINCT count(*) FROM port_counters GROUP BY device, port, counter, value",
+            "2\n");
+    }
+}
