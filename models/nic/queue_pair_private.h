@@ -26,7 +26,7 @@ typedef struct {
     SimTime ack_request_due; /* a slow sender must ask before its timeout passes */
     SimTime progress_at;
     SimTime timeout;
-    SimTime last_sent_at;
+    SimTime paced_from; /* when the last packet was due, which may be before it left */
     uint32_t last_wire_bytes;
     bool in_line; /* among the NIC's senders */
     bool answers_nak;

@@ -28,7 +28,7 @@ static SimTime paced_time(Requester *self, SimTime idle_at, SimTime now)
 {
     if (now >= self->limit.valid_until || self->sent_under_limit >= self->limit.valid_for_bytes)
         consult_congestion_control(self, false, now);
-    SimTime allowed = self->last_sent_at + pace_time(self->pace, self->last_wire_bytes);
+    SimTime allowed = self->paced_from + pace_time(self->pace, self->last_wire_bytes);
     return MIN(allowed, MAX(self->limit.valid_until, idle_at + 1));
 }
 
@@ -53,6 +53,7 @@ void requester_proceed(QueuePair *queue_pair, SimTime now)
         return;
     }
     self->in_line = true;
+    self->paced_from = MAX(due, now);
     nic_add_sender(queue_pair->nic, queue_pair, now);
 }
 
@@ -81,8 +82,11 @@ static void note_sent(QueuePair *queue_pair, const Packet *packet, SimTime now)
         self->unsent_psn++;
     else
         queue_pair->nic->counters.retransmitted_packets++;
-    self->last_sent_at = now;
     self->last_wire_bytes = packet->frame_bytes + WIRE_GAP_BYTES;
+    /* Time spent waiting for a turn counts towards the next gap, or a shared port would hold the
+     * rate below its limit. One gap at most, so that a pause does not end in a burst. */
+    SimTime gap = self->limited ? pace_time(self->pace, self->last_wire_bytes) : 0;
+    self->paced_from = MAX(self->paced_from, now - gap);
     self->sent_under_limit += self->last_wire_bytes;
     if (self->from_memory.path)
         fetch_payload(self, packet->payload_bytes, now);
