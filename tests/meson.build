@@ -10,6 +10,8 @@ suites = []
 suites += [
   'sim/engine_test.c',
   'sim/random_test.c',
+  'topologies/clos_test.c',
+  'topologies/routes_test.c',
 ]
 
 # models/: the fabric
@@ -17,7 +19,14 @@ suites += [
   'models/dcqcn_test.c',
   'models/experiments_test.c',
   'models/fabric_properties_test.c',
+  'models/faults_test.c',
   'models/incast_test.c',
+  'models/notification_test.c',
+  'models/outcomes_test.c',
+  'models/pfc_test.c',
+  'models/qos_test.c',
+  'models/switch_test.c',
+  'models/transport_test.c',
 ]
 
 # models/: servers and collectives
