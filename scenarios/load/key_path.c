@@ -62,13 +62,13 @@ const Value *key_path_get(const KeyPath *self, const Value *root)
 
 static bool refuse_unmatched(const KeyPath *path, uint32_t depth, const Value *node, GError **error)
 {
-    if (value_is(node, VALUE_LIST))
+    if (node && node->kind == VALUE_LIST)
         return fail_at(error, &path->origin,
                        "'%s' matches nothing: '%s' is a list of %u, so name an item by its number "
                        "from 0",
                        path->text, path->parts[depth - 1], node->count);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (uint32_t i = 0; value_is(node, VALUE_MAP) && i < node->count; i++)
+    for (uint32_t i = 0; node && i < node->count; i++)
         g_ptr_array_add(names, (void *)node->entries[i].key->text);
     g_ptr_array_add(names, NULL);
     g_autofree char *hint = words_suggest((const char *const *)names->pdata, path->parts[depth]);

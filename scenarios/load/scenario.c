@@ -37,8 +37,19 @@ static bool plan_job(Scenario *self, JobPlan *job, GError **error)
     return PLANNERS[job->kind](self, job, error);
 }
 
+static void warn_of_empty_jobs(Scenario *self)
+{
+    const Value *jobs = value_get(self->written, "jobs");
+    for (const Entry *job = jobs->entries; job < jobs->entries + jobs->count; job++)
+        if (!value_is_set(job->value) && !job->value->removes)
+            report_ignored(self->findings, &job->key->origin,
+                           "job '%s' is empty, and there is none of that name to remove",
+                           job->key->text);
+}
+
 static bool plan_jobs(Scenario *self, GError **error)
 {
+    warn_of_empty_jobs(self);
     const SettingList *jobs = &self->settings.jobs;
     if (jobs->count == 0)
         return fail_at(error, origin_of(self->written, "jobs"),

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define SIZES .max = 1024.0 * 1024 * GIB
+#define LARGEST_SIZE (1024.0 * 1024 * GIB)
 
 const char *const STUDY_KEYS[] = {"include", "designs", "sweep", "expect", NULL};
 
@@ -13,7 +13,8 @@ static const char *const FIDELITIES[] = {"exact", NULL};
 static const Setting FLOW_ROWS[] = {
     {SETTING(FlowSettings, from, SETTING_FREE_FORM, NULL, "The sending NIC"), .required = true},
     {SETTING(FlowSettings, to, SETTING_FREE_FORM, NULL, "The receiving NIC"), .required = true},
-    {SETTING(FlowSettings, size, SETTING_SIZE, NULL, "The payload"), SIZES, .required = true},
+    {SETTING(FlowSettings, size, SETTING_SIZE, NULL, "The payload"), .max = LARGEST_SIZE,
+     .required = true},
     {SETTING(FlowSettings, start, SETTING_TIME, "0", "Counted from the job's start"),
      .max = LONGEST_SETTING_TIME},
     {SETTING(FlowSettings, dscp, SETTING_COUNT, "auto",
@@ -38,7 +39,7 @@ static const Setting JOB_ROWS[] = {
     {SETTING(JobSettings, size, SETTING_SIZE, NULL,
              "A collective's whole buffer, as nccl-tests counts and rounds it, or each flow of a "
              "pattern. A list or a range sweeps it"),
-     SIZES, .when = "collective|pattern", .required = true},
+     .max = LARGEST_SIZE, .when = "collective|pattern", .required = true},
     {SETTING(JobSettings, start, SETTING_TIME, "0", "When the job begins"),
      .max = LONGEST_SETTING_TIME},
     {SETTING(JobSettings, servers, SETTING_FREE_FORM, NULL,

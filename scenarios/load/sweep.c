@@ -84,6 +84,13 @@ const Value *sweep_values(Arena *arena, const KeyPath *key, const Value *written
         return NULL;
     }
     const Setting *row = scenario_setting_at(key);
+    if (row && (row->table || row->type == SETTING_FREE_FORM) && !value_get(written, "from")) {
+        error_set(error, ERROR_INPUT, &written->origin,
+                  "'%s' has no range; give the whole dotted key, as in sweep: {nic.mtu: [...]} or "
+                  "--set 'sweep.\"nic.mtu\"=[...]'",
+                  key->text);
+        return NULL;
+    }
     QuantityKind kind = row && setting_is_quantity(row) ? (QuantityKind)row->type : QUANTITY_COUNT;
     Range range = {0};
     Value *values = value_new(arena, VALUE_LIST, written->origin);

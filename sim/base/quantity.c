@@ -200,7 +200,8 @@ char *quantity_format(double value, QuantityKind kind)
         g_ascii_formatd(digits, sizeof digits, is_whole(scaled) ? "%.17g" : "%.15g", scaled);
         char *text = g_strconcat(digits, unit->name, NULL);
         bool best_is_fraction = best && best[0] == '0' && value != 0;
-        if (!best || best_is_fraction || (fabs(scaled) >= 1 && strlen(text) < strlen(best))) {
+        if (!best || best_is_fraction ||
+            ((fabs(scaled) >= 1 || value == 0) && strlen(text) < strlen(best))) {
             g_free(best);
             best = text;
         } else {

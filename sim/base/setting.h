@@ -69,7 +69,6 @@ typedef struct SettingTable SettingTable;
 
 typedef struct {
     const char *key;
-    SettingType type;
     size_t offset;
     const char *fallback; /* the default in YAML; NULL leaves the member zero */
     const char *help;
@@ -78,6 +77,7 @@ typedef struct {
     const char *const *words;  /* of a choice, ended by NULL */
     const SettingTable *table; /* of a section or a list */
     const char *when; /* applies only if a sibling is "key=a|b", or one of "key|key" is set */
+    SettingType type;
     bool required;    /* where it applies */
     bool from_preset; /* every preset gives it, so it has no fallback */
 } Setting;

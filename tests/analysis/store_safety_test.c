@@ -83,6 +83,9 @@ TEST(a_full_disk_gives_status_3_and_keeps_what_was_stored)
     CHECK_CONTAINS(box->err, "free some disk space");
     CHECK_CONTAINS(box->out, "time (us)");
     CHECK_SQL(box, "SELECT stored_runs BETWEEN 1 AND 39 FROM studies", "1\n");
+    box->file_size_limit = 1;
+    CHECK_RUNS(box, "run a.yaml", 3);
+    CHECK_TEXT(box->out, "");
     box->file_size_limit = 0;
     CHECK_RUNS(box, "run a.yaml --set seed=1", 0);
     check_every_run_is_whole(box);

@@ -164,6 +164,7 @@ TEST(designs_sweeps_and_expectations_that_miss)
         {BASE "designs: {d: {^nic..mtu: 1}}", "not a dotted key", "fabric.rate"},
         {BASE "designs: {d: {^overrides.server1.nic0.mtu: 1500}}", "NIC's name",
          "overrides.\"server1.nic0\""},
+        {BASE "sweep: {nic: ^{mtu: [1500]}}", "no range", "sweep.\"nic.mtu\""},
         {BASE "sweep: {seed: ^[]}", "nothing to sweep", "list of values"},
         {BASE "sweep: {^faults.*.at: [1us]}", "matches nothing", "check"},
         {BASE "sweep: {nic.timeout: [1, ^99]}", "out of range", "0 to 31"},

@@ -149,6 +149,6 @@ TEST(mutated_scenarios_load_or_are_refused_cleanly)
             write_node(&mutator, root);
             loaded += loads_or_is_refused_cleanly(text->str);
         }
-        CHECK_BETWEEN(loaded, 1, count / 6);
+        CHECK(loaded > 0 && loaded < count / 6);
     }
 }

@@ -96,6 +96,10 @@ TEST(null_removes_a_key_a_job_or_a_design)
     CHECK_VALUES(study, "jobs.b", "- -");
     g_autoptr(Study) set = load_main(box, SETS("nic.timeout=null", "designs.plain=null"));
     CHECK_VALUES(set, "nic.timeout", "20");
+    g_autoptr(Study) slip = load_main(box, SETS("jobs={d: null}"));
+    g_autofree char *warnings = study_warnings(slip);
+    CHECK_TEXT(warnings, "ignored-setting: --set jobs={d: null}: job 'd' is empty, and there is "
+                         "none of that name to remove\n");
 }
 
 TEST(an_include_is_relative_to_the_file_that_names_it)
@@ -151,4 +155,13 @@ TEST(a_written_key_that_cannot_apply_is_reported)
         else
             CHECK_TEXT(warnings, "");
     }
+}
+
+TEST(a_fault_that_never_fires_is_reported)
+{
+    g_autoptr(RunResult) run =
+        simulate(BASE "faults: [{kind: pause-storm, target: server1, at: 1s}]");
+    const Finding *finding = finding_of(run, "ignored-setting");
+    CHECK_CONTAINS(finding ? finding->message : NULL,
+                   "test.yaml:3:10: the pause-storm fault never");
 }

@@ -98,6 +98,8 @@ TEST(sizes_and_times_read_back_as_they_were_formatted)
     }
     g_autofree char *binary = quantity_format(268435456, QUANTITY_SIZE);
     g_autofree char *decimal = quantity_format(32e6, QUANTITY_SIZE);
+    g_autofree char *nothing = quantity_format(0, QUANTITY_SIZE);
+    CHECK_TEXT(nothing, "0B");
     CHECK_TEXT(binary, "256MiB");
     CHECK_TEXT(decimal, "32MB");
 }
