@@ -98,7 +98,7 @@ static void find_islands(Routes *self, DeviceId *queue)
 static DeviceId *assign_addresses(Routes *self)
 {
     const Topology *topology = self->topology;
-    DeviceId *edges = g_new(DeviceId, switch_count(self) + 1);
+    DeviceId *edges = g_new0(DeviceId, switch_count(self) + 1);
     for (DeviceId id = topology->nic_count; id < topology->device_count; id++) {
         const Device *device = &topology->devices[id];
         bool serves_nics = false;

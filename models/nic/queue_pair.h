@@ -33,7 +33,7 @@ void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t fl
                          QueuePair *made[2]);
 
 void queue_pair_listen(QueuePair *self, const QueuePairListener *listener, void *owner);
-void queue_pair_post(QueuePair *self, Bytes bytes, WriteKind kind, SimTime now);
+void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime now);
 
 Partition *queue_pair_partition(const QueuePair *self);
 Nic *queue_pair_remote_nic(const QueuePair *self);

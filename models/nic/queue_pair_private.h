@@ -68,19 +68,19 @@ struct QueuePair {
     Responder responder;
 };
 
-void requester_init(QueuePair *self);
-void responder_init(QueuePair *self);
+void requester_init(QueuePair *queue_pair);
+void responder_init(QueuePair *queue_pair);
 
 /* For a queue pair at the head of the NIC's line. NULL if it has nothing left to send after all.
  * requester_proceed() must follow. */
-Packet *requester_next_packet(QueuePair *self, SimTime now);
+Packet *requester_next_packet(QueuePair *queue_pair, SimTime now);
 
 /* Joins the NIC's line, now or when its next packet is due. */
-void requester_proceed(QueuePair *self, SimTime now);
+void requester_proceed(QueuePair *queue_pair, SimTime now);
 
 /* The packet is borrowed. */
-void requester_on_feedback(QueuePair *self, const Packet *packet, SimTime now);
-void responder_on_data(QueuePair *self, const Packet *packet, SimTime now);
+void requester_on_feedback(QueuePair *queue_pair, const Packet *packet, SimTime now);
+void responder_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now);
 
 static inline Packet *queue_pair_new_packet(const QueuePair *self, PacketKind kind,
                                             unsigned frame_bytes)

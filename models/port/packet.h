@@ -103,14 +103,15 @@ typedef struct {
     Arena *arena;
 } PacketPool;
 
-void packet_pool_grow(PacketPool *self);
+/* Returns the new head of the free list. */
+Packet *packet_pool_grow(PacketPool *self) __attribute__((returns_nonnull));
 
 /* The members hold leftovers. */
 static inline Packet *packet_new(PacketPool *pool)
 {
-    if (G_UNLIKELY(!pool->free))
-        packet_pool_grow(pool);
     Packet *packet = pool->free;
+    if (G_UNLIKELY(!packet))
+        packet = packet_pool_grow(pool);
     pool->free = packet->next;
     return packet;
 }

@@ -2,9 +2,9 @@
 
 #include "models/port/buffer.h"
 
-#define FOR_EACH_PRIORITY(priority, set)                                                         \
-    for (unsigned left = (set), priority; left && (priority = (unsigned)__builtin_ctz(left), 1); \
-         left &= left - 1)
+#define FOR_EACH_PRIORITY(priority, set)    \
+    for (unsigned left = (set), (priority); \
+         left && ((priority) = (unsigned)__builtin_ctz(left), 1); left &= left - 1)
 
 static void announce(Port *port, PrioritySet priorities, SimTime now)
 {

@@ -160,7 +160,8 @@ static void check_settled_incast(unsigned senders)
     qsort(queue, SAMPLES, sizeof *queue, compare_bytes);
     CHECK_THAT(utilisation >= 0.95, "%u to 1 uses %g of the link", senders, utilisation);
     CHECK_BETWEEN(jain_index, 0.98, 1);
-    CHECK_BETWEEN(queue[SAMPLES * 95 / 100], 0, 250e3);
+    Bytes percentile_95 = queue[SAMPLES * 95 / 100];
+    CHECK_BETWEEN(percentile_95, 0, 250e3);
 }
 
 TEST(dcqcn_incast_settles_full_fair_and_shallow)

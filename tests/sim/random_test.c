@@ -14,12 +14,12 @@ TEST(the_generator_gives_the_published_splitmix64_sequence)
  * 998 times in 1000. */
 static void check_independent(Random a, Random b)
 {
-    int cells[8][8] = {0};
+    int cells[64] = {0};
     for (int i = 0; i < 64000; i++)
-        cells[random_below(&a, 8)][(int)(8 * random_fraction(&b))]++;
+        cells[8 * random_below(&a, 8) + (uint32_t)(8 * random_fraction(&b))]++;
     double chi_squared = 0;
     for (int i = 0; i < 64; i++) {
-        double excess = cells[i / 8][i % 8] - 1000;
+        double excess = cells[i] - 1000;
         chi_squared += excess * excess / 1000;
     }
     CHECK_BETWEEN(chi_squared, 33.9, 103.4);

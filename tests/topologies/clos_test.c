@@ -127,7 +127,7 @@ TEST(a_fat_tree_has_the_textbook_shape)
             const Device *core = device_of(rig, "core", i);
             CHECK_EQUAL(core->port_count, 6);
             for (uint32_t pod = 0; pod < core->port_count; pod++)
-                CHECK_EQUAL(core->ports[pod].peer, first_spine + 3 * pod + i / 3);
+                CHECK(core->ports[pod].peer == first_spine + 3 * pod + i / 3);
         }
         for (DeviceId nic = 0; nic < topology->nic_count; nic++)
             CHECK(leaf_of(rig, nic) == device_of(rig, "leaf", nic / 3));
