@@ -47,17 +47,20 @@ static bool take_argument(Options *self, const Command *command, const GArray *e
                           GError **error)
 {
     bool only_arguments = false;
+    size_t count = 0;
+    self->arguments = g_new0(char *, g_strv_length(rest) + 1);
     for (char **word = rest + 1; *word; word++) {
         if (!only_arguments && strcmp(*word, "--") == 0)
             only_arguments = true;
         else if (!only_arguments && **word == '-')
             return refuse_option(command, entries, *word, error);
-        else if (self->argument || !*command->argument)
+        else if (!*command->argument || (count > 0 && !g_str_has_suffix(command->argument, "...")))
             return fail_input(error, "'%s' is one argument too many; see 'fabricsim %s --help'",
                               *word, command->name);
         else
-            self->argument = g_strdup(*word);
+            self->arguments[count++] = g_strdup(*word);
     }
+    self->argument = g_strdup(self->arguments[0]);
     return self->argument || !g_ascii_isupper(*command->argument) ||
            fail_input(error, "'%s' needs a %s; see 'fabricsim %s --help'", command->name,
                       command->argument, command->name);
@@ -98,6 +101,8 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_DATABASE,
          {"db", 0, 0, G_OPTION_ARG_FILENAME, &self->database, "The database (fabricsim.db)",
           "FILE"}},
+        {OPTIONS_OUTPUT,
+         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output, "Write to this file", "FILE"}},
         {OPTIONS_JSON, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
         {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
         {OPTIONS_FLOWS,
@@ -145,6 +150,8 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
 void options_clear(Options *self)
 {
     g_free(self->argument);
+    g_strfreev(self->arguments);
+    g_free(self->output);
     g_strfreev(self->sets);
     g_free(self->design);
     g_free(self->database);

@@ -24,11 +24,14 @@ typedef enum {
     OPTIONS_SHOW = 1 << 5,
     OPTIONS_SCHEDULE = 1 << 6,
     OPTIONS_FLOWS = 1 << 7,
+    OPTIONS_OUTPUT = 1 << 8,
 } OptionGroups;
 
 /* Owns its strings. */
 typedef struct {
-    char *argument; /* or NULL */
+    char *argument;   /* or NULL */
+    char **arguments; /* all of them, where the usage ends in "..." */
+    char *output;
     char **sets;
     char *design;
     char *database;
@@ -58,6 +61,7 @@ extern const Command RUN_COMMAND;
 extern const Command SCHEDULE_COMMAND;
 extern const Command LIST_COMMAND;
 extern const Command SHOW_COMMAND;
+extern const Command IMPORT_COMMAND;
 extern const Command PRESETS_COMMAND;
 extern const Command SETTINGS_COMMAND;
 

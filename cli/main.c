@@ -7,8 +7,9 @@
 #include "cli/terminal.h"
 #include "sim/base/words.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,  &SCHEDULE_COMMAND, &LIST_COMMAND,
-                                          &SHOW_COMMAND, &PRESETS_COMMAND,  &SETTINGS_COMMAND};
+static const Command *const COMMANDS[] = {&RUN_COMMAND,     &SCHEDULE_COMMAND, &LIST_COMMAND,
+                                          &SHOW_COMMAND,    &IMPORT_COMMAND,   &PRESETS_COMMAND,
+                                          &SETTINGS_COMMAND};
 
 static void print_usage(FILE *stream)
 {

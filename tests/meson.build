@@ -1,5 +1,6 @@
 support = [
   'support/rig.c',
+  'support/servers.c',
   'support/simulate.c',
   'support/test.c',
 ]
@@ -12,6 +13,7 @@ suites += [
   'sim/random_test.c',
   'topologies/clos_test.c',
   'topologies/routes_test.c',
+  'topologies/server_graph_test.c',
 ]
 
 # models/: the fabric
@@ -37,7 +39,10 @@ suites += [
 # scenarios/, analysis/ and cli/
 support += ['support/program.c', 'support/study_runs.c']
 suites += [
+  'scenarios/import_command_test.c',
+  'scenarios/import_matrix_test.c',
   'scenarios/import_text_test.c',
+  'scenarios/import_xml_test.c',
   'analysis/expect_test.c',
   'analysis/store_test.c',
   'analysis/store_safety_test.c',

@@ -96,6 +96,9 @@ static const SettingTable PCIE_SETTINGS = {PCIE_ROWS, sizeof(PcieSettings), &BUS
 
 static const Setting SERVER_ROWS[] = {
     {SETTING(ServerSettings, preset, SETTING_TEXT, "hgx-h100", "See `fabricsim presets`")},
+    {SETTING(ServerSettings, from, SETTING_TEXT, NULL,
+             "A file from `nvidia-smi topo -m`, `npu-smi info -t topo` or `NCCL_TOPO_DUMP_FILE`, "
+             "laid over the preset; see [servers.md](servers.md)")},
     {SETTING(ServerSettings, count, SETTING_COUNT, NULL, "Servers in the cluster"), .min = 1,
      .max = MOST_GPUS, .required = true},
     {SETTING(ServerSettings, gpus, SETTING_COUNT, NULL, "Per server"), .min = 1,

@@ -7,6 +7,8 @@
 enum {
     MOST_GPUS_PER_SERVER = 64,
     MOST_NICS_PER_SERVER = 64,
+    MOST_SOCKETS = 8,
+    MOST_PEER_LINKS = 256,
     MOST_GPUS = 131072
 };
 
@@ -75,6 +77,7 @@ typedef enum {
 
 typedef struct {
     const char *preset;
+    const char *from; /* always NULL: the file's keys have taken its place */
     int64_t count;
     int64_t gpus;
     int64_t nics;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scenarios/import/server_files.h"
 #include "scenarios/load/sweep.h"
 #include "sim/base/words.h"
 
@@ -18,6 +19,7 @@ struct Design {
     const GArray *sets;
     GArray *axes; /* the last changes fastest */
     size_t point_count;
+    ServerFiles *server_files;
 };
 
 static bool parse_run_key(Arena *arena, const Value *key, Layer layer, KeyPath *path,
@@ -147,6 +149,7 @@ const Design *design_new(Arena *arena, const DesignSpec *spec, GError **error)
     *self = (Design){spec->name, spec->base, spec->sets, arena_new_array(arena, sizeof(Axis)), 1};
     if (value_is_set(spec->changes) && !apply_changes(self, arena, spec->changes, error))
         return NULL;
+    self->server_files = server_files_new(arena);
     for (uint32_t i = 0; spec->sweep && i < spec->sweep->count; i++) {
         const Entry *entry = &spec->sweep->entries[i];
         if (value_is_set(entry->value) && !add_swept_key(self, arena, entry, error))
@@ -169,9 +172,12 @@ Scenario *design_scenario(const Design *self, size_t point, GError **error)
 {
     g_autoptr(Arena) owned = arena_new();
     const Value *tree = tree_at_point(self, owned, point, error);
+    g_autoptr(GPtrArray) assumptions = findings_new();
+    tree = tree ? server_files_underlay(self->server_files, owned, tree, assumptions, error) : NULL;
     Scenario *scenario = tree ? scenario_new(g_steal_pointer(&owned), tree, error) : NULL;
     if (!scenario)
         return NULL;
+    findings_append_copies(scenario->findings, assumptions);
     Value *parameters = value_new(scenario->arena, VALUE_MAP, tree->origin);
     for (guint i = 0; i < self->axes->len; i++) {
         const Axis *axis = &g_array_index(self->axes, Axis, i);

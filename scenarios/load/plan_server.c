@@ -1,10 +1,6 @@
 /* Builds the graph of a server from the `servers` section. */
 #include "scenarios/load/stages.h"
 
-enum {
-    MOST_SOCKETS = 8
-};
-
 static bool is_word(const Value *value, const char *word)
 {
     return value_is(value, VALUE_SCALAR) && g_ascii_strcasecmp(value->text, word) == 0;
@@ -23,8 +19,8 @@ static bool join_listed_pair(ServerGraph *server, const PeerLinkSettings *settin
     int64_t width = 1;
     if (!decode_integer(pair->entries[0].value, "a GPU", 0, last, &a, error) ||
         !decode_integer(pair->entries[1].value, "a GPU", 0, last, &b, error) ||
-        (pair->count == 3 &&
-         !decode_integer(pair->entries[2].value, "a count of links", 1, 256, &width, error)))
+        (pair->count == 3 && !decode_integer(pair->entries[2].value, "a count of links", 1,
+                                             MOST_PEER_LINKS, &width, error)))
         return false;
     if (a == b ||
         !g_hash_table_add(joined, GINT_TO_POINTER(MIN(a, b) * MOST_GPUS_PER_SERVER + MAX(a, b))))
@@ -113,6 +109,9 @@ static bool plug_device(ServerGraph *server, const PcieSettings *pcie, const Val
         server_plug(server, part, parent, &pcie->link);
         return true;
     }
+    /* A preset's or an imported tree may name devices that `gpus` or `nics` has taken away. */
+    if (!origin_is_user(&name->origin))
+        return true;
     return fail_at(
         error, &name->origin,
         "the PCIe tree names '%s', but the server has %u GPUs and %u NICs to plug in; write "
@@ -161,8 +160,8 @@ static bool add_listed_tree(ServerGraph *server, const PcieSettings *pcie, GErro
         g_autofree char *name = name_of_part(server, part);
         if (server_part(server, part)->parent == NO_PART)
             return fail_at(error, &tree->origin,
-                           "the PCIe tree leaves out %s; add it, or set servers.gpus and "
-                           "servers.nics to match",
+                           "the PCIe tree leaves out %s; add it to servers.pcie.tree, set that to "
+                           "auto, or set servers.gpus and servers.nics to match",
                            name);
     }
     return true;
@@ -184,7 +183,7 @@ static bool set_rate(ServerGraph *server, const Entry *entry, GError **error)
             matched = true;
         }
     }
-    return matched ||
+    return matched || !origin_is_user(&entry->key->origin) ||
            fail_at(error, &entry->key->origin,
                    "'%s' matches no part on PCIe; write names like gpu0, nic0 or switch0",
                    entry->key->text);

@@ -1,0 +1,66 @@
+#include "scenarios/import/importer.h"
+
+#include <string.h>
+
+#include "scenarios/import/text_file.h"
+#include "scenarios/import/xml_tree.h"
+#include "sim/base/words.h"
+
+enum {
+    LARGEST_FILE_MIB = 4
+};
+
+static const Importer *const IMPORTERS[] = {&NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER,
+                                            &NPU_SMI_IMPORTER};
+
+void import_assume(Import *self, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (guint i = 0; i < self->assumptions->len; i++)
+        if (strcmp(g_array_index(self->assumptions, Assumption, i).text, text) == 0)
+            return;
+    Assumption assumption = {key, arena_text(self->arena, text)};
+    g_array_append_val(self->assumptions, assumption);
+}
+
+static bool refuse_unknown(const Import *self, const char *text, GError **error)
+{
+    if (xml_find_element(text, "graphs"))
+        return import_fail(self, 0, error,
+                           "this is an NCCL graph dump, which holds a job's rings and trees, not a "
+                           "server; name it in that job as 'graph: FILE'. NCCL_TOPO_DUMP_FILE "
+                           "describes the server");
+    const char *names[G_N_ELEMENTS(IMPORTERS) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(IMPORTERS); i++)
+        names[i] = IMPORTERS[i]->name;
+    g_autofree char *formats = words_join(names);
+    return import_fail(self, 0, error, "%s; give the whole of one of these: %s",
+                       text[strspn(text, " \t\n")] ? "this is in no format that can be imported"
+                                                   : "the file is empty",
+                       formats);
+}
+
+const Import *import_text(Arena *arena, const char *path, const char *text, GError **error)
+{
+    Import *self = arena_array(arena, Import, 1);
+    *self = (Import){.arena = arena,
+                     .path = arena_adopt(arena, g_utf8_make_valid(path, -1), g_free),
+                     .assumptions = arena_new_array(arena, sizeof(Assumption))};
+    for (size_t i = 0; i < G_N_ELEMENTS(IMPORTERS); i++) {
+        if (IMPORTERS[i]->recognise(text)) {
+            self->format = IMPORTERS[i]->name;
+            return IMPORTERS[i]->read(self, text, error) ? self : NULL;
+        }
+    }
+    refuse_unknown(self, text, error);
+    return NULL;
+}
+
+const Import *import_file(Arena *arena, const char *path, const Origin *named_at, GError **error)
+{
+    g_autofree char *text = text_file_read(path, LARGEST_FILE_MIB, named_at, error);
+    return text ? import_text(arena, path, text, error) : NULL;
+}

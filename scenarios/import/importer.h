@@ -1,0 +1,44 @@
+/* Turns another tool's output into a scenario fragment. A format is one file and one row of the
+ * table in importer.c. */
+#pragma once
+
+#include "sim/base/arena.h"
+#include "sim/base/error.h"
+
+/* Something that the file does not say, or that a scenario cannot. */
+typedef struct {
+    const char *key; /* the dotted key by which a user settles it, or NULL */
+    const char *text;
+} Assumption;
+
+typedef struct {
+    Arena *arena; /* owns all of this */
+    const char *path;
+    const char *format;
+    const char *yaml;
+    GArray *assumptions; /* Assumption */
+} Import;
+
+typedef struct {
+    const char *name;
+    bool (*recognise)(const char *text);
+    /* Sets `yaml`, and adds the assumptions. */
+    bool (*read)(Import *import, const char *text, GError **error);
+} Importer;
+
+extern const Importer NVIDIA_SMI_IMPORTER;
+extern const Importer NPU_SMI_IMPORTER;
+extern const Importer NCCL_TOPOLOGY_IMPORTER;
+
+/* `named_at`, which may be NULL, is where the path was written. NULL on failure. */
+const Import *import_file(Arena *arena, const char *path, const Origin *named_at, GError **error);
+
+/* For text that is already clean. */
+const Import *import_text(Arena *arena, const char *path, const char *text, GError **error);
+
+/* Keeps each text once. */
+void import_assume(Import *self, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Evaluates to false. Line 0 stands for the whole file. */
+#define import_fail(self, line, error, ...) \
+    fail_at(error, (&(Origin){(self)->path, line, 1, LAYER_FILE}), __VA_ARGS__)

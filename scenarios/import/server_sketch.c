@@ -1,0 +1,156 @@
+#include "scenarios/import/server_sketch.h"
+
+#include <string.h>
+
+#include "scenarios/import/server_yaml.h"
+
+enum {
+    MOST_PCIE_SWITCHES = 128
+};
+
+static GPtrArray *new_list(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+ServerSketch *sketch_new(Import *import, Library library)
+{
+    ServerSketch *self = arena_array(import->arena, ServerSketch, 1);
+    self->import = import;
+    self->library = library;
+    self->cpus = new_list(import->arena);
+    return self;
+}
+
+SketchPart *sketch_add(ServerSketch *self, SketchPart *parent, PartKind kind)
+{
+    SketchPart *part = arena_array(self->import->arena, SketchPart, 1);
+    *part = (SketchPart){.kind = kind, .parent = parent, .children = new_list(self->import->arena)};
+    g_ptr_array_add(parent ? parent->children : self->cpus, part);
+    return part;
+}
+
+PathClass sketch_distance(const SketchPart *a, const SketchPart *b)
+{
+    for (const SketchPart *turn = a->parent; turn; turn = turn->parent) {
+        const SketchPart *above = b->parent;
+        while (above && above != turn)
+            above = above->parent;
+        if (above && turn->kind == PART_CPU)
+            return PATH_PHB;
+        if (above)
+            return a->parent == b->parent ? PATH_PIX : PATH_PXB;
+    }
+    return PATH_SYS;
+}
+
+uint32_t peer_module(const PeerWidths *peers, uint32_t gpus)
+{
+    uint32_t module = 1;
+    while (module < gpus && peers->width[0][module])
+        module++;
+    for (uint32_t a = 0; a < gpus; a++)
+        for (uint32_t b = 0; b < a; b++)
+            if ((peers->width[a][b] > 0) != (a / module == b / module))
+                return 0;
+    return module > 1 ? module : 0;
+}
+
+uint32_t peer_common_width(const PeerWidths *peers, uint32_t gpus)
+{
+    uint32_t common = 0;
+    for (uint32_t a = 0; a < gpus; a++) {
+        for (uint32_t b = 0; b < a; b++) {
+            uint32_t width = peers->width[a][b];
+            if (width && common && width != common)
+                return 0;
+            common = MAX(common, width);
+        }
+    }
+    return common;
+}
+
+bool sketch_has_peer_links(const ServerSketch *self)
+{
+    static const PeerWidths NONE;
+    return self->switch_links > 0 || memcmp(&self->direct, &NONE, sizeof NONE) != 0;
+}
+
+void sketch_note_nic_names(ServerSketch *self, const char *const *names)
+{
+    g_autoptr(GString) renamed = g_string_new(NULL);
+    for (uint32_t nic = 0; nic < self->nics; nic++) {
+        g_autofree char *own = g_strdup_printf("mlx5_%u", nic);
+        if (names[nic] && strcmp(names[nic], own) != 0)
+            g_string_append_printf(renamed, "%s%.40s is nic%u", renamed->len ? ", " : "",
+                                   names[nic], nic);
+    }
+    if (renamed->len)
+        import_assume(self->import, NULL,
+                      "NICs are numbered without gaps, and to NCCL_IB_HCA nicN is mlx5_N: %s",
+                      renamed->str);
+}
+
+/* Drops the switches and CPUs that lead to no GPU or NIC. */
+static void prune(GPtrArray *parts)
+{
+    for (guint i = parts->len; i-- > 0;) {
+        SketchPart *part = parts->pdata[i];
+        prune(part->children);
+        if (part->kind != PART_GPU && part->kind != PART_NIC && part->children->len == 0)
+            g_ptr_array_remove_index(parts, i);
+    }
+}
+
+static bool check_switches(const ServerSketch *self, const GPtrArray *parts, unsigned depth,
+                           unsigned *count, GError **error)
+{
+    for (guint i = 0; i < parts->len; i++) {
+        const SketchPart *part = parts->pdata[i];
+        if (part->kind == PART_PCIE_SWITCH &&
+            (depth > DEEPEST_PCIE_TREE || ++*count > MOST_PCIE_SWITCHES))
+            return import_fail(self->import, part->line, error,
+                               "a server has at most %d PCIe switches, in %d levels; remove those "
+                               "that only pass traffic on",
+                               MOST_PCIE_SWITCHES, DEEPEST_PCIE_TREE);
+        if (!check_switches(self, part->children, depth + 1, count, error))
+            return false;
+    }
+    return true;
+}
+
+static void supply_nics(ServerSketch *self)
+{
+    if (self->library == LIBRARY_HCCL) {
+        self->nics = self->gpus;
+        import_assume(self->import, "servers.nics",
+                      "the file shows no NICs; each NPU is given one on its own chip");
+    } else if (self->nics == 0) {
+        self->nics = 1;
+        sketch_add(self, self->cpus->pdata[0], PART_NIC);
+        import_assume(self->import, "servers.pcie.tree",
+                      "the file shows no NIC, so one is put on the first CPU; for more, set "
+                      "servers.nics and servers.pcie.tree");
+    }
+}
+
+bool sketch_finish(ServerSketch *self, GError **error)
+{
+    prune(self->cpus);
+    if (self->cpus->len > MOST_SOCKETS)
+        return import_fail(self->import, 0, error,
+                           "the devices hang on %u CPUs or NUMA nodes, over the limit of %d; write "
+                           "servers.pcie.tree by hand, with neighbouring nodes joined",
+                           self->cpus->len, MOST_SOCKETS);
+    unsigned switches = 0;
+    if (!check_switches(self, self->cpus, 0, &switches, error))
+        return false;
+    supply_nics(self);
+    if (self->cpus->len > 2)
+        import_assume(self->import, "servers.pcie.socket_rate",
+                      "each of the %u NUMA nodes counts as a CPU, joined to the others at "
+                      "servers.pcie.socket_rate",
+                      self->cpus->len);
+    self->import->yaml = arena_adopt(self->import->arena, server_yaml(self), g_free);
+    return true;
+}

@@ -1,0 +1,122 @@
+#include <string.h>
+
+#include "tests/support/servers.h"
+
+#define GEN4 " link_speed='16.0 GT/s PCIe' link_width='16'"
+#define GPU(bus, dev, sm, links) \
+    "<pci busid='" bus "'" GEN4 "><gpu dev='" #dev "' sm='" #sm "'>" links "</gpu></pci>\n"
+#define TO_GPU(bus, count) "<nvlink target='" bus "' count='" #count "' tclass='0x030200'/>"
+#define TO_SWITCH(count) "<nvlink target='ff' count='" #count "' tclass='0x068000'/>"
+#define ONE_CPU(parts) "<system>\n<cpu vendor='GenuineIntel'>\n" parts "</cpu></system>"
+
+/* clang-format off */
+static const char DUMP[] =
+    "$ cat topo.xml\n<?xml version='1.0'?>\n<!-- a <system> of three GPUs -->\n"
+    "<system version='1'>\n<cpu vendor='GenuineIntel'>\n"
+    "<pci class='0x060400' link_speed='8.0 GT/s PCIe' link_width='8'>\n"
+    "<pci class='0x060400'/>\n"
+    "<pci class='0x060400'" GEN4 ">\n" GPU("a", 1, 80, TO_GPU("C", 4)) "</pci>\n"
+    GPU("b", 0, 80, "")
+    "<pci" GEN4 "><nic><net name='mlx5_1' dev='1' speed='400000'/>\n"
+    "<net name='mlx5_0' dev='0' speed='400000'/></nic></pci>\n"
+    "</pci></cpu>\n<cpu/>\n<cpu>\n" GPU("c", 2, 80, TO_GPU("a", 4))
+    "<nic><net name='eth0' dev='2' speed='25000'/></nic>\n"
+    "</cpu>\n</system>";
+/* clang-format on */
+
+TEST(a_dump_gives_the_tree_the_links_and_the_numbers)
+{
+    g_autofree char *saved = g_strconcat(DUMP, "$ exit <&-\n", NULL);
+    g_autoptr(TestServer) server = server_imported(saved);
+    CHECK_ROW(server, 0, "X PXB SYS | PIX PIX SYS");
+    CHECK_ROW(server, 1, "PXB X NV4 | PXB PXB SYS");
+    CHECK_ROW(server, 2, "SYS NV4 X | SYS SYS PHB");
+    CHECK_TEXT(server->settings->preset, "hgx-a100");
+    CHECK_EQUAL(server->settings->cpu, CPU_INTEL);
+    CHECK_CONTAINS(server->assumptions, "eth0 is nic2");
+}
+
+TEST(a_dump_gives_the_rates)
+{
+    g_autoptr(TestServer) server = server_imported(DUMP);
+    double gen4_lane_GBps = 16.0 * 128 / 130 / 8;
+    CHECK_NEAR(server_raw_GBps(server, 0, 1), 16 * gen4_lane_GBps, 1e-3);
+    CHECK_NEAR(server_raw_GBps(server, 0, 3), 16 * gen4_lane_GBps / 2, 1e-3); /* one of two ports */
+    CHECK_NEAR(server_raw_GBps(server, 0, 2), 8 * gen4_lane_GBps / 2, 1e-3);  /* Gen3 x8 */
+    CHECK_EQUAL(server->scenario->settings.fabric.rate, 400e9);
+    CHECK_CONTAINS(server->assumptions, "differ in 'speed'");
+    CHECK(server->scenario->settings.nic.port.max_rate >= 400e9);
+}
+
+TEST(links_to_several_nvswitches_add_up)
+{
+    g_autoptr(TestServer) server = server_imported(ONE_CPU(
+        GPU("a", 0, 100, TO_SWITCH(9) TO_SWITCH(7)) GPU("b", 1, 100, TO_SWITCH(8) TO_SWITCH(8))));
+    CHECK_ROW(server, 0, "X NV16 | PHB");
+    CHECK_TEXT(server->settings->preset, "hgx-b200");
+}
+
+TEST(links_that_lead_nowhere_switch_the_presets_nvlink_off)
+{
+    g_autoptr(TestServer) server = server_imported(
+        ONE_CPU(GPU("a", 0, 75, TO_GPU("a", 2)) GPU("b", 1, 75, TO_GPU("gone", 2) "<c2c/>")));
+    CHECK_ROW(server, 0, "X PHB | PHB");
+    CHECK_EQUAL(server->settings->gpu.sm, 75);
+    CHECK_CONTAINS(server->assumptions, "are left out");
+    CHECK_CONTAINS(server->assumptions, "<c2c> elements are not simulated");
+}
+
+TEST(a_bare_tree_is_numbered_by_bus_id_and_keeps_the_presets_nvlink)
+{
+    g_autoptr(TestServer) server = server_imported(
+        ONE_CPU("<pci class='0x060400'><pci busid='0b' class='0x030200'" GEN4 "/>"
+                "<pci busid='1a' class='0x020700'/></pci><pci busid='0A' class='0x030200'/>"
+                "<pci busid='05' class='0x010802'/>"));
+    CHECK_ROW(server, 0, "X NV12 | PHB");
+    CHECK_ROW(server, 1, "NV12 X | PIX");
+    CHECK_CONTAINS(server->assumptions, "NVLink is the preset's");
+}
+
+TEST(a_dump_cut_anywhere_is_refused)
+{
+    for (size_t length = 0; length < strlen(DUMP); length++) {
+        g_autofree char *cut = g_strndup(DUMP, length);
+        g_autofree char *refusal = import_refusal(cut);
+        CHECK_THAT(refusal && strstr(refusal, "whole"), "%s\ngave: %s", cut,
+                   refusal ? refusal : "no error");
+    }
+}
+
+TEST(damaged_and_foreign_xml_is_refused_at_its_line)
+{
+    CHECK_IMPORT_REFUSED("$ cat\n<system>\n<cpu>\n</pci>\n", "topo:4:", "cannot be read");
+    CHECK_IMPORT_REFUSED(ONE_CPU(GPU("a", 0, 9x, "")), "topo:3:", "from 50 to 200");
+    CHECK_IMPORT_REFUSED(ONE_CPU(GPU("a", 0, 90, TO_SWITCH(-1))), "topo:3:", "from 0 to 256");
+    CHECK_IMPORT_REFUSED(ONE_CPU(""), "topo:1:", "has no GPU");
+    CHECK_IMPORT_REFUSED(ONE_CPU("<gpu/>"), "topo:3:", "nest them");
+    CHECK_IMPORT_REFUSED("<graphs version='1'></graphs>", "topo: ", "'graph: FILE'");
+    CHECK_IMPORT_REFUSED("<systems/>", "topo: ", "no format");
+}
+
+static char *nested(unsigned switches, unsigned gpus)
+{
+    GString *text = g_string_new("<system><cpu>\n");
+    for (unsigned i = 0; i < switches + gpus; i++)
+        g_string_append(text, i < switches ? "<pci>\n" : "<pci class='0x030000'/>\n");
+    for (unsigned i = 0; i < switches; i++)
+        g_string_append(text, "</pci>");
+    return g_string_free(g_string_append(text, "</cpu></system>"), FALSE);
+}
+
+TEST(the_limits_on_depth_and_gpus_hold)
+{
+    g_autofree char *largest = nested(5, 64);
+    g_autoptr(TestServer) server = server_imported(largest);
+    CHECK_EQUAL(server->graph->gpu_count, 64);
+    g_autofree char *deep = nested(6, 1);
+    CHECK_IMPORT_REFUSED(deep, "topo:7:", "in 5 levels");
+    g_autofree char *endless = nested(1000, 1);
+    CHECK_IMPORT_REFUSED(endless, "topo:32:", "in 32 levels");
+    g_autofree char *wide = nested(0, 65);
+    CHECK_IMPORT_REFUSED(wide, "topo:66:", "at most 64 GPUs");
+}
