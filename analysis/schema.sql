@@ -57,6 +57,7 @@ CREATE TABLE stored_job (
     algorithm TEXT,
     protocol TEXT,
     channels INTEGER,
+    buffer_bytes INTEGER,
     iterations INTEGER,
     time_us REAL,
     algbw_GBps REAL,
@@ -123,8 +124,8 @@ LEFT JOIN stored_host ON stored_host.run = id;
 
 CREATE VIEW jobs AS
 SELECT study, run, design, parameters, name AS job, kind, stored_job.outcome, collective,
-       size_bytes, ranks, algorithm, protocol, channels, iterations, time_us, algbw_GBps,
-       busbw_GBps
+       size_bytes, ranks, algorithm, protocol, channels, buffer_bytes, iterations, time_us,
+       algbw_GBps, busbw_GBps
 FROM stored_job JOIN stored_run ON run = id;
 
 CREATE VIEW flows AS

@@ -29,7 +29,7 @@ static void print_json(const JobPlan *job)
     const Schedule *schedule = &job->schedule;
     g_autoptr(JsonBuilder) builder = json_begin();
     json_put_text(builder, "job", job->settings->source.name);
-    json_put_text(builder, "algorithm", algorithm_name(schedule->operation.algorithm));
+    json_put_text(builder, "algorithm", schedule_label(schedule));
     json_put_text(builder, "protocol", PROTOCOL_NAMES[schedule->operation.protocol]);
     json_put_integer(builder, "size_bytes", schedule->operation.size);
     json_put_integer(builder, "channels_used", schedule->channel_count);
@@ -62,38 +62,46 @@ static void print_channels(const Communicator *communicator)
     }
 }
 
-static void put_peers(Table *table, const char *column, const Peer *peers, uint32_t count)
+static void put_peers(Table *table, const char *column, const Peer *peers, PeerRange range)
 {
     g_autoptr(GString) ranks = g_string_new(NULL);
-    for (uint32_t i = 0; i < count; i++)
-        g_string_append_printf(ranks, "%s%d", i ? " " : "", peers[i].rank);
+    for (uint32_t i = 0; i < range.count; i++)
+        g_string_append_printf(ranks, "%s%d", i ? " " : "", peers[range.first + i].rank);
     table_put(table, column, CELL_TEXT, "%s", ranks->str);
 }
 
-static void put_offset(Table *table, const char *column, bool used, Bytes offset)
+static void put_location(Table *table, const char *column, Location location)
 {
-    g_autofree char *text = used ? g_strdup_printf("%" PRId64, offset) : g_strdup("");
-    table_put(table, column, CELL_NUMBER, "%s", text);
+    static const char *const BUFFERS[] = {NULL, "input", "output", "work"};
+    g_autofree char *text =
+        location.buffer == BUFFER_NONE
+            ? g_strdup("")
+            : g_strdup_printf("%s+%" PRId64, BUFFERS[location.buffer], location.offset);
+    table_put(table, column, CELL_TEXT, "%s", text);
 }
 
 static void print_steps(const Schedule *schedule, const Options *options)
 {
     g_autoptr(Table) table = table_new();
-    Strand strand;
-    for (StrandCursor at = {0};
-         schedule_next_strand(schedule, options->rank, &at, &strand) && strand.channel == 0;) {
-        for (int64_t index = 0; index < MIN(strand.step_count, options->steps); index++) {
-            Step step = schedule_step(schedule, &strand, index);
+    g_autoptr(Arena) arena = arena_new();
+    const GArray *strands = schedule_strands(schedule, options->rank, arena);
+    for (guint s = 0; s < strands->len; s++) {
+        const Strand *strand = &g_array_index(strands, Strand, s);
+        bool on_first_channel = strand->channel == g_array_index(strands, Strand, 0).channel;
+        for (int64_t index = 0; on_first_channel && index < MIN(strand->step_count, options->steps);
+             index++) {
+            Step step = schedule_step(schedule, strand, index);
             table_add_row(table);
-            table_put(table, "strand", CELL_NUMBER, "%u", at.index - 1);
+            table_put(table, "strand", CELL_NUMBER, "%u", s);
             table_put(table, "step", CELL_NUMBER, "%" PRId64, index);
-            table_put(table, "of", CELL_NUMBER, "%" PRId64, strand.step_count);
+            table_put(table, "of", CELL_NUMBER, "%" PRId64, strand->step_count);
             table_put(table, "bytes", CELL_NUMBER, "%" PRId64, step.bytes);
-            put_peers(table, "from", strand.sources, step.receives ? strand.source_count : 0);
-            put_offset(table, "reads_at", step.reads_input, step.input_offset);
-            table_put(table, "action", CELL_TEXT, step_reduces(&step, &strand) ? "reduce" : "copy");
-            put_offset(table, "stores_at", step.stores, step.output_offset);
-            put_peers(table, "to", strand.sinks, step.sends ? strand.sink_count : 0);
+            put_peers(table, "from", strand->sources, step.sources);
+            put_location(table, "reads", step.read);
+            table_put(table, "action", CELL_TEXT, step_reduces(&step) ? "reduce" : "copy");
+            put_location(table, "writes", step.write);
+            put_peers(table, "to", strand->sinks, step.sinks);
+            table_put(table, "phase", CELL_NUMBER, "%u", strand->phase);
         }
     }
     table_print(table, options->format);
@@ -107,11 +115,10 @@ static void print_text(const JobPlan *job, const Options *options)
     terminal_print(stdout, "%s: %s of %s on %u ranks in %u servers; %s, %s, %u of %u channels\n",
                    job->settings->source.name, COLLECTIVE_NAMES[schedule->operation.collective],
                    size, communicator->rank_count, communicator->node_count,
-                   algorithm_name(schedule->operation.algorithm),
-                   PROTOCOL_NAMES[schedule->operation.protocol], schedule->channel_count,
-                   communicator->channel_count);
+                   schedule_label(schedule), PROTOCOL_NAMES[schedule->operation.protocol],
+                   schedule->channel_count, communicator->channel_count);
     print_channels(communicator);
-    terminal_print(stdout, "\nFirst steps of rank %d on channel 0:\n", options->rank);
+    terminal_print(stdout, "\nFirst steps of rank %d on its first channel:\n", options->rank);
 }
 
 static bool print_first_collective(const Scenario *scenario, const Options *options, GError **error)

@@ -45,6 +45,7 @@ run = declare_dependency(
   dependencies: [load, models],
   link_with: static_library('run',
     files(
+      'run/channel_wiring.c',
       'run/collective_job.c',
       'run/counters.c',
       'run/diagnosis.c',

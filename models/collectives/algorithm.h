@@ -4,24 +4,71 @@
 
 #include "models/collectives/schedule.h"
 
-/* The part of the block that one channel carries. */
+/* Collects one rank's strands. */
 typedef struct {
-    Bytes offset;
-    Bytes bytes;
-} Span;
+    const Schedule *schedule;
+    Rank rank;
+    Arena *arena;
+    GArray *strands;
+} StrandList;
 
 typedef struct {
     const char *name;    /* as NCCL_ALGO spells it */
     unsigned operations; /* bit n: it can run Collective n */
-    uint32_t (*strand_count)(const Schedule *schedule, Rank rank, uint32_t channel);
-    /* Given the rank and channel, fills in the rest, counting in chunks. */
-    void (*describe)(const Schedule *schedule, uint32_t index, Strand *strand);
+    /* Sets the channels and chunks of a schedule that has one slot per chunk so far. */
+    void (*size)(Schedule *schedule);
+    /* Counts steps and slices in chunks. */
+    void (*list_strands)(StrandList *list);
     Step (*chunk)(const Schedule *schedule, const Strand *strand, int64_t index);
 } AlgorithmOps;
 
 extern const AlgorithmOps RING_ALGORITHM;
 extern const AlgorithmOps TREE_ALGORITHM;
+extern const AlgorithmOps NVLS_ALGORITHM;
+extern const AlgorithmOps NVLS_TREE_ALGORITHM;
+extern const AlgorithmOps POINT_TO_POINT_ALGORITHM;
+extern const AlgorithmOps HCCL_ALGORITHM;
 
+/* NCCL's division of the block among at most `channels`, each of which needs `least_bytes`. */
+void schedule_share_out(Schedule *schedule, uint32_t channels, Bytes least_bytes);
+
+/* The same for Ring and Tree, whose threads each need so many bytes. */
+void schedule_share_by_threads(Schedule *schedule);
+
+/* The payload of that many slots of the protocol's FIFO. */
+Bytes schedule_chunk_of(const Schedule *schedule, Protocol protocol, int slots);
+
+/* A strand with room for that many peers. The pointer holds until the next is added. */
+Strand *strands_add(StrandList *list, uint32_t channel, int64_t step_count, uint32_t most_peers);
+
+/* The same, for a strand that makes one step for each slice of the traversal, which is copied. */
+Strand *strands_add_traversal(StrandList *list, uint32_t channel, Traversal traversal,
+                              uint32_t most_peers);
+
+/* A step that uses every peer of its strand. */
+Step traversal_step(const Strand *strand, int64_t index);
+
+static inline void strand_add_source(Strand *strand, Peer peer)
+{
+    strand->sources[strand->source_count++] = peer;
+}
+
+static inline void strand_add_sink(Strand *strand, Peer peer)
+{
+    strand->sinks[strand->sink_count++] = peer;
+}
+
+static inline PeerRange peers_if(bool used, uint32_t count)
+{
+    return (PeerRange){0, used ? count : 0};
+}
+
+static inline Location location_if(bool used, Buffer buffer, Bytes offset)
+{
+    return (Location){used ? buffer : BUFFER_NONE, offset};
+}
+
+/* The part of the block that one channel carries. */
 static inline Span channel_span(const Schedule *schedule, uint32_t channel)
 {
     Bytes offset = channel * schedule->channel_bytes;
@@ -34,4 +81,29 @@ static inline Span span_piece(Span span, Bytes length, int64_t index)
 {
     Bytes start = MIN(index * length, span.bytes);
     return (Span){span.offset + start, MIN(length, span.bytes - start)};
+}
+
+/* The length of `count` pieces that cover the bytes, as even as an alignment of 16 allows. */
+static inline Bytes even_length(Bytes bytes, int64_t count)
+{
+    return round_up(divide_up(bytes, count), 16);
+}
+
+static inline int64_t floor_log2(int64_t value)
+{
+    return 63 - __builtin_clzll((uint64_t)MAX(value, 1));
+}
+
+static inline int64_t ceil_log2(int64_t value)
+{
+    return floor_log2(2 * value - 1);
+}
+
+/* Of a value below `count`, a power of two. */
+static inline int64_t reverse_bits(int64_t value, int64_t count)
+{
+    int64_t reversed = 0;
+    for (int64_t bit = 1; bit < count; bit *= 2)
+        reversed = 2 * reversed + ((value & bit) != 0);
+    return reversed;
 }

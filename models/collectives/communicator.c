@@ -1,69 +1,112 @@
 #include "models/collectives/communicator.h"
 
 #include "models/collectives/binary_tree.h"
-#include "models/collectives/node_plan.h"
-
-typedef struct {
-    uint64_t gpu_mask;
-    Rank ranks[MOST_GPUS_PER_SERVER]; /* by GPU */
-    const NodePlan *plan;
-} Node;
 
 static RankLinks *links_of(Communicator *self, uint32_t channel, Rank rank)
 {
     return &self->links[(size_t)channel * self->rank_count + (size_t)rank];
 }
 
-static GArray *gather_nodes(Communicator *self, Arena *scratch)
+static void gather_nodes(Communicator *self, Arena *arena)
 {
-    GArray *nodes = arena_new_array(scratch, sizeof(Node));
+    GArray *nodes = arena_new_array(arena, sizeof(Node));
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    uint32_t *node_of = arena_array(scratch, uint32_t, self->rank_count);
     for (uint32_t rank = 0; rank < self->rank_count; rank++) {
         RankPlace place = self->places[rank];
         void *server = GUINT_TO_POINTER(place.server);
         if (!g_hash_table_contains(numbers, server)) {
+            Node node = {place.server, {0, self->transport.gpudirect_nics[place.server]}};
             g_hash_table_insert(numbers, server, GUINT_TO_POINTER(nodes->len));
-            g_array_set_size(nodes, nodes->len + 1);
+            g_array_append_val(nodes, node);
         }
-        node_of[rank] = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, server));
-        Node *node = &g_array_index(nodes, Node, node_of[rank]);
-        node->gpu_mask |= UINT64_C(1) << place.gpu;
-        node->ranks[place.gpu] = (Rank)rank;
+        self->node_of[rank] = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, server));
+        Node *node = &g_array_index(nodes, Node, self->node_of[rank]);
+        node->site.gpus |= UINT64_C(1) << place.gpu;
+        node->rank_count++;
     }
-    for (uint32_t rank = 0; rank < self->rank_count; rank++)
-        self->gpu_masks[rank] = g_array_index(nodes, Node, node_of[rank]).gpu_mask;
-    return nodes;
+    self->nodes = &g_array_index(nodes, Node, 0);
+    self->node_count = nodes->len;
+    for (uint32_t n = 1; n < self->node_count; n++)
+        self->nodes[n].first_slot = self->nodes[n - 1].first_slot + self->nodes[n - 1].rank_count;
+    for (uint32_t rank = 0; rank < self->rank_count; rank++) {
+        self->slot_of[rank] =
+            node_slot_of(communicator_node(self, (Rank)rank), self->places[rank].gpu);
+        self->by_node[self->slot_of[rank]] = (Rank)rank;
+    }
 }
 
-/* Servers that use the same GPUs share a plan. Returns the channels that all of them have. */
-static uint32_t plan_nodes(const Communicator *self, Node *nodes, Arena *scratch)
+static guint hash_site(const void *data)
 {
-    g_autoptr(GHashTable) plans = g_hash_table_new(g_int64_hash, g_int64_equal);
-    uint32_t channels = MOST_PLANNED_CHANNELS;
-    for (Node *node = nodes; node < nodes + self->node_count; node++) {
-        NodePlan *plan = g_hash_table_lookup(plans, &node->gpu_mask);
+    const Site *site = data;
+    return g_int64_hash(&site->gpus);
+}
+
+static gboolean same_site(const void *first, const void *second)
+{
+    const Site *a = first;
+    const Site *b = second;
+    return a->gpus == b->gpus && a->gpudirect_nics == b->gpudirect_nics;
+}
+
+static GraphFigures figures_of(const GraphPlan *plan)
+{
+    return (GraphFigures){plan->pattern,    plan->channel_count, plan->intra_GBps,
+                          plan->inter_GBps, plan->intra_class,   plan->inter_class};
+}
+
+static void keep_worse(GraphFigures *all, GraphFigures one)
+{
+    if (all->pattern == 0)
+        *all = one;
+    *all = (GraphFigures){
+        MAX(all->pattern, one.pattern),         MIN(all->channel_count, one.channel_count),
+        MIN(all->intra_GBps, one.intra_GBps),   MIN(all->inter_GBps, one.inter_GBps),
+        MAX(all->intra_class, one.intra_class), MAX(all->inter_class, one.inter_class)};
+}
+
+/* Servers that are used alike share a plan. */
+static void plan_nodes(Communicator *self, Arena *arena, const CommunicatorSpec *spec)
+{
+    g_autoptr(GHashTable) plans = g_hash_table_new(hash_site, same_site);
+    for (Node *node = self->nodes; node < self->nodes + self->node_count; node++) {
+        NodePlan *plan = g_hash_table_lookup(plans, &node->site);
         if (!plan) {
-            plan = arena_array(scratch, NodePlan, 1);
-            node_plan_init(plan, self->server, node->gpu_mask);
-            g_hash_table_insert(plans, &node->gpu_mask, plan);
+            plan = arena_array(arena, NodePlan, 1);
+            node_plan_init(plan, &self->transport, node->site, self->node_count > 1);
+            plan->ring = spec->given_ring ? *spec->given_ring : plan->ring;
+            plan->tree = spec->given_tree ? *spec->given_tree : plan->tree;
+            g_hash_table_insert(plans, &node->site, plan);
+            keep_worse(&self->ring, figures_of(&plan->ring));
+            keep_worse(&self->tree, figures_of(&plan->tree));
+            keep_worse(&self->nvls, (GraphFigures){GRAPH_TREE, plan->heads.count,
+                                                   plan->heads.intra_GBps, plan->heads.inter_GBps});
         }
         node->plan = plan;
-        channels = MIN(channels, plan->channel_count);
     }
-    return channels;
+    self->ring.channel_count = self->tree.channel_count =
+        MIN(self->ring.channel_count, self->tree.channel_count);
 }
 
-static void stitch_ring(Communicator *self, const Node *nodes, uint32_t channel, uint32_t planned)
+/* Where rings cross NICs in pairs, odd nodes swap each pair, which keeps every hop on one rail. */
+static const ChannelPlan *ring_through(const Communicator *self, uint32_t node, uint32_t planned)
+{
+    const GraphPlan *ring = &self->nodes[node].plan->ring;
+    bool alternates = ring->crosses_nics &&
+                      self->transport.rules.cross_nic == CROSS_NIC_IF_BETTER &&
+                      self->ring.channel_count % 2 == 0;
+    return &ring->channels[alternates ? planned ^ (node % 2) : planned];
+}
+
+static void stitch_ring(Communicator *self, uint32_t channel, uint32_t planned)
 {
     uint32_t lead = 0;
-    while (nodes[0].ranks[nodes[0].plan->rings[planned].gpus[lead]] != 0)
+    while (ring_through(self, 0, planned)->gpus[lead] != self->places[0].gpu)
         lead++;
     uint32_t position = self->rank_count - lead;
-    for (const Node *node = nodes; node < nodes + self->node_count; node++) {
-        const ChannelPlan *ring = &node->plan->rings[planned];
-        for (uint32_t i = 0; i < node->plan->gpu_count; i++, position++) {
-            Rank rank = node->ranks[ring->gpus[i]];
+    for (uint32_t n = 0; n < self->node_count; n++) {
+        const ChannelPlan *ring = ring_through(self, n, planned);
+        for (uint32_t i = 0; i < self->nodes[n].rank_count; i++, position++) {
+            Rank rank = communicator_rank_on(self, &self->nodes[n], ring->gpus[i]);
             RankLinks *links = links_of(self, channel, rank);
             links->ring_position = position % self->rank_count;
             links->ring_entry_nic = ring->entry_nic;
@@ -80,66 +123,69 @@ static void adopt_child(Communicator *self, uint32_t channel, Rank parent, Rank 
     links_of(self, channel, child)->parent = parent;
 }
 
-static Rank chain_rank(const Node *node, uint32_t planned, uint32_t position)
+static Rank chain_rank(const Communicator *self, int32_t node, uint32_t planned, uint32_t position)
 {
-    return node->ranks[node->plan->trees[planned].gpus[position]];
+    const Node *place = &self->nodes[node];
+    position = MIN(position, place->rank_count - 1);
+    return communicator_rank_on(self, place, place->plan->tree.channels[planned].gpus[position]);
 }
 
-static void stitch_tree(Communicator *self, const Node *nodes, uint32_t channel, uint32_t planned,
-                        bool second_tree)
+static void stitch_tree(Communicator *self, uint32_t channel, uint32_t planned, bool second_tree)
 {
     for (uint32_t rank = 0; rank < self->rank_count; rank++)
         links_of(self, channel, (Rank)rank)->parent = NO_RANK;
-    for (uint32_t n = 0; n < self->node_count; n++) {
-        const Node *node = &nodes[n];
-        for (uint32_t i = 0; i < node->plan->gpu_count; i++) {
-            Rank rank = chain_rank(node, planned, i);
-            links_of(self, channel, rank)->tree_nic = node->plan->trees[planned].entry_nic;
+    for (int32_t n = 0; n < (int32_t)self->node_count; n++) {
+        const GraphPlan *plan = &self->nodes[n].plan->tree;
+        for (uint32_t i = 0; i < self->nodes[n].rank_count; i++) {
+            Rank rank = chain_rank(self, n, planned, i);
+            links_of(self, channel, rank)->tree_nic = plan->channels[planned].entry_nic;
             if (i > 0)
-                adopt_child(self, channel, chain_rank(node, planned, i - 1), rank);
+                adopt_child(self, channel, chain_rank(self, n, planned, i - 1), rank);
         }
-        TreeNode tree = binary_tree_node((int32_t)self->node_count, (int32_t)n, second_tree);
+        TreeNode tree = binary_tree_node((int32_t)self->node_count, n, second_tree);
         if (tree.low_child >= 0)
-            adopt_child(self, channel, chain_rank(node, planned, node->plan->balanced_trees),
-                        chain_rank(&nodes[tree.low_child], planned, 0));
+            adopt_child(self, channel, chain_rank(self, n, planned, plan->pattern != GRAPH_TREE),
+                        chain_rank(self, tree.low_child, planned, 0));
         if (tree.high_child >= 0)
-            adopt_child(self, channel, chain_rank(node, planned, 0),
-                        chain_rank(&nodes[tree.high_child], planned, 0));
+            adopt_child(self, channel,
+                        chain_rank(self, n, planned, plan->pattern == GRAPH_SPLIT_TREE),
+                        chain_rank(self, tree.high_child, planned, 0));
     }
 }
 
-Communicator *communicator_new(Arena *arena, const ServerGraph *server, const RankPlace *places,
-                               uint32_t rank_count)
+/* Before the minimum repeats them. */
+static uint32_t count_channels(const Communicator *self, uint32_t max_channels)
 {
+    const ServerSettings *hardware = self->transport.hardware;
+    if (hardware->library == LIBRARY_HCCL)
+        return 1;
+    uint32_t count = 2 * self->ring.channel_count;
+    if (hardware->gpu.sm >= 90 && self->node_count > 1 && self->ring.intra_GBps > 45 && count < 16)
+        count *= 2;
+    return MIN(count, max_channels ? max_channels : MOST_CHANNELS);
+}
+
+Communicator *communicator_new(Arena *arena, const CommunicatorSpec *spec)
+{
+    uint32_t ranks = spec->rank_count;
     Communicator *self = arena_array(arena, Communicator, 1);
-    *self = (Communicator){.server = server,
-                           .places = places,
-                           .rank_count = rank_count,
-                           .gpu_masks = arena_array(arena, uint64_t, rank_count)};
-    g_autoptr(Arena) scratch = arena_new();
-    GArray *gathered = gather_nodes(self, scratch);
-    Node *nodes = &g_array_index(gathered, Node, 0);
-    self->node_count = gathered->len;
-    uint32_t planned = plan_nodes(self, nodes, scratch);
-    self->channel_count = 2 * planned;
-    self->rings = arena_array(arena, Rank, (size_t)self->channel_count * rank_count);
-    self->links = arena_array(arena, RankLinks, (size_t)self->channel_count * rank_count);
+    *self = (Communicator){.transport = *spec->transport,
+                           .places = spec->places,
+                           .rank_count = ranks,
+                           .node_of = arena_array(arena, uint32_t, ranks),
+                           .by_node = arena_array(arena, Rank, ranks),
+                           .slot_of = arena_array(arena, uint32_t, ranks)};
+    gather_nodes(self, arena);
+    plan_nodes(self, arena, spec);
+    uint32_t distinct = count_channels(self, spec->max_channels);
+    uint32_t planned = self->ring.channel_count;
+    self->channel_count = MAX(distinct, spec->min_channels);
+    self->rings = arena_array(arena, Rank, (size_t)self->channel_count * ranks);
+    self->links = arena_array(arena, RankLinks, (size_t)self->channel_count * ranks);
     for (uint32_t channel = 0; channel < self->channel_count; channel++) {
-        stitch_ring(self, nodes, channel, channel % planned);
-        stitch_tree(self, nodes, channel, channel % planned, channel >= planned);
+        uint32_t original = channel % distinct;
+        stitch_ring(self, channel, original % planned);
+        stitch_tree(self, channel, original % planned, original / planned % 2);
     }
     return self;
-}
-
-uint32_t communicator_sending_gpu(const Communicator *self, Rank rank, uint32_t nic)
-{
-    const ServerGraph *server = self->server;
-    uint32_t own = self->places[rank].gpu;
-    uint32_t best = own;
-    for (uint32_t gpu = 0; gpu < server->gpu_count; gpu++)
-        if ((self->gpu_masks[rank] >> gpu & 1) &&
-            server_path(server, own, gpu)->class == PATH_NVL &&
-            server_nic_distance(server, gpu, nic) < server_nic_distance(server, best, nic))
-            best = gpu;
-    return best;
 }

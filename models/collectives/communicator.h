@@ -1,12 +1,13 @@
 /* A group of ranks, with the ring and the tree of each of its channels. */
 #pragma once
 
-#include "topologies/server_graph.h"
+#include "models/collectives/node_plan.h"
 
 typedef int32_t Rank;
 enum {
     NO_RANK = -1,
-    MOST_CHILDREN = 3
+    MOST_CHILDREN = 3,
+    MOST_CHANNELS = 64
 };
 
 typedef struct {
@@ -25,20 +26,55 @@ typedef struct {
     uint8_t tree_nic;
 } RankLinks;
 
+/* A server in use. */
 typedef struct {
-    const ServerGraph *server;
+    uint32_t server;
+    Site site;
+    uint32_t first_slot; /* in the communicator's `by_node` */
+    uint32_t rank_count;
+    const NodePlan *plan;
+} Node;
+
+/* What all nodes can do: the least of their channels and speeds, and the worst of their paths. */
+typedef struct {
+    GraphPattern pattern;
+    uint32_t channel_count;
+    double intra_GBps;
+    double inter_GBps;
+    PathClass intra_class;
+    PathClass inter_class;
+} GraphFigures;
+
+typedef struct {
+    Transport transport;
     const RankPlace *places;
     uint32_t rank_count;
-    uint32_t node_count; /* the servers in use, numbered by their lowest rank */
+    uint32_t node_count;
+    Node *nodes;       /* in the order of their lowest ranks */
+    uint32_t *node_of; /* by rank */
+    Rank *by_node;     /* the ranks, node by node and GPU by GPU */
+    uint32_t *slot_of; /* by rank: its index in `by_node` */
+    GraphFigures ring;
+    GraphFigures tree;
+    GraphFigures nvls; /* whose channels are its heads */
     uint32_t channel_count;
-    uint64_t *gpu_masks; /* by rank: the GPUs that the communicator has on that rank's server */
-    Rank *rings;         /* by channel, then position */
-    RankLinks *links;    /* by channel, then rank */
+    Rank *rings;      /* by channel, then position */
+    RankLinks *links; /* by channel, then rank */
 } Communicator;
 
-/* Lives in `arena`, and borrows `server` and `places`, in which no GPU appears twice. */
-Communicator *communicator_new(Arena *arena, const ServerGraph *server, const RankPlace *places,
-                               uint32_t rank_count);
+typedef struct {
+    const Transport *transport; /* copied */
+    const RankPlace *places;    /* borrowed; no GPU appears twice */
+    uint32_t rank_count;
+    uint32_t min_channels; /* 0 for no limit, like the next */
+    uint32_t max_channels;
+    /* Borrowed, or NULL: a real job's graphs, which every node follows in place of its own. */
+    const GraphPlan *given_ring;
+    const GraphPlan *given_tree;
+} CommunicatorSpec;
+
+/* Lives in `arena`. */
+Communicator *communicator_new(Arena *arena, const CommunicatorSpec *spec);
 
 static inline const RankLinks *communicator_links(const Communicator *self, uint32_t channel,
                                                   Rank rank)
@@ -54,5 +90,26 @@ static inline Rank communicator_ring_rank(const Communicator *self, uint32_t cha
     return self->rings[channel * count + (position % count + count) % count];
 }
 
-/* The GPU from whose memory `nic` sends for `rank`: its own or, by PXN, a nearer one on NVLink. */
-uint32_t communicator_sending_gpu(const Communicator *self, Rank rank, uint32_t nic);
+static inline const Node *communicator_node(const Communicator *self, Rank rank)
+{
+    return &self->nodes[self->node_of[rank]];
+}
+
+/* For one of the node's GPUs. */
+static inline uint32_t node_slot_of(const Node *node, uint32_t gpu)
+{
+    return node->first_slot +
+           (uint32_t)__builtin_popcountll(node->site.gpus & ((UINT64_C(1) << gpu) - 1));
+}
+
+static inline Rank communicator_rank_on(const Communicator *self, const Node *node, uint32_t gpu)
+{
+    return self->by_node[node_slot_of(node, gpu)];
+}
+
+/* The nearest that the job may use, equally near ones by turns. */
+static inline uint8_t communicator_own_nic(const Communicator *self, Rank rank, uint32_t turn)
+{
+    return (uint8_t)server_nearest_nic(self->transport.server, self->places[rank].gpu,
+                                       self->transport.rules.nic_mask, turn);
+}

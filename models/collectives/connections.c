@@ -6,14 +6,21 @@ static guint hash_ends(const void *data)
 {
     const Connection *connection = data;
     uint64_t ranks = (uint64_t)connection->from << 32 | (uint32_t)connection->to;
-    return (guint)random_mix(random_mix(ranks) + connection->channel);
+    return (guint)random_mix(random_mix(ranks) + (connection->channel << 16 | connection->tag));
 }
 
 static gboolean same_ends(const void *first, const void *second)
 {
     const Connection *a = first;
     const Connection *b = second;
-    return a->channel == b->channel && a->from == b->from && a->to == b->to;
+    return a->channel == b->channel && a->from == b->from && a->to == b->to && a->tag == b->tag;
+}
+
+static Connection ends_of(const Strand *strand, const Peer *peer, bool outward)
+{
+    return (Connection){
+        strand->channel, outward ? strand->rank : peer->rank, outward ? peer->rank : strand->rank,
+        peer->tag,       .switch_role = peer->switch_role,    .protocol = strand->protocol};
 }
 
 static Connection *find_or_add(Connections *self, Arena *arena, Connection ends)
@@ -29,30 +36,119 @@ static Connection *find_or_add(Connections *self, Arena *arena, Connection ends)
     return connection;
 }
 
-Connections *connections_new(Arena *arena, const Schedule *schedule)
+Connections *connections_new(Arena *arena, Arena *strand_arena, const Schedule *schedule)
 {
     Connections *self = arena_array(arena, Connections, 1);
+    self->strands = arena_array(arena, const GArray *, schedule->communicator->rank_count);
     self->list = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     self->set = arena_adopt(arena, g_hash_table_new(hash_ends, same_ends),
                             (GDestroyNotify)g_hash_table_unref);
     for (Rank rank = 0; rank < (Rank)schedule->communicator->rank_count; rank++) {
-        Strand strand;
-        for (StrandCursor at = {0}; schedule_next_strand(schedule, rank, &at, &strand);) {
-            for (const Peer *peer = strand.sinks; peer < strand.sinks + strand.sink_count; peer++)
-                find_or_add(self, arena, (Connection){strand.channel, rank, peer->rank})->from_nic =
-                    peer->nic;
-            for (const Peer *peer = strand.sources; peer < strand.sources + strand.source_count;
+        const GArray *strands = self->strands[rank] =
+            schedule_strands(schedule, rank, strand_arena);
+        for (guint s = 0; s < strands->len; s++) {
+            const Strand *strand = &g_array_index(strands, Strand, s);
+            for (const Peer *peer = strand->sinks; peer < strand->sinks + strand->sink_count;
                  peer++)
-                find_or_add(self, arena, (Connection){strand.channel, peer->rank, rank})->to_nic =
-                    peer->nic;
+                find_or_add(self, arena, ends_of(strand, peer, true))->from_nic = peer->nic;
+            for (const Peer *peer = strand->sources; peer < strand->sources + strand->source_count;
+                 peer++)
+                find_or_add(self, arena, ends_of(strand, peer, false))->to_nic = peer->nic;
         }
     }
     return self;
 }
 
-const Connection *connections_find(const Connections *self, uint32_t channel, Rank from, Rank to)
+const Connection *connections_from(const Connections *self, const Strand *strand,
+                                   const Peer *source)
 {
-    const Connection *connection = g_hash_table_lookup(self->set, &(Connection){channel, from, to});
-    g_assert(connection);
-    return connection;
+    Connection ends = ends_of(strand, source, false);
+    return g_hash_table_lookup(self->set, &ends);
+}
+
+const Connection *connections_to(const Connections *self, const Strand *strand, const Peer *sink)
+{
+    Connection ends = ends_of(strand, sink, true);
+    return g_hash_table_lookup(self->set, &ends);
+}
+
+Carrier communicator_carrier(const Communicator *communicator, Rank from, Rank to)
+{
+    const Transport *transport = &communicator->transport;
+    RoceDetour detour = transport->rules.detour;
+    RankPlace a = communicator->places[from];
+    RankPlace b = communicator->places[to];
+    if (a.server == b.server) {
+        bool linked = server_path(transport->server, a.gpu, b.gpu)->class == PATH_NVL;
+        bool detoured = detour == ROCE_FOR_EVERYTHING || (detour == ROCE_FOR_PCIE && !linked);
+        return detoured && from != to ? CARRIED_BY_NETWORK : CARRIED_IN_SERVER;
+    }
+    int64_t supernode = transport->hardware->supernode;
+    bool joined =
+        a.server / supernode == b.server / supernode && transport->rules.hccs_between_servers;
+    return joined && detour != ROCE_FOR_EVERYTHING ? CARRIED_IN_SUPERNODE : CARRIED_BY_NETWORK;
+}
+
+FifoPlaces connection_fifos(const Connection *self, const Communicator *communicator)
+{
+    const Transport *transport = &communicator->transport;
+    uint32_t from = communicator->places[self->from].gpu;
+    uint32_t to = communicator->places[self->to].gpu;
+    Carrier carrier = communicator_carrier(communicator, self->from, self->to);
+    if (carrier == CARRIED_IN_SUPERNODE)
+        return (FifoPlaces){server_part(transport->server, from)->peer_switch,
+                            server_part(transport->server, to)->peer_switch};
+    if (carrier == CARRIED_IN_SERVER) {
+        PartId buffer = transport_between_gpus(transport, from, to).buffer;
+        return (FifoPlaces){buffer, buffer};
+    }
+    Site sending = communicator_node(communicator, self->from)->site;
+    Site receiving = communicator_node(communicator, self->to)->site;
+    FifoPlaces places = {transport_to_nic(transport, sending, from, self->from_nic).buffer,
+                         transport_from_nic(transport, receiving, self->to_nic, to).buffer};
+    /* The proxy must read LL's flags, so that FIFO is in host memory. */
+    if (self->protocol == PROTOCOL_LL && places.sender < transport->server->gpu_count)
+        places.sender = transport_host_memory(transport, places.sender);
+    return places;
+}
+
+/* A FIFO for each source, and for each sink across the network. Ring and Tree keep one per
+ * protocol. */
+static Bytes buffers_of(const Schedule *schedule, Rank rank)
+{
+    const Operation *operation = &schedule->operation;
+    Bytes each = FIFO_SLOTS * schedule->chunk_bytes;
+    if (operation->algorithm == ALGORITHM_RING || operation->algorithm == ALGORITHM_TREE)
+        each = operation->fifo_bytes[PROTOCOL_LL] + operation->fifo_bytes[PROTOCOL_LL128] +
+               operation->fifo_bytes[PROTOCOL_SIMPLE];
+    g_autoptr(Arena) scratch = arena_new();
+    const GArray *strands = schedule_strands(schedule, rank, scratch);
+    int64_t count = 0;
+    for (guint s = 0; s < strands->len; s++) {
+        const Strand *strand = &g_array_index(strands, Strand, s);
+        count += strand->source_count;
+        for (uint32_t i = 0; i < strand->sink_count; i++)
+            count += communicator_carrier(schedule->communicator, rank, strand->sinks[i].rank) ==
+                     CARRIED_BY_NETWORK;
+    }
+    return count * each;
+}
+
+Bytes schedule_buffer_bytes(const Schedule *schedule)
+{
+    const Communicator *communicator = schedule->communicator;
+    /* Connections are made for every channel, however few this size uses. */
+    Operation largest = schedule->operation;
+    largest.size = collective_round_size(largest.collective, 1024 * GIB, communicator->rank_count);
+    if (largest.algorithm == ALGORITHM_RING)
+        largest.collective = COLLECTIVE_ALL_REDUCE;
+    Schedule full = schedule_plan(communicator, largest);
+    /* The first eight nodes show every part that a node can play in a tree. */
+    const Node *last = &communicator->nodes[MIN(communicator->node_count, 8) - 1];
+    Bytes most = 0;
+    for (uint32_t slot = 0; slot < last->first_slot + last->rank_count; slot++) {
+        Bytes bytes = buffers_of(&full, communicator->by_node[slot]);
+        most = MAX(most, bytes);
+    }
+    return most;
 }

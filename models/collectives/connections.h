@@ -1,4 +1,4 @@
-/* The connections that a schedule uses, with both ends matched up. */
+/* Every rank's strands, and the connections between them with both ends matched up. */
 #pragma once
 
 #include "models/collectives/schedule.h"
@@ -7,18 +7,43 @@ typedef struct {
     uint32_t channel;
     Rank from;
     Rank to;
-    uint32_t index; /* in the list */
+    uint16_t tag;
     uint8_t from_nic;
     uint8_t to_nic;
+    SwitchRole switch_role;
+    Protocol protocol;
+    uint32_t index; /* in the list */
 } Connection;
 
 typedef struct {
-    GPtrArray *list; /* of Connection, in an order that depends only on the schedule */
+    const GArray **strands; /* by rank, as schedule_strands() gives them */
+    GPtrArray *list;        /* of Connection, in an order that depends only on the schedule */
     GHashTable *set;
 } Connections;
 
-/* Lives in `arena`. */
-Connections *connections_new(Arena *arena, const Schedule *schedule);
+/* Lives in `arena`; the strands, which may be needed for longer, in `strand_arena`. */
+Connections *connections_new(Arena *arena, Arena *strand_arena, const Schedule *schedule);
 
-/* It must exist. */
-const Connection *connections_find(const Connections *self, uint32_t channel, Rank from, Rank to);
+const Connection *connections_from(const Connections *self, const Strand *strand,
+                                   const Peer *source);
+const Connection *connections_to(const Connections *self, const Strand *strand, const Peer *sink);
+
+typedef enum {
+    CARRIED_IN_SERVER,
+    CARRIED_IN_SUPERNODE, /* by HCCS, through each server's switch */
+    CARRIED_BY_NETWORK,
+} Carrier;
+
+Carrier communicator_carrier(const Communicator *communicator, Rank from, Rank to);
+
+/* Where a connection's FIFOs are, as parts of the sender's and of the receiver's server. Inside a
+ * server there is one FIFO, and both are the same. */
+typedef struct {
+    PartId sender;
+    PartId receiver;
+} FifoPlaces;
+
+FifoPlaces connection_fifos(const Connection *self, const Communicator *communicator);
+
+/* What NCCL sets aside for this algorithm's FIFOs, on the rank that needs most. */
+Bytes schedule_buffer_bytes(const Schedule *schedule);

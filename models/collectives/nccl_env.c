@@ -1,109 +1,330 @@
 #include "models/collectives/nccl_env.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
-#include "models/collectives/schedule.h"
 #include "sim/base/words.h"
 
 /* In the order of Collective. */
 static const char *const FUNCTIONS[] = {"allreduce", "allgather", "reducescatter",
                                         "broadcast", "reduce",    NULL};
 
-/* Those that fabricsim runs come first, in the order of Algorithm. */
-static const char *const NCCL_ALGORITHMS[] = {"Tree", "Ring",     "CollNetDirect", "CollNetChain",
-                                              "NVLS", "NVLSTree", "PAT",           NULL};
+const char *const NCCL_ALGORITHM_NAMES[] = {"Tree",          "Ring",         "NVLS", "NVLSTree",
+                                            "CollNetDirect", "CollNetChain", "PAT",  NULL};
 
-NcclEnv nccl_env_defaults(void)
+NcclEnv nccl_env_defaults(uint32_t nic_count)
 {
-    NcclEnv self;
-    memset(&self, 0xff, sizeof self);
+    NcclEnv self = {
+        .nic_count = nic_count,
+        .fifo_bytes =
+            {[PROTOCOL_LL] = 524288, [PROTOCOL_LL128] = 4915200, [PROTOCOL_SIMPLE] = 4194304},
+        .threads = SETTING_WORD,
+        .max_channels = MOST_CHANNELS,
+        .max_ctas = MOST_CHANNELS,
+        .nvls = 2,
+        .rules = {.peer_to_peer = true,
+                  .pxn = true,
+                  .gpudirect_level = PATH_PXB,
+                  .nic_mask = UINT64_MAX >> (64 - nic_count),
+                  .cross_nic = CROSS_NIC_IF_BETTER},
+        .wire = wire_options_default(),
+    };
+    memset(self.algorithms, 0xff, sizeof self.algorithms);
+    memset(self.protocols, 0xff, sizeof self.protocols);
     return self;
 }
 
-static bool find_word(const char *const *words, char *word, const char *variable, int *index,
-                      GError **error)
+void nccl_env_limit_channels(const NcclEnv *self, CommunicatorSpec *spec)
+{
+    spec->min_channels = (uint32_t)MAX(self->min_channels, self->min_ctas);
+    spec->max_channels = (uint32_t)MIN(self->max_channels, self->max_ctas);
+}
+
+static bool find_word(const Variable *variable, const char *const *words, char *word, int *index)
 {
     *index = words_find(words, g_strstrip(word));
     if (*index >= 0)
         return true;
     g_autofree char *hint = words_suggest(words, word);
-    return fail_input(error, "NCCL rejects '%s' in %s; %s", word, variable, hint);
+    return fail_input(variable->error, "NCCL rejects '%s' in %s; %s", word, variable->name, hint);
 }
 
 /* "a,b" or "^a,b" */
-static bool parse_list(const char *text, const char *const *words, const char *variable,
-                       unsigned *allowed, GError **error)
+static bool parse_list(const Variable *variable, const char *text, const char *const *words,
+                       unsigned *allowed)
 {
     bool excludes = text[0] == '^';
     g_auto(GStrv) items = g_strsplit(text + excludes, ",", -1);
     unsigned listed = 0;
     for (char **item = items; *item; item++) {
         int index = 0;
-        if (!find_word(words, *item, variable, &index, error))
+        if (**item && !find_word(variable, words, *item, &index))
             return false;
-        listed |= 1U << index;
+        listed |= **item ? 1U << index : 0;
     }
     *allowed = excludes ? ~listed : listed;
     return true;
 }
 
-/* "list;function:list;..." */
-static bool parse_choices(const char *text, const char *const *words, const char *variable,
-                          unsigned *allowed, GError **error)
+/* "list;function:list;...". Sets `given` for each collective that an entry speaks of. */
+static bool parse_choices(const Variable *variable, const char *const *words, unsigned *allowed,
+                          bool *given)
 {
-    g_auto(GStrv) entries = g_strsplit(text, ";", -1);
+    g_auto(GStrv) entries = g_strsplit(variable->value, ";", -1);
     for (char **entry = entries; *entry; entry++) {
         char *colon = strchr(*entry, ':');
         int function = -1;
         if (colon) {
             *colon = '\0';
-            if (!find_word(FUNCTIONS, *entry, variable, &function, error))
+            if (!find_word(variable, FUNCTIONS, *entry, &function))
                 return false;
         } else if (!**entry) {
             continue;
         } else if (entry != entries) {
-            return fail_input(error,
-                              "in %s only the first entry may omit its function; write "
-                              "'allreduce:%s'",
-                              variable, *entry);
+            return fail_input(
+                variable->error,
+                "in %s only the first entry may omit its function; write 'allreduce:%s'",
+                variable->name, *entry);
         }
         unsigned listed = 0;
-        if (!parse_list(colon ? colon + 1 : *entry, words, variable, &listed, error))
+        if (!parse_list(variable, colon ? colon + 1 : *entry, words, &listed))
             return false;
-        for (int collective = 0; collective < COLLECTIVE_COUNT; collective++)
-            if (function < 0 || function == collective)
-                allowed[collective] = listed;
+        for (int collective = MAX(function, 0);
+             collective < (function < 0 ? COLLECTIVE_COUNT : function + 1); collective++) {
+            allowed[collective] = listed;
+            given[collective] = true;
+        }
     }
     return true;
 }
 
-bool nccl_env_set(NcclEnv *self, const char *name, const char *value, char **remark, GError **error)
+static bool read_algorithms(Variable *variable, const VariableRow *row, void *env)
 {
-    if (strcmp(name, "NCCL_ALGO") == 0)
-        return parse_choices(value, NCCL_ALGORITHMS, name, self->algorithms, error);
-    if (strcmp(name, "NCCL_PROTO") == 0)
-        return parse_choices(value, PROTOCOL_NAMES, name, self->protocols, error);
-    *remark =
-        g_strdup_printf("%s is not modelled and has no effect; NCCL_ALGO and NCCL_PROTO are", name);
+    bool given[COLLECTIVE_COUNT];
+    return parse_choices(variable, NCCL_ALGORITHM_NAMES, ((NcclEnv *)env)->algorithms, given);
+}
+
+static bool read_protocols(Variable *variable, const VariableRow *row, void *env)
+{
+    NcclEnv *self = env;
+    return parse_choices(variable, PROTOCOL_NAMES, self->protocols, self->protocols_given);
+}
+
+/* Like strtoll(), as NCCL does it: "0x10" is 16, and "4M" is 4. False if the default stays. */
+static bool parse_number(Variable *variable, int64_t *number)
+{
+    char *end = NULL;
+    errno = 0;
+    *number = g_ascii_strtoll(variable->value, &end, 0);
+    if (end == variable->value || errno)
+        return !variable_remark(variable, "is not a number, so NCCL keeps its default");
+    if (*end)
+        variable_remark(variable,
+                        "is read by NCCL as %" PRId64 ", since it knows no units or fractions",
+                        *number);
     return true;
 }
 
-bool nccl_env_choose(const NcclEnv *self, Collective collective, Algorithm *algorithm,
-                     Protocol *protocol, const char **culprit, GError **error)
+static bool read_strictly(Variable *variable, const VariableRow *row, void *env)
 {
-    *protocol = PROTOCOL_SIMPLE;
-    *algorithm =
-        self->algorithms[collective] >> ALGORITHM_RING & 1 ? ALGORITHM_RING : ALGORITHM_TREE;
-    *culprit = "NCCL_PROTO";
-    if (!(self->protocols[collective] >> PROTOCOL_SIMPLE & 1))
-        return fail_input(error, "only the Simple protocol is modelled; allow it in NCCL_PROTO");
-    *culprit = "NCCL_ALGO";
-    if (!(self->algorithms[collective] >> *algorithm & 1))
-        return fail_input(error, "only Ring and Tree are modelled; allow one in NCCL_ALGO");
-    if (!algorithm_supports(*algorithm, collective))
-        return fail_input(error,
-                          "NCCL_ALGO leaves %s no algorithm, since Tree runs only all_reduce; "
-                          "write 'allreduce:tree', or allow Ring",
-                          COLLECTIVE_NAMES[collective]);
+    int64_t number = 0;
+    if (!parse_number(variable, &number))
+        return true;
+    *variable_number(row, env) = number;
+    return (number >= row->min && number <= row->max) ||
+           fail_input(variable->error,
+                      "%s=%s is read as %" PRId64
+                      ", with which NCCL cannot run; use a plain number from %" PRId64
+                      " to %" PRId64,
+                      variable->name, variable->value, number, row->min, row->max);
+}
+
+static bool read_clamped(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number))
+        return true;
+    int64_t used = *variable_number(row, env) = CLAMP(number, row->min, row->max);
+    return used == number ||
+           variable_remark(variable, "is out of range, so NCCL uses %" PRId64, used);
+}
+
+static bool read_ctas(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (parse_number(variable, &number) && number < 1)
+        return variable_remark(variable, "is not positive, so NCCL keeps its default");
+    return read_clamped(variable, row, env);
+}
+
+static bool read_threads(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number))
+        return true;
+    if (number <= 0)
+        return variable_remark(variable, "is not positive, so NCCL keeps its default");
+    int64_t used = ((NcclEnv *)env)->threads =
+        number > 512 || number % 32 != 0 ? 512 : MAX(number, 64);
+    return used == number || variable_remark(variable,
+                                             "is replaced by %" PRId64
+                                             ": it counts GPU threads per channel, a multiple of "
+                                             "32 from 64 to 512",
+                                             used);
+}
+
+/* For a switch that any number but 0 throws. */
+static bool is_thrown(Variable *variable)
+{
+    int64_t number = 0;
+    return parse_number(variable, &number) && number != 0;
+}
+
+static bool read_pxn_disable(Variable *variable, const VariableRow *row, void *env)
+{
+    ((NcclEnv *)env)->rules.pxn = !is_thrown(variable);
     return true;
+}
+
+static bool read_split(Variable *variable, const VariableRow *row, void *env)
+{
+    ((NcclEnv *)env)->wire.splits = is_thrown(variable);
+    return true;
+}
+
+static bool read_ib_disable(Variable *variable, const VariableRow *row, void *env)
+{
+    return !is_thrown(variable) ||
+           fail_input(variable->error,
+                      "NCCL_IB_DISABLE=%s turns off RoCE too and leaves TCP sockets, which "
+                      "are not modelled; remove it",
+                      variable->value);
+}
+
+static bool read_p2p_disable(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (parse_number(variable, &number))
+        ((NcclEnv *)env)->rules.peer_to_peer = number != 1;
+    return number == 0 || number == 1 ||
+           variable_remark(variable, "does nothing: only exactly 1 turns peer-to-peer off");
+}
+
+static bool read_cross_nic(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number))
+        return true;
+    if (number < CROSS_NIC_NEVER || number > CROSS_NIC_IF_BETTER)
+        return variable_remark(variable, "is none of 0, 1 and 2; the default, 2, is simulated");
+    ((NcclEnv *)env)->rules.cross_nic = (CrossNic)number;
+    return true;
+}
+
+static bool read_gdr_level(Variable *variable, const VariableRow *row, void *env)
+{
+    static const PathClass BY_NUMBER[] = {PATH_LOC, PATH_PIX, PATH_PXB, PATH_PHB, PATH_SYS};
+    PathClass *level = &((NcclEnv *)env)->rules.gpudirect_level;
+    /* These servers have no C2C link, so its two classes equal the ones before them. */
+    const char *name = strcmp(variable->value, "P2C") == 0 ? "PXB" : variable->value;
+    name = strcmp(name, "C2C") == 0 ? "NVB" : name;
+    int named = words_find(PATH_CLASS_NAMES, name);
+    if (g_ascii_isdigit(*name))
+        *level = BY_NUMBER[MIN(g_ascii_strtoull(name, NULL, 10), G_N_ELEMENTS(BY_NUMBER) - 1)];
+    else if (named >= 0 && strcmp(PATH_CLASS_NAMES[named], name) == 0)
+        *level = (PathClass)named;
+    else
+        variable_remark(variable, "is no path name in capitals (LOC, PIX, PXB, PHB, SYS) or "
+                                  "number, so NCCL keeps its default");
+    return true;
+}
+
+/* "name[:port...]": a prefix of the device's name, unless `exact`. Each NIC has only port 1. */
+static bool names_nic(const char *entry, uint32_t nic, bool exact)
+{
+    g_autofree char *name = g_strdup_printf("mlx5_%u", nic);
+    g_auto(GStrv) fields = g_strsplit(entry, ":", 3);
+    if (!fields[0] || (fields[1] && *fields[1] && strcmp(fields[1], "1") != 0))
+        return false;
+    return exact ? strcmp(name, fields[0]) == 0 : g_str_has_prefix(name, fields[0]);
+}
+
+static bool read_hca(Variable *variable, const VariableRow *row, void *env)
+{
+    NcclEnv *self = env;
+    const char *list = variable->value;
+    bool excludes = *list == '^';
+    bool exact = list[excludes] == '=';
+    g_auto(GStrv) entries = g_strsplit(list + excludes + exact, ",", -1);
+    uint64_t named = 0;
+    for (int i = 0; entries[i] && i < 32; i++) {
+        uint64_t matches = 0;
+        for (uint32_t nic = 0; nic < self->nic_count; nic++)
+            matches |= (uint64_t)names_nic(entries[i], nic, exact) << nic;
+        if (!matches && *entries[i])
+            variable_remark(variable,
+                            "names '%s', which matches no NIC; they are mlx5_0 to mlx5_%u",
+                            entries[i], self->nic_count - 1);
+        named |= matches;
+    }
+    self->rules.nic_mask = (UINT64_MAX >> (64 - self->nic_count)) & (excludes ? ~named : named);
+    return self->rules.nic_mask != 0 ||
+           fail_input(variable->error,
+                      "NCCL_IB_HCA=%s leaves no NIC, so NCCL would fall back to TCP sockets, which "
+                      "are not modelled; the NICs are mlx5_0 to mlx5_%u",
+                      variable->value, self->nic_count - 1);
+}
+
+static bool read_debug(Variable *variable, const VariableRow *row, void *env)
+{
+    static const char *const LEVELS[] = {"VERSION", "WARN", "INFO", "ABORT", "TRACE", NULL};
+    int level = words_find(LEVELS, variable->value);
+    ((NcclEnv *)env)->logs_graphs = level >= 2;
+    if (level < 0)
+        return variable_remark(
+            variable, "is none of VERSION, WARN, INFO, ABORT and TRACE, so NCCL stays silent");
+    return level >= 2 ||
+           variable_remark(variable, "prints nothing here; rings and trees need INFO");
+}
+
+#define NUMBER(member, low, high) offsetof(NcclEnv, member), low, high
+
+static const VariableRow VARIABLES[] = {
+    {"NCCL_ALGO", read_algorithms},
+    {"NCCL_PROTO", read_protocols},
+    {"NCCL_BUFFSIZE", read_strictly, NUMBER(fifo_bytes[PROTOCOL_SIMPLE], 4096, INT32_MAX)},
+    {"NCCL_LL_BUFFSIZE", read_strictly, NUMBER(fifo_bytes[PROTOCOL_LL], 256, INT32_MAX)},
+    {"NCCL_LL128_BUFFSIZE", read_strictly, NUMBER(fifo_bytes[PROTOCOL_LL128], 16384, INT32_MAX)},
+    {"NCCL_NTHREADS", read_threads},
+    {"NCCL_MIN_NCHANNELS", read_clamped, NUMBER(min_channels, 0, MOST_CHANNELS)},
+    {"NCCL_MAX_NCHANNELS", read_clamped, NUMBER(max_channels, 1, MOST_CHANNELS)},
+    {"NCCL_MIN_CTAS", read_ctas, NUMBER(min_ctas, 1, MOST_CHANNELS)},
+    {"NCCL_MAX_CTAS", read_ctas, NUMBER(max_ctas, 1, MOST_CHANNELS)},
+    {"NCCL_IB_DISABLE", read_ib_disable},
+    {"NCCL_NET_GDR_LEVEL", read_gdr_level},
+    {"NCCL_P2P_DISABLE", read_p2p_disable},
+    {"NCCL_IB_HCA", read_hca},
+    {"NCCL_SOCKET_IFNAME", variable_has_no_effect,
+     .text = "it picks the interface for start-up and TCP sockets, while NCCL_IB_HCA picks the "
+             "RDMA NICs"},
+    {"NCCL_DEBUG", read_debug},
+    {"NCCL_DEBUG_SUBSYS", variable_has_no_effect,
+     .text = "NCCL_DEBUG=INFO always prints the channels and trees, and nothing else"},
+    {"NCCL_IB_TC", read_strictly, NUMBER(wire.traffic_class, 0, 255)},
+    {"NCCL_IB_FIFO_TC", read_strictly, NUMBER(wire.cts_traffic_class, 0, 255)},
+    {"NCCL_IB_SL", read_strictly, NUMBER(wire.service_level, 0, 15)},
+    {"NCCL_IB_QPS_PER_CONNECTION", read_strictly, NUMBER(wire.queue_pairs, 1, 128)},
+    {"NCCL_IB_SPLIT_DATA_ON_QPS", read_split},
+    {"NCCL_IB_TIMEOUT", read_strictly, NUMBER(wire.timeout, 0, 31)},
+    {"NCCL_IB_RETRY_CNT", read_strictly, NUMBER(wire.retry_count, 0, 7)},
+    {"NCCL_CROSS_NIC", read_cross_nic},
+    {"NCCL_PXN_DISABLE", read_pxn_disable},
+    {"NCCL_NVLS_ENABLE", read_clamped, NUMBER(nvls, 0, 2)},
+    {0},
+};
+
+bool nccl_env_read(NcclEnv *self, Variable *variable)
+{
+    return variable_read(variable, VARIABLES, self);
 }

@@ -1,20 +1,38 @@
-/* The NCCL_* variables of a job, read as the library reads them. */
+/* The NCCL_* variables of a job, read as the library reads them, and what it chooses under them. */
 #pragma once
 
-#include "models/collectives/operation.h"
-#include "sim/base/error.h"
+#include "models/collectives/schedule.h"
+#include "models/collectives/variable.h"
+#include "models/collectives/wire_options.h"
 
+/* Numbers that may be unset hold SETTING_WORD then. */
 typedef struct {
-    unsigned algorithms[COLLECTIVE_COUNT]; /* bit n: Algorithm n is allowed */
+    uint32_t nic_count;
+    unsigned algorithms[COLLECTIVE_COUNT]; /* bit n: the n-th of NCCL's names is allowed */
     unsigned protocols[COLLECTIVE_COUNT];
+    bool protocols_given[COLLECTIVE_COUNT];
+    int64_t fifo_bytes[PROTOCOL_COUNT];
+    int64_t threads;
+    int64_t min_channels;
+    int64_t max_channels;
+    int64_t min_ctas;
+    int64_t max_ctas;
+    int64_t nvls;
+    bool logs_graphs;
+    TransportRules rules;
+    WireOptions wire;
 } NcclEnv;
 
-NcclEnv nccl_env_defaults(void);
+NcclEnv nccl_env_defaults(uint32_t nic_count);
+bool nccl_env_read(NcclEnv *self, Variable *variable);
 
-/* Fails where NCCL would. If the variable has no effect, `remark` says why; the caller frees it. */
-bool nccl_env_set(NcclEnv *self, const char *name, const char *value, char **remark,
-                  GError **error);
+/* The limits that the four variables for channels set together. */
+void nccl_env_limit_channels(const NcclEnv *self, CommunicatorSpec *spec);
 
-/* On failure `culprit` is the variable that leaves nothing to choose. */
-bool nccl_env_choose(const NcclEnv *self, Collective collective, Algorithm *algorithm,
-                     Protocol *protocol, const char **culprit, GError **error);
+/* Completes an operation that has its collective, size and root, by NCCL's tuning model. */
+bool nccl_choose(const NcclEnv *env, const Communicator *communicator, Operation *operation,
+                 GError **error);
+
+/* As NCCL_ALGO spells them, ended by NULL. Those that fabricsim runs come first, as in Algorithm.
+ */
+extern const char *const NCCL_ALGORITHM_NAMES[];

@@ -1,61 +1,206 @@
 #include "models/collectives/node_plan.h"
 
-static uint32_t nearest_to_nic(const ServerGraph *server, const uint8_t *gpus, uint32_t count,
-                               uint32_t nic)
+#include "models/collectives/graph_search.h"
+
+enum {
+    MOST_SEARCHED_CHANNELS = MOST_PLANNED_CHANNELS / 2
+};
+
+/* What NCCL settles for when nothing fits. */
+static const double LAST_RESORT_GBPS = 0.1;
+
+typedef struct {
+    const Transport *transport;
+    Site site;
+    bool several_nodes;
+    GraphSearch *search;
+    const double *ladder; /* of speeds, falling, and ended by 0 */
+    double widest_GBps;
+} Planner;
+
+static const double *ladder_for(int64_t sm, bool several_nodes)
 {
-    uint32_t nearest = 0;
-    for (uint32_t i = 1; i < count; i++)
-        if (server_nic_distance(server, gpus[i], nic) <
-            server_nic_distance(server, gpus[nearest], nic))
-            nearest = i;
-    return nearest;
+    static const double LADDERS[][2][22] = {
+        {{40, 30, 20, 18, 15, 12, 10, 9, 7, 6, 5, 4, 3},
+         {48, 30, 28, 24, 20, 18, 15, 12, 10, 9, 7, 6, 5, 4, 3, 2.4, 1.2, 0.24, 0.12}},
+        {{60, 50, 40, 30, 24, 20, 15, 12, 11, 6, 3},
+         {48, 45, 42, 40, 30, 24, 22, 20, 17.5, 15, 12, 6, 3, 2.4, 1.2, 0.24, 0.12}},
+        {{90, 80, 70, 60, 50, 45, 40, 30, 24, 20, 19, 18},
+         {96, 86, 80, 48, 45.1, 42, 40, 30, 24, 22, 20, 17.5, 15, 12, 6, 3, 2.4, 1.2, 0.24, 0.12}},
+    };
+    return LADDERS[(sm >= 90) + (sm >= 100)][several_nodes];
 }
 
-/* The NICs that are as near to one of the GPUs as any NIC is. */
-static uint32_t list_rails(const ServerGraph *server, const uint8_t *gpus, uint32_t count,
-                           uint8_t *rails)
+static double rung_within(const double *ladder, double GBps)
 {
-    uint32_t rail_count = 0;
-    PathClass best = PATH_SYS;
-    for (uint32_t nic = 0; nic < server->nic_count; nic++) {
-        uint32_t gpu = gpus[nearest_to_nic(server, gpus, count, nic)];
-        PathClass distance = server_nic_distance(server, gpu, nic);
-        if (distance < best)
-            rail_count = 0;
-        best = MIN(best, distance);
-        if (distance == best)
-            rails[rail_count++] = (uint8_t)nic;
-    }
-    return rail_count;
+    while (*ladder > GBps)
+        ladder++;
+    return *ladder;
 }
 
-void node_plan_init(NodePlan *self, const ServerGraph *server, uint64_t gpu_mask)
+static void plan_in_order(GraphPlan *plan, const Planner *self, GraphPattern pattern)
 {
-    uint8_t gpus[MOST_GPUS_PER_SERVER] = {0};
-    uint32_t count = 0;
-    for (uint32_t gpu = 0; gpu < server->gpu_count; gpu++)
-        if (gpu_mask >> gpu & 1)
-            gpus[count++] = (uint8_t)gpu;
-    uint8_t rails[MOST_NICS_PER_SERVER] = {0};
-    uint32_t rail_count = list_rails(server, gpus, count, rails);
-    g_assert(count > 0 && rail_count > 0);
+    *plan = (GraphPlan){pattern, 1, LAST_RESORT_GBPS, LAST_RESORT_GBPS, PATH_SYS, PATH_SYS};
+    ChannelPlan *channel = plan->channels;
+    for (uint32_t gpu = 0, count = 0; gpu < MOST_GPUS_PER_SERVER; gpu++)
+        if (self->site.gpus >> gpu & 1)
+            channel->gpus[count++] = (uint8_t)gpu;
+    channel->entry_nic = channel->exit_nic = (uint8_t)server_nearest_nic(
+        self->transport->server, channel->gpus[0], self->transport->rules.nic_mask, 0);
+}
 
-    uint32_t channels = MAX(server->gpu_count, server->nic_count);
-    *self = (NodePlan){.gpu_count = count,
-                       .channel_count = MIN(channels, MOST_PLANNED_CHANNELS),
-                       .balanced_trees = count > 1};
-    for (uint32_t channel = 0; channel < self->channel_count; channel++) {
-        uint8_t nic = rails[channel % rail_count];
-        uint32_t first = nearest_to_nic(server, gpus, count, nic);
-        ChannelPlan *ring = &self->rings[channel];
-        ChannelPlan *tree = &self->trees[channel];
-        *ring = *tree = (ChannelPlan){.entry_nic = nic, .exit_nic = nic};
-        for (uint32_t i = 0; i < count; i++) {
-            ring->gpus[i] = gpus[(first + count - i) % count];
-            tree->gpus[i] = gpus[(first + i) % count];
+/* Relaxes the classes of path, the GPUs' first, until at least `least` channels fit. */
+static bool search_at_speed(const Planner *self, GraphPlan *plan, const GraphPlan *worst,
+                            uint32_t least)
+{
+    const GraphPlan wanted = *plan;
+    unsigned intra_classes = graph_search_intra_classes(self->search);
+    unsigned inter_classes = graph_search_inter_classes(self->search);
+    for (PathClass inter = 0; inter <= worst->inter_class; inter++) {
+        for (PathClass intra = 0; intra <= worst->intra_class; intra++) {
+            if (!(inter_classes >> inter & intra_classes >> intra & 1))
+                continue;
+            *plan = wanted;
+            plan->inter_class = inter;
+            plan->intra_class = intra;
+            graph_search_run(self->search, plan, least);
+            if (plan->channel_count == 0 && wanted.pattern == GRAPH_BALANCED_TREE) {
+                plan->pattern = GRAPH_TREE;
+                plan->channel_count = wanted.channel_count;
+                graph_search_run(self->search, plan, least);
+            }
+            if (plan->channel_count > 0)
+                return true;
         }
-        if (server_nic_distance(server, tree->gpus[1], nic) >
-            server_nic_distance(server, tree->gpus[0], nic))
-            self->balanced_trees = false;
     }
+    return false;
+}
+
+static double total_GBps(const GraphPlan *plan)
+{
+    return plan->channel_count * plan->inter_GBps;
+}
+
+/* Down the ladder while more channels, on paths no worse, could make up for their speed. */
+static void search_rings(const Planner *self, bool crosses_nics, GraphPlan *best)
+{
+    *best = (GraphPlan){.intra_class = PATH_SYS, .inter_class = PATH_SYS};
+    for (const double *speed = self->ladder; *speed > 0; speed++) {
+        if (best->channel_count > 0 && *speed <= 0.49 * self->widest_GBps)
+            return;
+        GraphPlan plan = {GRAPH_RING, MOST_SEARCHED_CHANNELS, *speed, *speed,
+                          .crosses_nics = crosses_nics};
+        uint32_t to_beat = (uint32_t)(total_GBps(best) / *speed + 1e-6) + 1;
+        if (*speed <= self->widest_GBps && search_at_speed(self, &plan, best, to_beat))
+            *best = plan;
+    }
+}
+
+static bool crossing_is_better(const GraphPlan *crossing, const GraphPlan *straight, CrossNic rule)
+{
+    if (total_GBps(crossing) != total_GBps(straight))
+        return total_GBps(crossing) > total_GBps(straight);
+    PathClass good_enough = rule == CROSS_NIC_FREELY ? PATH_PXB : PATH_PXN;
+    return straight->inter_class > good_enough && crossing->inter_class < straight->inter_class;
+}
+
+/* One thread block cannot keep up with a fast channel, so it is split in two. */
+static void split_fast_channels(GraphPlan *plan, int64_t sm)
+{
+    if (plan->inter_GBps < 25 || (sm > 80 && plan->channel_count > 4 && plan->inter_GBps < 50))
+        return;
+    for (uint32_t i = 0; i < plan->channel_count; i++)
+        plan->channels[plan->channel_count + i] = plan->channels[i];
+    plan->channel_count *= 2;
+    plan->intra_GBps /= 2;
+    plan->inter_GBps /= 2;
+}
+
+static void plan_rings(const Planner *self, GraphPlan *ring)
+{
+    CrossNic rule = self->transport->rules.cross_nic;
+    search_rings(self, false, ring);
+    if (self->several_nodes && rule != CROSS_NIC_NEVER && ring->inter_class > PATH_PXB) {
+        GraphPlan crossing;
+        search_rings(self, true, &crossing);
+        if (crossing_is_better(&crossing, ring, rule))
+            *ring = crossing;
+    }
+    if (ring->channel_count == 0)
+        plan_in_order(ring, self, GRAPH_RING);
+    split_fast_channels(ring, self->transport->hardware->gpu.sm);
+}
+
+/* As many as there are rings, as fast as they fit. Inside the node they may then be up to twice as
+ * fast. */
+static void plan_trees(const Planner *self, const GraphPlan *ring, GraphPlan *tree)
+{
+    bool may_balance = self->several_nodes && __builtin_popcountll(self->site.gpus) > 1;
+    for (const double *speed = self->ladder; *speed > 0; speed++) {
+        *tree = (GraphPlan){may_balance ? GRAPH_BALANCED_TREE : GRAPH_TREE, ring->channel_count,
+                            *speed, *speed};
+        if (*speed > self->widest_GBps || !search_at_speed(self, tree, ring, ring->channel_count))
+            continue;
+        for (const double *faster = self->ladder; faster <= speed; faster++) {
+            tree->intra_GBps = *faster;
+            if (*faster < 2 * *speed && graph_search_fits(self->search, tree))
+                break;
+        }
+        return;
+    }
+    *tree = *ring;
+    tree->pattern = GRAPH_TREE;
+    for (uint32_t i = 0; i < tree->channel_count; i++)
+        tree->channels[i].exit_nic = tree->channels[i].entry_nic;
+}
+
+static bool can_multicast(const Planner *self)
+{
+    const ServerGraph *server = self->transport->server;
+    const ServerSettings *hardware = self->transport->hardware;
+    PartId hub = server_part(server, (PartId)__builtin_ctzll(self->site.gpus))->peer_switch;
+    for (uint32_t gpu = 0; gpu < server->gpu_count; gpu++)
+        if (self->site.gpus >> gpu & 1 && server_part(server, gpu)->peer_switch != hub)
+            return false;
+    return hub != NO_PART && hardware->nvlink.multicast_overhead >= 0 && hardware->gpu.sm >= 90 &&
+           self->transport->rules.peer_to_peer && __builtin_popcountll(self->site.gpus) > 2;
+}
+
+/* On one node every GPU is a head; otherwise each that has a NIC of its own beside it. */
+static void plan_heads(const Planner *self, NvlsHeads *heads)
+{
+    const Transport *transport = self->transport;
+    uint64_t free_nics = transport->rules.nic_mask;
+    for (uint32_t gpu = 0; gpu < transport->server->gpu_count && free_nics; gpu++) {
+        uint32_t nic = server_nearest_nic(transport->server, gpu, free_nics, 0);
+        if (!(self->site.gpus >> gpu & 1) ||
+            (self->several_nodes &&
+             transport_from_nic(transport, self->site, nic, gpu).class > PATH_PXB))
+            continue;
+        free_nics &= ~((uint64_t)self->several_nodes << nic);
+        heads->gpus[heads->count] = (uint8_t)gpu;
+        heads->nics[heads->count++] = (uint8_t)nic;
+    }
+    double per_head = graph_search_peer_GBps(self->search, heads->gpus[0]) / MAX(heads->count, 1);
+    heads->intra_GBps = rung_within(self->ladder, per_head);
+    heads->inter_GBps = rung_within(self->ladder, self->widest_GBps);
+}
+
+void node_plan_init(NodePlan *self, const Transport *transport, Site site, bool several_nodes)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    Planner planner = {transport, site, several_nodes};
+    self->heads = (NvlsHeads){0};
+    if (transport->hardware->library == LIBRARY_HCCL) {
+        plan_in_order(&self->ring, &planner, GRAPH_RING);
+        plan_in_order(&self->tree, &planner, GRAPH_TREE);
+        return;
+    }
+    planner.search = graph_search_new(scratch, transport, site, several_nodes);
+    planner.ladder = ladder_for(transport->hardware->gpu.sm, several_nodes);
+    planner.widest_GBps = graph_search_widest_GBps(planner.search);
+    plan_rings(&planner, &self->ring);
+    plan_trees(&planner, &self->ring, &self->tree);
+    if (can_multicast(&planner))
+        plan_heads(&planner, &self->heads);
 }

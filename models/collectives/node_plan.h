@@ -4,11 +4,19 @@
  * in order, so the placement of ranks decides which flows cross the spines. */
 #pragma once
 
-#include "topologies/server_graph.h"
+#include "models/collectives/transport.h"
 
 enum {
     MOST_PLANNED_CHANNELS = 32
 };
+
+/* By NCCL's numbers. In a tree it says where the child nodes attach. */
+typedef enum {
+    GRAPH_BALANCED_TREE = 1, /* the low one to the second GPU, the high one to the first */
+    GRAPH_SPLIT_TREE = 2,    /* both to the second */
+    GRAPH_TREE = 3,          /* both to the first */
+    GRAPH_RING = 4,
+} GraphPattern;
 
 typedef struct {
     uint8_t entry_nic;
@@ -16,13 +24,32 @@ typedef struct {
     uint8_t gpus[MOST_GPUS_PER_SERVER];
 } ChannelPlan;
 
+/* Speeds are the GB/s per channel that NCCL plans on. They choose algorithms, and set no time. */
 typedef struct {
-    uint32_t gpu_count;
+    GraphPattern pattern;
     uint32_t channel_count; /* before they are doubled for the second tree */
-    ChannelPlan rings[MOST_PLANNED_CHANNELS];
-    ChannelPlan trees[MOST_PLANNED_CHANNELS];
-    bool balanced_trees; /* the low child node attaches to the second GPU, not the first */
+    double intra_GBps;
+    double inter_GBps;
+    PathClass intra_class;
+    PathClass inter_class;
+    bool crosses_nics;
+    ChannelPlan channels[MOST_PLANNED_CHANNELS];
+} GraphPlan;
+
+/* The GPUs that each own a share of the data under NVLS. None if the server cannot run it. */
+typedef struct {
+    uint32_t count;
+    uint8_t gpus[MOST_GPUS_PER_SERVER];
+    uint8_t nics[MOST_GPUS_PER_SERVER];
+    double intra_GBps;
+    double inter_GBps;
+} NvlsHeads;
+
+typedef struct {
+    GraphPlan ring;
+    GraphPlan tree;
+    NvlsHeads heads;
 } NodePlan;
 
-/* For the GPUs whose bits are set in `gpu_mask`. */
-void node_plan_init(NodePlan *self, const ServerGraph *server, uint64_t gpu_mask);
+/* By NCCL's search; for HCCL, one channel through the GPUs in order. */
+void node_plan_init(NodePlan *self, const Transport *transport, Site site, bool several_nodes);

@@ -2,13 +2,26 @@
 
 #include <stddef.h>
 
-const char *const COLLECTIVE_NAMES[] = {"all_reduce", "all_gather", "reduce_scatter",
-                                        "broadcast",  "reduce",     NULL};
+const char *const COLLECTIVE_NAMES[] = {"all_reduce", "all_gather", "reduce_scatter", "broadcast",
+                                        "reduce",     "alltoall",   "sendrecv",       NULL};
 const char *const PROTOCOL_NAMES[] = {"LL", "LL128", "Simple", NULL};
 
 bool collective_has_blocks(Collective collective)
 {
-    return collective == COLLECTIVE_ALL_GATHER || collective == COLLECTIVE_REDUCE_SCATTER;
+    return collective == COLLECTIVE_ALL_GATHER || collective == COLLECTIVE_REDUCE_SCATTER ||
+           collective == COLLECTIVE_ALLTOALL;
+}
+
+bool collective_is_point_to_point(Collective collective)
+{
+    return collective == COLLECTIVE_ALLTOALL || collective == COLLECTIVE_SENDRECV;
+}
+
+Bytes protocol_wire_bytes(Protocol protocol, Bytes payload)
+{
+    if (protocol == PROTOCOL_LL)
+        return 16 * divide_up(payload, 8);
+    return protocol == PROTOCOL_LL128 ? 2048 * divide_up(payload, 1920) : payload;
 }
 
 Bytes collective_round_size(Collective collective, Bytes size, uint32_t ranks)

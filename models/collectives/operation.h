@@ -11,12 +11,18 @@ typedef enum {
     COLLECTIVE_REDUCE_SCATTER,
     COLLECTIVE_BROADCAST,
     COLLECTIVE_REDUCE,
+    COLLECTIVE_ALLTOALL,
+    COLLECTIVE_SENDRECV,
     COLLECTIVE_COUNT,
 } Collective;
 
 typedef enum {
     ALGORITHM_TREE,
     ALGORITHM_RING,
+    ALGORITHM_NVLS,
+    ALGORITHM_NVLS_TREE,
+    ALGORITHM_POINT_TO_POINT,
+    ALGORITHM_HCCL,
     ALGORITHM_COUNT,
 } Algorithm;
 
@@ -26,6 +32,13 @@ typedef enum {
     PROTOCOL_SIMPLE,
     PROTOCOL_COUNT,
 } Protocol;
+
+/* A job's relation to LLM-DataDist, which decides whether an A3 heeds HCCL_INTRA_ROCE_ENABLE. */
+typedef enum {
+    DATADIST_NONE,
+    DATADIST_MANAGED,
+    DATADIST_TRANSFERS,
+} DataDist;
 
 /* Each ends with NULL. */
 extern const char *const COLLECTIVE_NAMES[];
@@ -38,6 +51,12 @@ enum {
 
 /* Whether the buffer is cut into one block per rank. */
 bool collective_has_blocks(Collective collective);
+
+/* Whether it is only sends and receives, for which a library chooses no algorithm. */
+bool collective_is_point_to_point(Collective collective);
+
+/* What `payload` takes up on a link, with the protocol's flags. */
+Bytes protocol_wire_bytes(Protocol protocol, Bytes payload);
 
 /* Whole elements, and for a buffer of blocks a multiple of 16 bytes per rank. May be zero. */
 Bytes collective_round_size(Collective collective, Bytes size, uint32_t ranks);

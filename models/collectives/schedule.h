@@ -1,18 +1,20 @@
 /* One schedule for every executor: what each rank sends, receives, reduces and stores, in order.
  *
  * A rank runs several strands at once. A strand is a group of GPU threads that walks its own list
- * of steps; it waits only for its sources' data and for room in its sinks' FIFOs. Steps are
- * computed on demand, since a ring of 16,384 ranks has billions of them. */
+ * of steps; it waits only for its sources' data and for room in its sinks' FIFOs. It starts when
+ * the rank's strands of earlier phases on its channel have ended. Steps are computed on demand,
+ * since a ring of 16,384 ranks has billions of them. */
 #pragma once
 
 #include "models/collectives/communicator.h"
 #include "models/collectives/operation.h"
 
-/* Slots in the FIFO of each connection, and the bytes of them all for the Simple protocol. */
+/* In the FIFO of each connection. */
 enum {
     FIFO_SLOTS = 8
 };
-#define SIMPLE_FIFO_BYTES (4 * MIB)
+
+typedef struct HcclPlan HcclPlan;
 
 typedef struct {
     Collective collective;
@@ -20,6 +22,9 @@ typedef struct {
     Protocol protocol;
     Bytes size; /* as collective_round_size() gives it */
     Rank root;
+    Bytes fifo_bytes[PROTOCOL_COUNT];
+    uint32_t threads;     /* per channel, for Simple and LL */
+    const HcclPlan *hccl; /* borrowed, for that algorithm */
 } Operation;
 
 typedef struct {
@@ -33,34 +38,81 @@ typedef struct {
     uint32_t fifo_depth; /* in slices */
 } Schedule;
 
-/* The far end of a connection. Both ends know it by its two ranks and the strand's channel. */
+/* What an NVSwitch does on a connection. */
+typedef enum {
+    SWITCH_FORWARDS,
+    SWITCH_REDUCES, /* sums it with the reader's other such sources, as the reader asks for them */
+    SWITCH_MULTICASTS, /* copies it to the writer's other such sinks */
+} SwitchRole;
+
+/* The far end of a connection. Both ends know it by its two ranks, the channel and the tag. */
 typedef struct {
     Rank rank;
-    uint8_t nic;    /* this rank's NIC, if the peer is on another server */
-    int64_t slices; /* that cross the connection in one operation */
+    uint8_t nic;    /* this rank's NIC, should the connection use the network */
+    int64_t slices; /* that this strand passes over it */
+    uint16_t tag;
+    SwitchRole switch_role;
 } Peer;
+
+typedef enum {
+    BUFFER_NONE,
+    BUFFER_INPUT,
+    BUFFER_OUTPUT,
+    BUFFER_WORK, /* the library's own, of the operation's size */
+} Buffer;
+
+typedef struct {
+    Buffer buffer;
+    Bytes offset;
+} Location;
+
+typedef struct {
+    Bytes offset;
+    Bytes bytes;
+} Span;
+
+/* A walk over parts of a span, slice by slice: the first slice of each part, then the second. */
+typedef struct {
+    Span whole;
+    Bytes part_bytes;
+    int32_t part_count;
+    int32_t first; /* part numbers wrap round */
+    int32_t stride;
+    int32_t visits;
+    Bytes slice_bytes;
+    Location read; /* offsets are added to the slice's */
+    Location write;
+} Traversal;
 
 typedef struct {
     Rank rank;
     uint32_t channel;
-    uint32_t role; /* the algorithm's own note of what the strand does */
+    uint32_t phase;
+    Protocol protocol;
     uint32_t source_count;
     uint32_t sink_count;
-    Peer sources[MOST_CHILDREN];
-    Peer sinks[MOST_CHILDREN];
+    Peer *sources;
+    Peer *sinks;
     int64_t step_count;
+    /* The algorithm's own notes of what the strand does. */
+    uint32_t role;
+    const Traversal *traversal;
 } Strand;
 
-/* Sums one slice from the input buffer and the sources, and gives it to the output and the sinks.
- */
+/* Some of a strand's sources or sinks. */
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+} PeerRange;
+
+/* Sums one slice from `read` and the sources, and gives it to `write` and the sinks. */
 typedef struct {
     Bytes bytes; /* an empty slice is still sent */
-    Bytes input_offset;
-    Bytes output_offset;
-    bool reads_input;
-    bool receives; /* from every source */
-    bool stores;
-    bool sends; /* to every sink */
+    Location read;
+    Location write;
+    PeerRange sources;
+    PeerRange sinks;
+    bool continues; /* the next step is part of the same call, and synchronises for both */
 } Step;
 
 const char *algorithm_name(Algorithm algorithm);
@@ -69,18 +121,17 @@ bool algorithm_supports(Algorithm algorithm, Collective collective);
 /* The algorithm must support the collective. */
 Schedule schedule_plan(const Communicator *communicator, Operation operation);
 
-typedef struct {
-    uint32_t channel;
-    uint32_t index;
-} StrandCursor;
+/* The algorithm's name or, for HCCL, those of its levels. */
+const char *schedule_label(const Schedule *self);
 
-/* Lists a rank's strands, from a cursor of zeros. Returns false when there are no more. */
-bool schedule_next_strand(const Schedule *self, Rank rank, StrandCursor *cursor, Strand *strand);
+/* The rank's Strands by channel and then phase, each with at least one step. They live in `arena`.
+ */
+const GArray *schedule_strands(const Schedule *self, Rank rank, Arena *arena);
 
 Step schedule_step(const Schedule *self, const Strand *strand, int64_t index);
 
 /* Whether the step adds numbers, rather than only copying them. */
-static inline bool step_reduces(const Step *step, const Strand *strand)
+static inline bool step_reduces(const Step *step)
 {
-    return step->reads_input + (step->receives ? strand->source_count : 0) > 1;
+    return (step->read.buffer != BUFFER_NONE) + step->sources.count > 1;
 }

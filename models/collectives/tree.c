@@ -1,5 +1,7 @@
 /* NCCL's Tree all-reduce: chunks are summed on the way up and copied on the way down. Separate
  * strands run the two directions at once, and the root turns each chunk round. */
+#include <math.h>
+
 #include "models/collectives/algorithm.h"
 
 typedef enum {
@@ -7,33 +9,57 @@ typedef enum {
     TREE_DOWNWARD = 2,
 } TreeDirections;
 
-static uint32_t tree_strand_count(const Schedule *schedule, Rank rank, uint32_t channel)
+/* LL128 shrinks its chunks until there are enough of them to fill the tree's pipeline. */
+static void tree_size(Schedule *schedule)
 {
-    return communicator_links(schedule->communicator, channel, rank)->parent == NO_RANK ? 1 : 2;
+    schedule_share_by_threads(schedule);
+    if (schedule->operation.protocol != PROTOCOL_LL128)
+        return;
+    const Communicator *communicator = schedule->communicator;
+    double gpus = (double)communicator->rank_count / communicator->node_count;
+    double depth = 1 + (double)floor_log2(communicator->node_count) + 0.1 * gpus;
+    static const struct {
+        double chunks_per_level;
+        Bytes smallest;
+    } STAGES[] = {{64, 128 * KIB}, {16, 32 * KIB}};
+    Bytes chunk = schedule->chunk_bytes;
+    for (size_t i = 0; i < G_N_ELEMENTS(STAGES); i++) {
+        int64_t wanted = (int64_t)ceil(STAGES[i].chunks_per_level * depth / gpus);
+        while (schedule->channel_bytes / chunk < wanted && chunk > STAGES[i].smallest)
+            chunk /= 2;
+    }
+    schedule->chunk_bytes = chunk / 1920 * 1920;
 }
 
-static void tree_describe(const Schedule *schedule, uint32_t index, Strand *strand)
+static void add_strand(StrandList *list, uint32_t channel, unsigned directions)
 {
-    const RankLinks *links =
-        communicator_links(schedule->communicator, strand->channel, strand->rank);
-    int64_t chunks =
-        divide_up(channel_span(schedule, strand->channel).bytes, schedule->chunk_bytes);
-    strand->step_count = chunks;
-    strand->role = index == 0 ? TREE_UPWARD : TREE_DOWNWARD;
-    Peer parent = {links->parent, links->tree_nic, chunks};
-    if (links->parent == NO_RANK)
-        strand->role = TREE_UPWARD | TREE_DOWNWARD;
-    else if (strand->role == TREE_UPWARD)
-        strand->sinks[strand->sink_count++] = parent;
-    else
-        strand->sources[strand->source_count++] = parent;
-
+    const Schedule *schedule = list->schedule;
+    const RankLinks *links = communicator_links(schedule->communicator, channel, list->rank);
+    int64_t chunks = divide_up(channel_span(schedule, channel).bytes, schedule->chunk_bytes);
+    Strand *strand = strands_add(list, channel, chunks, MAX(links->child_count, 1));
+    strand->role = directions;
+    if (links->parent != NO_RANK)
+        (directions == TREE_UPWARD ? strand_add_sink : strand_add_source)(
+            strand, (Peer){links->parent, links->tree_nic, chunks});
     for (uint32_t i = 0; i < links->child_count; i++) {
         Peer child = {links->children[i], links->tree_nic, chunks};
-        if (strand->role & TREE_UPWARD)
-            strand->sources[strand->source_count++] = child;
-        if (strand->role & TREE_DOWNWARD)
-            strand->sinks[strand->sink_count++] = child;
+        if (directions & TREE_UPWARD)
+            strand_add_source(strand, child);
+        if (directions & TREE_DOWNWARD)
+            strand_add_sink(strand, child);
+    }
+}
+
+static void tree_list_strands(StrandList *list)
+{
+    for (uint32_t channel = 0; channel < list->schedule->channel_count; channel++) {
+        if (communicator_links(list->schedule->communicator, channel, list->rank)->parent ==
+            NO_RANK) {
+            add_strand(list, channel, TREE_UPWARD | TREE_DOWNWARD);
+        } else {
+            add_strand(list, channel, TREE_UPWARD);
+            add_strand(list, channel, TREE_DOWNWARD);
+        }
     }
 }
 
@@ -41,18 +67,16 @@ static Step tree_chunk(const Schedule *schedule, const Strand *strand, int64_t i
 {
     Span chunk = span_piece(channel_span(schedule, strand->channel), schedule->chunk_bytes, index);
     return (Step){chunk.bytes,
-                  chunk.offset,
-                  chunk.offset,
-                  .reads_input = strand->role & TREE_UPWARD,
-                  .receives = strand->source_count > 0,
-                  .stores = strand->role & TREE_DOWNWARD,
-                  .sends = strand->sink_count > 0};
+                  location_if(strand->role & TREE_UPWARD, BUFFER_INPUT, chunk.offset),
+                  location_if(strand->role & TREE_DOWNWARD, BUFFER_OUTPUT, chunk.offset),
+                  {0, strand->source_count},
+                  {0, strand->sink_count}};
 }
 
 const AlgorithmOps TREE_ALGORITHM = {
     .name = "Tree",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
-    .strand_count = tree_strand_count,
-    .describe = tree_describe,
+    .size = tree_size,
+    .list_strands = tree_list_strands,
     .chunk = tree_chunk,
 };

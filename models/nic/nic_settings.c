@@ -6,12 +6,14 @@ static const char *const RECOVERIES[] = {"go-back-n", NULL};
 static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, preset, SETTING_TEXT, "connectx-7",
              "See `fabricsim presets`. A server's preset may name another")},
+    {SETTING(NicSettings, gpudirect, SETTING_FLAG, "true",
+             "GPUDirect RDMA. Without it, data is staged in host memory")},
     {SETTING(NicSettings, vlan, SETTING_COUNT, "off",
              "A VLAN number. Its tag adds 4 bytes, and carries the priority as PCP"),
      .max = 4094, .word = "off"},
     {SETTING(NicSettings, traffic_class, SETTING_COUNT, "106",
              "The IP traffic class: 4 x DSCP plus the ECN bits. `application` is the library's "
-             "own default, 0"),
+             "own default: 0, or 132 for HCCL"),
      .max = 255, .word = "application"},
     {SETTING(NicSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &PFC_SETTINGS},

@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     PortSettings port;
     const char *preset;
+    bool gpudirect;
     int64_t vlan;
     int64_t traffic_class;
     PfcSettings pfc;
@@ -31,3 +32,9 @@ extern const SettingTable NIC_SETTINGS;
 
 /* The largest path MTU that the interface's MTU allows. */
 Bytes nic_largest_path_mtu(const NicSettings *self);
+
+/* Whether a queue pair's service level, rather than its DSCP, can give its priority. */
+static inline bool nic_follows_service_level(const NicSettings *self)
+{
+    return self->port.trust == TRUST_PCP && self->vlan != SETTING_WORD;
+}

@@ -16,6 +16,8 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     self->tag_bytes = tagged ? VLAN_TAG_BYTES : 0;
     self->header.dscp = own->traffic_class >> 2;
     self->priority = (uint8_t)nic_priority_for(own->nic, self->header.dscp);
+    if (own->service_level != SETTING_WORD && nic_follows_service_level(settings))
+        self->priority = (uint8_t)(own->service_level % PRIORITY_COUNT);
     self->header.pcp = tagged ? self->priority : 0;
     self->header.ttl = INITIAL_TTL;
     /* A NIC that runs congestion control sets the ECN bits itself. */
@@ -24,7 +26,8 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     self->listener = &NOBODY;
     self->requester.from_memory = own->from_memory;
     self->responder.to_memory = own->to_memory;
-    requester_init(self);
+    requester_init(self, own->timeout == SETTING_WORD ? settings->timeout : own->timeout,
+                   own->retry_count == SETTING_WORD ? settings->retry_count : own->retry_count);
     responder_init(self);
 }
 
@@ -68,4 +71,9 @@ Bytes queue_pair_received_bytes(const QueuePair *self)
 SimTime queue_pair_failed_at(const QueuePair *self)
 {
     return self->requester.failed_at;
+}
+
+int64_t queue_pair_retry_count(const QueuePair *self)
+{
+    return self->requester.retry_count;
 }

@@ -25,6 +25,10 @@ typedef struct {
     uint8_t traffic_class; /* of what this end sends */
     BusRoute from_memory;  /* for the payload that it sends */
     BusRoute to_memory;    /* and receives */
+    /* SETTING_WORD leaves these three to the NIC's settings. */
+    int64_t service_level;
+    int64_t timeout;
+    int64_t retry_count;
 } QueuePairEnd;
 
 /* Makes the two queue pairs of a connection, which live as long as their NICs. `flow_hash` stands
@@ -43,3 +47,5 @@ Bytes queue_pair_received_bytes(const QueuePair *self);
 
 /* TIME_NEVER unless its retries have run out. */
 SimTime queue_pair_failed_at(const QueuePair *self);
+
+int64_t queue_pair_retry_count(const QueuePair *self);

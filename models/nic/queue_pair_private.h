@@ -32,6 +32,7 @@ typedef struct {
     bool answers_nak;
     bool limited; /* by congestion control */
     uint8_t retries_left;
+    uint8_t retry_count;
     BusRoute from_memory;
     SimTime fetched_at;
     SimTime failed_at;
@@ -68,7 +69,7 @@ struct QueuePair {
     Responder responder;
 };
 
-void requester_init(QueuePair *queue_pair);
+void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count);
 void responder_init(QueuePair *queue_pair);
 
 /* For a queue pair at the head of the NIC's line. NULL if it has nothing left to send after all.

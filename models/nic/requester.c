@@ -134,7 +134,7 @@ static void acknowledge(QueuePair *queue_pair, int64_t psn, SimTime now)
     Requester *self = &queue_pair->requester;
     self->unacked_psn = psn;
     self->progress_at = now;
-    self->retries_left = (uint8_t)queue_pair->nic->settings->retry_count;
+    self->retries_left = self->retry_count;
     uint32_t completed = 0;
     for (; self->oldest != self->end && message_at(self, self->oldest)->end_psn <= psn; completed++)
         self->oldest++;
@@ -237,16 +237,16 @@ void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime
     requester_proceed(queue_pair, now);
 }
 
-void requester_init(QueuePair *queue_pair)
+void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count)
 {
     Requester *self = &queue_pair->requester;
     const Port *port = &queue_pair->nic->port;
     const NicSettings *settings = queue_pair->nic->settings;
     self->messages = arena_array(port->pool->arena, Message, 1);
     self->until_ack_request = self->ack_every = (uint32_t)settings->ack_every;
-    self->timeout = settings->timeout ? 4096 * NANOSECOND << settings->timeout : TIME_NEVER;
+    self->timeout = timeout ? 4096 * NANOSECOND << timeout : TIME_NEVER;
     self->ack_request_due = self->timeout / 4;
-    self->retries_left = (uint8_t)settings->retry_count;
+    self->retries_left = self->retry_count = (uint8_t)retry_count;
     self->failed_at = TIME_NEVER;
     timer_init(&self->retry, port->partition, TIMER_RETRY, on_retry, queue_pair);
     timer_init(&self->wake, port->partition, TIMER_WORK, on_wake, queue_pair);

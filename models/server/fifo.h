@@ -40,11 +40,13 @@ static inline void fifo_fill(Fifo *self, Bytes bytes, SimTime visible_at, SimTim
     size_t slot = fifo_slot(self, self->filled++);
     self->visible_at[slot] = visible_at;
     self->bytes[slot] = bytes;
-    self->reader.handler(self->reader.owner, now);
+    if (self->reader.handler)
+        self->reader.handler(self->reader.owner, now);
 }
 
 static inline void fifo_free(Fifo *self, SimTime visible_at, SimTime now)
 {
     self->visible_at[fifo_slot(self, self->freed++)] = visible_at;
-    self->writer.handler(self->writer.owner, now);
+    if (self->writer.handler)
+        self->writer.handler(self->writer.owner, now);
 }

@@ -1,46 +1,55 @@
 #include "models/server/kernel.h"
 
-#include <string.h>
-
 /* The most that a strand moves in one go, where no link sets a shorter burst. Strands of one
  * channel take turns at this grain. */
 #define LONGEST_BURST (256 * KIB)
 
-typedef struct StrandRun {
-    struct StrandRun *next;
+enum {
+    FULL_THREADS = 512
+};
+
+typedef struct StrandRun StrandRun;
+
+typedef struct {
+    StrandRun *first;
+    StrandRun *last;
+    StrandRun *upcoming; /* the first of the next phase */
+    uint32_t running;
+    SimTime phase_ends_at;
+    SimTime free_at; /* its threads */
+} Channel;
+
+struct StrandRun {
+    StrandRun *next; /* on its channel */
     Kernel *kernel;
+    Channel *channel;
     Timer timer;
-    Strand strand;
-    Endpoint *sources;
-    Endpoint *sinks;
-    SimTime *channel_free_at;
+    const Strand *strand;
+    const Endpoint *sources;
+    const Endpoint *sinks;
     Bytes burst_bytes;
     int64_t step_index;
     Step step;
-    Bytes bytes_left;
+    Bytes bytes_left; /* of the step, on the wire */
     SimTime idle_from;
     bool waiting; /* for a FIFO whose time is not known yet */
-} StrandRun;
+};
 
 struct Kernel {
     KernelSpec spec;
+    const GpuSettings *gpu;
     Arena *arena;
-    Pace copy_pace;
+    Pace copy_pace; /* of wire bytes, like the next three */
     Pace reduce_pace;
+    Pace ll_pace;
+    Pace local_pace;
+    double multicast_framing;
     Timer boundary; /* between iterations */
-    StrandRun *strands;
-    SimTime *channel_free_at; /* by channel */
+    Channel *channels;
     int64_t launched;
-    uint32_t running_strands;
+    uint32_t running_channels;
     SimTime ends_at;
 };
-
-static void end_strand(Kernel *self, SimTime at)
-{
-    self->ends_at = MAX(self->ends_at, at);
-    if (--self->running_strands == 0)
-        timer_set(&self->boundary, self->ends_at);
-}
 
 static void await_fifos(void *owner, SimTime now)
 {
@@ -48,64 +57,142 @@ static void await_fifos(void *owner, SimTime now)
     if (!self->waiting)
         return;
     SimTime ready = MAX(self->idle_from, now);
-    for (uint32_t i = 0; self->step.receives && i < self->strand.source_count; i++) {
-        const Fifo *fifo = self->sources[i].fifo;
-        ready = MAX(ready, fifo_readable_at(fifo, fifo->freed));
+    const Endpoint *sources = self->sources + self->step.sources.first;
+    const Endpoint *sinks = self->sinks + self->step.sinks.first;
+    for (const Endpoint *end = sources; end < sources + self->step.sources.count; end++) {
+        /* A FIFO outside the GPU is polled and read across the bus. */
+        SimTime round_trip = 2 * (bus_latency(end->near_leg) + bus_latency(end->far_leg));
+        ready = MAX(ready, fifo_readable_at(end->fifo, end->fifo->freed) + round_trip);
     }
-    for (uint32_t i = 0; self->step.sends && i < self->strand.sink_count; i++) {
-        const Fifo *fifo = self->sinks[i].fifo;
-        ready = MAX(ready, fifo_writable_at(fifo, fifo->filled));
-    }
-    self->waiting = ready == TIME_NEVER;
+    for (const Endpoint *end = sinks; end < sinks + self->step.sinks.count; end++)
+        ready = MAX(ready, fifo_writable_at(end->fifo, end->fifo->filled));
+    self->waiting = ready >= TIME_NEVER;
     if (!self->waiting)
-        timer_set(&self->timer, ready + self->kernel->spec.gpu->step);
+        timer_set(&self->timer, ready + (self->step.continues ? 0 : self->kernel->gpu->step));
 }
 
 static void begin_step(StrandRun *self, SimTime now)
 {
-    if (self->step_index == self->strand.step_count) {
-        end_strand(self->kernel, self->idle_from);
-        return;
-    }
-    self->step = schedule_step(self->kernel->spec.schedule, &self->strand, self->step_index);
-    self->bytes_left = self->step.bytes;
+    self->step = schedule_step(self->kernel->spec.schedule, self->strand, self->step_index);
+    self->bytes_left = protocol_wire_bytes(self->strand->protocol, self->step.bytes);
     self->waiting = true;
     await_fifos(self, now);
+}
+
+/* Its receives are announced from `called_at`, and its first step is at `at`. */
+static void begin_strand(StrandRun *self, SimTime called_at, SimTime at, SimTime now)
+{
+    for (uint32_t i = 0; i < self->strand->source_count; i++) {
+        self->sources[i].fifo->reader = (EventTarget){await_fifos, self};
+        if (self->sources[i].proxy)
+            receive_proxy_expect(self->sources[i].proxy, self->strand->sources[i].slices, called_at,
+                                 now);
+    }
+    for (uint32_t i = 0; i < self->strand->sink_count; i++)
+        self->sinks[i].fifo->writer = (EventTarget){await_fifos, self};
+    self->idle_from = at;
+    begin_step(self, now);
+}
+
+static void begin_phase(Channel *self, SimTime called_at, SimTime at, SimTime now)
+{
+    uint32_t phase = self->upcoming->strand->phase;
+    for (; self->upcoming && self->upcoming->strand->phase == phase;
+         self->upcoming = self->upcoming->next) {
+        self->running++;
+        begin_strand(self->upcoming, called_at, at, now);
+    }
+}
+
+static void end_channel(Kernel *self, SimTime at)
+{
+    self->ends_at = MAX(self->ends_at, at);
+    if (--self->running_channels == 0)
+        timer_set(&self->boundary, self->ends_at);
+}
+
+static void end_strand(StrandRun *self, SimTime now)
+{
+    Channel *channel = self->channel;
+    SimTime at = channel->phase_ends_at = MAX(channel->phase_ends_at, self->idle_from);
+    if (--channel->running > 0)
+        return;
+    if (channel->upcoming)
+        begin_phase(channel, at, at + self->kernel->gpu->barrier, now);
+    else
+        end_channel(self->kernel, at);
 }
 
 static void finish_step(StrandRun *self, SimTime done, SimTime now)
 {
     const Step *step = &self->step;
-    if (step->sends && step->bytes > 0)
-        done += self->kernel->spec.gpu->fence;
-    for (uint32_t i = 0; step->receives && i < self->strand.source_count; i++)
-        fifo_free(self->sources[i].fifo, done + bus_latency(self->sources[i].route), now);
-    for (uint32_t i = 0; step->sends && i < self->strand.sink_count; i++)
-        fifo_fill(self->sinks[i].fifo, step->bytes, done + bus_latency(self->sinks[i].route), now);
+    Protocol protocol = self->strand->protocol;
+    if (protocol == PROTOCOL_SIMPLE && step->sinks.count > 0 && step->bytes > 0 && !step->continues)
+        done += self->kernel->gpu->fence;
+    const Endpoint *sources = self->sources + step->sources.first;
+    const Endpoint *sinks = self->sinks + step->sinks.first;
+    for (const Endpoint *end = sources; end < sources + step->sources.count; end++)
+        fifo_free(end->fifo, done + end->credit_latency, now);
+    for (const Endpoint *end = sinks; end < sinks + step->sinks.count; end++)
+        fifo_fill(end->fifo, protocol_wire_bytes(protocol, step->bytes),
+                  done + bus_latency(end->near_leg) + bus_latency(end->far_leg), now);
     self->idle_from = done;
-    self->step_index++;
-    begin_step(self, now);
+    if (++self->step_index < self->strand->step_count)
+        begin_step(self, now);
+    else
+        end_strand(self, now);
+}
+
+static SimTime book_leg(BusRoute leg, Bytes bytes, SimTime now, SimTime done)
+{
+    SimTime carried = leg.path ? bus_book(leg, bytes, now) : -1;
+    return MAX(carried, done);
+}
+
+/* Returns when the links have carried the bytes for these ends, or -1 if they cross no link. */
+static SimTime book_links(const Kernel *kernel, const Endpoint *ends, PeerRange range, Bytes bytes,
+                          SimTime now)
+{
+    SimTime done = -1;
+    bool near_leg_booked = false;
+    for (const Endpoint *end = ends + range.first; end < ends + range.first + range.count; end++) {
+        Bytes framed =
+            end->shares_near_leg ? (Bytes)((double)bytes * kernel->multicast_framing) : bytes;
+        if (!end->shares_near_leg || !near_leg_booked)
+            done = book_leg(end->near_leg, framed, now, done);
+        near_leg_booked = near_leg_booked || end->shares_near_leg;
+        done = book_leg(end->far_leg, framed, now, done);
+    }
+    return done;
+}
+
+static Pace pace_for(const StrandRun *self, bool crosses_links)
+{
+    const Kernel *kernel = self->kernel;
+    if (self->strand->protocol == PROTOCOL_LL)
+        return kernel->ll_pace;
+    if (!crosses_links)
+        return kernel->local_pace;
+    return step_reduces(&self->step) ? kernel->reduce_pace : kernel->copy_pace;
 }
 
 static void move_burst(void *owner, SimTime now)
 {
     StrandRun *self = owner;
-    const Kernel *kernel = self->kernel;
     Bytes bytes = MIN(self->bytes_left, self->burst_bytes);
-    Pace pace = step_reduces(&self->step, &self->strand) ? kernel->reduce_pace : kernel->copy_pace;
-    SimTime done = MAX(*self->channel_free_at, now) + pace_time(pace, bytes);
-    *self->channel_free_at = done;
-    for (uint32_t i = 0; self->step.sends && i < self->strand.sink_count; i++) {
-        if (self->sinks[i].route.path) {
-            SimTime sent = bus_book(self->sinks[i].route, bytes, now);
-            done = MAX(done, sent);
-        }
+    SimTime fetched = book_links(self->kernel, self->sources, self->step.sources, bytes, now);
+    SimTime sent = book_links(self->kernel, self->sinks, self->step.sinks, bytes, now);
+    SimTime done = MAX(fetched, sent);
+    SimTime work = pace_time(pace_for(self, done >= 0), bytes);
+    if (work > 0) {
+        self->channel->free_at = MAX(self->channel->free_at, now) + work;
+        done = MAX(done, self->channel->free_at);
     }
     self->bytes_left -= bytes;
     if (self->bytes_left > 0)
-        timer_set(&self->timer, done);
+        timer_set(&self->timer, MAX(done, now));
     else
-        finish_step(self, done, now);
+        finish_step(self, MAX(done, now), now);
 }
 
 static void launch_next(void *owner, SimTime now)
@@ -116,68 +203,74 @@ static void launch_next(void *owner, SimTime now)
         return;
     }
     self->launched++;
-    SimTime first_step = now + self->spec.gpu->launch;
-    /* The launch counts as a strand, so that a kernel with nothing to do still ends. */
-    self->running_strands = 1;
-    for (StrandRun *run = self->strands; run; run = run->next) {
-        for (uint32_t i = 0; i < run->strand.source_count; i++)
-            if (run->sources[i].proxy)
-                receive_proxy_expect(run->sources[i].proxy, run->strand.sources[i].slices, now);
-        self->running_strands++;
-        run->step_index = 0;
-        run->idle_from = first_step;
-        begin_step(run, now);
+    /* The launch counts as a channel, so that a kernel with nothing to do still ends. */
+    self->running_channels = 1;
+    for (Channel *channel = self->channels;
+         channel < self->channels + self->spec.schedule->channel_count; channel++) {
+        for (StrandRun *run = channel->first; run; run = run->next)
+            run->step_index = 0;
+        channel->upcoming = channel->first;
+        if (channel->first) {
+            self->running_channels++;
+            begin_phase(channel, now, now + self->gpu->launch, now);
+        }
     }
-    end_strand(self, first_step);
+    end_channel(self, now + self->gpu->launch);
 }
 
 Kernel *kernel_new(Arena *arena, const KernelSpec *spec)
 {
+    const Operation *operation = &spec->schedule->operation;
+    const ServerSettings *hardware = spec->schedule->communicator->transport.hardware;
+    const GpuSettings *gpu = &hardware->gpu;
+    bool has_own_threads = operation->protocol == PROTOCOL_LL128 || operation->threads == 0;
+    double share = has_own_threads ? 1 : (double)operation->threads / FULL_THREADS;
     Kernel *self = arena_array(arena, Kernel, 1);
-    self->spec = *spec;
-    self->arena = arena;
-    self->copy_pace = pace_of(spec->gpu->copy_rate);
-    self->reduce_pace = pace_of(spec->gpu->reduce_rate);
-    self->channel_free_at = arena_array(arena, SimTime, spec->schedule->channel_count);
+    *self = (Kernel){.spec = *spec,
+                     .gpu = gpu,
+                     .arena = arena,
+                     .copy_pace = pace_of(share * gpu->copy_rate),
+                     .reduce_pace = pace_of(share * gpu->reduce_rate),
+                     .ll_pace = pace_of(share * 2 * gpu->ll_rate),
+                     .local_pace = pace_of(share * gpu->local_rate),
+                     .multicast_framing = 1 + hardware->nvlink.multicast_overhead,
+                     .channels = arena_array(arena, Channel, spec->schedule->channel_count)};
     timer_init(&self->boundary, spec->partition, TIMER_WORK, launch_next, self);
     timer_set(&self->boundary, spec->start);
     return self;
 }
 
-static Endpoint *copy_endpoints(Arena *arena, const Endpoint *endpoints, uint32_t count)
+static Bytes shortest_burst(const Endpoint *ends, uint32_t count, Bytes shortest)
 {
-    return memcpy(arena_array(arena, Endpoint, count), endpoints, count * sizeof *endpoints);
+    for (const Endpoint *end = ends; end < ends + count; end++)
+        if (end->near_leg.path)
+            shortest = MIN(shortest, end->near_leg.path->burst_bytes);
+    return shortest;
 }
 
 void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sources,
                        const Endpoint *sinks)
 {
+    Channel *channel = &self->channels[strand->channel];
     StrandRun *run = arena_array(self->arena, StrandRun, 1);
-    *run = (StrandRun){.next = self->strands,
-                       .kernel = self,
-                       .strand = *strand,
-                       .sources = copy_endpoints(self->arena, sources, strand->source_count),
-                       .sinks = copy_endpoints(self->arena, sinks, strand->sink_count),
-                       .channel_free_at = &self->channel_free_at[strand->channel],
-                       .burst_bytes = LONGEST_BURST};
-    self->strands = run;
+    *run = (StrandRun){
+        .kernel = self, .channel = channel, .strand = strand, .sources = sources, .sinks = sinks};
+    run->burst_bytes = shortest_burst(sinks, strand->sink_count,
+                                      shortest_burst(sources, strand->source_count, LONGEST_BURST));
     timer_init(&run->timer, self->spec.partition, TIMER_WORK, move_burst, run);
-    for (uint32_t i = 0; i < strand->source_count; i++)
-        sources[i].fifo->reader = (EventTarget){await_fifos, run};
-    for (uint32_t i = 0; i < strand->sink_count; i++) {
-        sinks[i].fifo->writer = (EventTarget){await_fifos, run};
-        if (sinks[i].route.path)
-            run->burst_bytes = MIN(run->burst_bytes, sinks[i].route.path->burst_bytes);
-    }
+    *(channel->last ? &channel->last->next : &channel->first) = run;
+    channel->last = run;
 }
 
 double kernel_progress(const Kernel *self)
 {
     int64_t done = 0;
     int64_t steps = 0;
-    for (const StrandRun *run = self->strands; run; run = run->next) {
-        done += run->step_index;
-        steps += run->strand.step_count;
+    for (uint32_t channel = 0; channel < self->spec.schedule->channel_count; channel++) {
+        for (const StrandRun *run = self->channels[channel].first; run; run = run->next) {
+            done += run->step_index;
+            steps += run->strand->step_count;
+        }
     }
     double of_this_iteration = steps ? (double)done / (double)steps : 1;
     return MAX((double)self->launched - 1 + of_this_iteration, 0) / (double)self->spec.iterations;

@@ -1,7 +1,7 @@
 /* The simulator's executor of a schedule: one rank's collective kernel on its GPU.
  *
  * It holds no algorithm. Each strand takes its steps from the schedule, waits for its FIFOs, and
- * moves the slice at the slower of its channel's rate and its share of the links to its sinks. */
+ * moves the slice at the slower of its channel's rate and its share of the links on the way. */
 #pragma once
 
 #include "models/server/bus.h"
@@ -11,8 +11,11 @@
 /* A strand's end of a connection. */
 typedef struct {
     Fifo *fifo;
-    BusRoute route;      /* from the writer to the FIFO's memory; freed slots take as long back */
-    ReceiveProxy *proxy; /* of a source on another server */
+    BusRoute near_leg;      /* between the strand's GPU and the FIFO, or a switch on the way */
+    BusRoute far_leg;       /* on from that switch */
+    bool shares_near_leg;   /* the switch reduces or multicasts, so all such ends cross it as one */
+    SimTime credit_latency; /* for the writer to see a slot freed */
+    ReceiveProxy *proxy;    /* of a source on another server */
 } Endpoint;
 
 typedef struct Kernel Kernel;
@@ -20,7 +23,6 @@ typedef struct Kernel Kernel;
 /* Everything pointed to is borrowed. */
 typedef struct {
     Partition *partition;
-    const GpuSettings *gpu;
     const Schedule *schedule;
     int64_t iterations;
     SimTime start;
@@ -30,7 +32,8 @@ typedef struct {
 /* Lives in `arena`. */
 Kernel *kernel_new(Arena *arena, const KernelSpec *spec);
 
-/* Copies the strand, and one endpoint for each of its sources and sinks. */
+/* In the schedule's order. Borrows the strand, and an endpoint for each of its sources and sinks.
+ */
 void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sources,
                        const Endpoint *sinks);
 

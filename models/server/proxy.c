@@ -1,114 +1,175 @@
 #include "models/server/proxy.h"
 
 enum {
-    CTS_BYTES = 64
+    CTS_BYTES = 64,
+    SHARE_ALIGNMENT = 128
+};
+
+typedef struct Proxy Proxy;
+
+typedef struct {
+    Proxy *proxy;
+    QueuePair *queue_pair;
+    int64_t completed; /* data messages: acknowledged at the sender, placed at the receiver */
+} Rail;
+
+/* What both kinds begin with. */
+struct Proxy {
+    ProxySpec spec;
+    Timer timer;
+    Rail *rails;
 };
 
 typedef struct {
-    ProxySpec spec;
-    Timer timer;
+    Proxy proxy;
     Fifo offers; /* the CTS that have come */
     int64_t posted;
 } SendProxy;
 
 struct ReceiveProxy {
-    ProxySpec spec;
-    Timer timer;
+    Proxy proxy;
     int64_t offered;
     int64_t expected;
-    SimTime launch_seen_at;
+    SimTime expected_from;
 };
+
+static void init_proxy(Proxy *self, Arena *arena, const ProxySpec *spec,
+                       const QueuePairListener *listener, EventHandler on_timer)
+{
+    self->spec = *spec;
+    self->rails = arena_array(arena, Rail, spec->wire->queue_pairs);
+    for (int64_t i = 0; i < spec->wire->queue_pairs; i++) {
+        self->rails[i] = (Rail){self, spec->queue_pairs[i]};
+        queue_pair_listen(spec->queue_pairs[i], listener, &self->rails[i]);
+    }
+    timer_init(&self->timer, queue_pair_partition(spec->queue_pairs[0]), TIMER_WORK, on_timer,
+               self);
+}
+
+/* Queue pairs complete independently, but slices are handed on in order. */
+static bool is_complete(const Proxy *self, int64_t slice)
+{
+    int64_t count = self->spec.wire->queue_pairs;
+    if (!self->spec.wire->splits)
+        return self->rails[slice % count].completed > slice / count;
+    for (int64_t i = 0; i < count; i++)
+        if (self->rails[i].completed <= slice)
+            return false;
+    return true;
+}
 
 static void report_failure(void *owner, SimTime now)
 {
-    const ProxySpec *spec = owner;
-    spec->on_failure.handler(spec->on_failure.owner, now);
+    const EventTarget *target = &((Rail *)owner)->proxy->spec.on_failure;
+    target->handler(target->owner, now);
+}
+
+static void act_once_ready(Proxy *self, SimTime ready, SimTime now)
+{
+    if (ready != TIME_NEVER && !timer_is_set(&self->timer))
+        timer_set(&self->timer, MAX(ready + self->spec.latency, now));
 }
 
 static void plan_post(void *owner, SimTime now)
 {
     SendProxy *self = owner;
-    SimTime ready = MAX(fifo_readable_at(self->spec.fifo, self->posted),
-                        fifo_readable_at(&self->offers, self->posted));
-    if (ready != TIME_NEVER && !timer_is_set(&self->timer))
-        timer_set(&self->timer, MAX(ready + self->spec.latency, now));
+    act_once_ready(&self->proxy,
+                   MAX(fifo_readable_at(self->proxy.spec.fifo, self->posted),
+                       fifo_readable_at(&self->offers, self->posted)),
+                   now);
+}
+
+/* Every queue pair gets a write, so that the receiver can count; the last ones may be empty. */
+static void post_split(const Proxy *self, Bytes bytes, SimTime now)
+{
+    const WireOptions *wire = self->spec.wire;
+    int64_t used = wire->least_share ? CLAMP(bytes / wire->least_share, 1, wire->queue_pairs)
+                                     : wire->queue_pairs;
+    Bytes share = round_up(divide_up(bytes, used), SHARE_ALIGNMENT);
+    for (int64_t i = 0; i < wire->queue_pairs; i++)
+        queue_pair_post(self->rails[i].queue_pair, CLAMP(bytes - i * share, 0, share),
+                        WRITE_WITH_IMMEDIATE, now);
 }
 
 static void post_slice(void *owner, SimTime now)
 {
     SendProxy *self = owner;
-    const Fifo *fifo = self->spec.fifo;
-    Bytes bytes = fifo->bytes[fifo_slot(fifo, self->posted++)];
-    queue_pair_post(self->spec.queue_pair, bytes, WRITE_WITH_IMMEDIATE, now);
+    const ProxySpec *spec = &self->proxy.spec;
+    int64_t slice = self->posted++;
+    Bytes bytes = spec->fifo->bytes[fifo_slot(spec->fifo, slice)];
+    if (spec->wire->splits)
+        post_split(&self->proxy, bytes, now);
+    else
+        queue_pair_post(self->proxy.rails[slice % spec->wire->queue_pairs].queue_pair, bytes,
+                        WRITE_WITH_IMMEDIATE, now);
     plan_post(self, now);
 }
 
-static void on_slice_acknowledged(void *owner, SimTime now)
+static void on_acknowledged(void *owner, SimTime now)
 {
-    SendProxy *self = owner;
-    fifo_free(self->spec.fifo, now + self->spec.latency, now);
+    Rail *rail = owner;
+    const ProxySpec *spec = &rail->proxy->spec;
+    rail->completed++;
+    while (is_complete(rail->proxy, spec->fifo->freed))
+        fifo_free(spec->fifo, now + spec->latency, now);
 }
 
 static void on_offer(void *owner, SimTime placed_at, SimTime now)
 {
-    SendProxy *self = owner;
+    SendProxy *self = (SendProxy *)((Rail *)owner)->proxy;
     fifo_fill(&self->offers, CTS_BYTES, placed_at, now);
 }
 
-static const QueuePairListener SENDER = {
-    .on_acknowledged = on_slice_acknowledged,
-    .on_received = on_offer,
-    .on_failed = report_failure,
-};
+static const QueuePairListener SENDER = {on_acknowledged, on_offer, report_failure};
 
 void send_proxy_start(Arena *arena, const ProxySpec *spec)
 {
     SendProxy *self = arena_array(arena, SendProxy, 1);
-    self->spec = *spec;
+    init_proxy(&self->proxy, arena, spec, &SENDER, post_slice);
     self->offers.depth = FIFO_SLOTS;
     self->offers.reader = spec->fifo->reader = (EventTarget){plan_post, self};
-    timer_init(&self->timer, queue_pair_partition(spec->queue_pair), TIMER_WORK, post_slice, self);
-    queue_pair_listen(spec->queue_pair, &SENDER, self);
 }
 
 static void plan_offer(void *owner, SimTime now)
 {
     ReceiveProxy *self = owner;
-    SimTime ready = MAX(fifo_writable_at(self->spec.fifo, self->offered), self->launch_seen_at);
-    if (self->offered < self->expected && ready != TIME_NEVER && !timer_is_set(&self->timer))
-        timer_set(&self->timer, MAX(ready + self->spec.latency, now));
+    if (self->offered < self->expected)
+        act_once_ready(
+            &self->proxy,
+            MAX(fifo_writable_at(self->proxy.spec.fifo, self->offered), self->expected_from), now);
 }
 
 static void offer_slot(void *owner, SimTime now)
 {
     ReceiveProxy *self = owner;
     self->offered++;
-    queue_pair_post(self->spec.queue_pair, CTS_BYTES, WRITE_PLAIN, now);
+    queue_pair_post(self->proxy.rails->queue_pair, CTS_BYTES, WRITE_PLAIN, now);
     plan_offer(self, now);
 }
 
 /* The reading strand knows the slice's length from the schedule. */
-static void on_slice(void *owner, SimTime placed_at, SimTime now)
+static void on_data(void *owner, SimTime placed_at, SimTime now)
 {
-    ReceiveProxy *self = owner;
-    fifo_fill(self->spec.fifo, 0, placed_at + self->spec.latency, now);
+    Rail *rail = owner;
+    const ProxySpec *spec = &rail->proxy->spec;
+    rail->completed++;
+    while (is_complete(rail->proxy, spec->fifo->filled))
+        fifo_fill(spec->fifo, 0, placed_at + spec->delivery_latency, now);
 }
 
-static const QueuePairListener RECEIVER = {.on_received = on_slice, .on_failed = report_failure};
+static const QueuePairListener RECEIVER = {NULL, on_data, report_failure};
 
 ReceiveProxy *receive_proxy_start(Arena *arena, const ProxySpec *spec)
 {
     ReceiveProxy *self = arena_array(arena, ReceiveProxy, 1);
-    self->spec = *spec;
+    init_proxy(&self->proxy, arena, spec, &RECEIVER, offer_slot);
     spec->fifo->writer = (EventTarget){plan_offer, self};
-    timer_init(&self->timer, queue_pair_partition(spec->queue_pair), TIMER_WORK, offer_slot, self);
-    queue_pair_listen(spec->queue_pair, &RECEIVER, self);
     return self;
 }
 
-void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime now)
+void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTime now)
 {
     self->expected += slices;
-    self->launch_seen_at = now;
+    self->expected_from = at;
     plan_offer(self, now);
 }

@@ -2,85 +2,197 @@
 #include <inttypes.h>
 
 #include "models/collectives/connections.h"
+#include "models/collectives/hccl_env.h"
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/device_names.h"
 #include "scenarios/load/placement.h"
 #include "scenarios/load/stages.h"
 
-static bool read_env(const Scenario *scenario, const Value *variables, NcclEnv *env, GError **error)
+/* Every pair of ranks has queue pairs and FIFOs of its own, about 4 KB in all. */
+enum {
+    MOST_ALLTOALL_RANKS = 1024
+};
+
+typedef struct {
+    Scenario *scenario;
+    JobPlan *job;
+    const Value *variables; /* a map, or NULL */
+    CommunicatorSpec spec;
+    Transport transport;
+    Operation operation;
+    GError **error;
+} Planner;
+
+/* Blames the variable, or else the job's `env`, or else the job. */
+static const Origin *origin_of_variable(const Planner *self, const char *name)
 {
-    if (!value_require(variables, VALUE_MAP, "env", "a map, such as {NCCL_ALGO: Tree}", error))
-        return false;
-    for (uint32_t i = 0; i < variables->count; i++) {
-        const Entry *entry = &variables->entries[i];
-        if (!value_is_set(entry->value))
-            continue;
-        g_autofree char *remark = NULL;
-        if (!value_require(entry->value, VALUE_SCALAR, entry->key->text, "text", error))
-            return false;
-        if (!nccl_env_set(env, entry->key->text, entry->value->text, &remark, error)) {
-            error_locate(error, &entry->value->origin);
-            return false;
-        }
-        if (remark)
-            report_ignored(scenario->findings, &entry->key->origin, "%s", remark);
-    }
-    return true;
+    const Value *value = value_get(self->variables, name);
+    return value ? &value->origin : origin_of(self->job->settings->source.value, "env");
 }
 
-static bool choose_operation(const Scenario *scenario, const JobSettings *job, Operation *operation,
-                             GError **error)
+static bool blame(const Planner *self, const Origin *origin)
 {
-    NcclEnv env = nccl_env_defaults();
-    if (job->env && !read_env(scenario, job->env, &env, error))
-        return false;
-    const char *culprit = NULL;
-    if (nccl_env_choose(&env, job->collective, &operation->algorithm, &operation->protocol,
-                        &culprit, error))
-        return true;
-    error_locate(error, origin_of(job->env, culprit));
+    error_locate(self->error, origin);
     return false;
 }
 
-static bool check_reachable(const Scenario *scenario, const JobPlan *job, GError **error)
+/* One of the two environments is NULL. */
+static bool read_variables(const Planner *self, NcclEnv *nccl, HcclEnv *hccl)
 {
+    for (uint32_t i = 0; self->variables && i < self->variables->count; i++) {
+        const Entry *entry = &self->variables->entries[i];
+        if (!value_is_set(entry->value))
+            continue;
+        if (!value_require(entry->value, VALUE_SCALAR, entry->key->text, "text", self->error))
+            return false;
+        Variable variable = {entry->key->text, entry->value->text, NULL, self->error};
+        bool accepted = nccl ? nccl_env_read(nccl, &variable) : hccl_env_read(hccl, &variable);
+        g_autofree char *remark = variable.remark;
+        if (!accepted)
+            return blame(self, &entry->value->origin);
+        if (remark)
+            report_ignored(self->scenario->findings, &entry->key->origin, "%s", remark);
+    }
+    return true;
+}
+
+static bool plan_for_nccl(Planner *self)
+{
+    NcclEnv env = nccl_env_defaults(self->scenario->server->nic_count);
+    if (!read_variables(self, &env, NULL))
+        return false;
+    if (self->job->settings->datadist != DATADIST_NONE)
+        report_ignored(self->scenario->findings,
+                       origin_of(self->job->settings->source.value, "datadist"),
+                       "datadist has no effect, since these servers run NCCL");
+    self->transport.rules = env.rules;
+    self->job->wire = env.wire;
+    self->job->logs_graphs = env.logs_graphs;
+    nccl_env_limit_channels(&env, &self->spec);
+    const Communicator *communicator = communicator_new(self->scenario->arena, &self->spec);
+    if (!nccl_choose(&env, communicator, &self->operation, self->error))
+        return blame(self, origin_of_variable(self, "NCCL_ALGO"));
+    self->job->schedule = schedule_plan(communicator, self->operation);
+    self->job->buffer_bytes = schedule_buffer_bytes(&self->job->schedule);
+    return true;
+}
+
+static bool plan_for_hccl(Planner *self)
+{
+    const JobSettings *settings = self->job->settings;
+    HcclEnv env = hccl_env_defaults(self->transport.hardware, settings->collective);
+    const char *remark = NULL;
+    if (!read_variables(self, NULL, &env))
+        return false;
+    const Origin *roce_switch = origin_of_variable(self, "HCCL_INTRA_ROCE_ENABLE");
+    if (!hccl_env_finish(&env, settings->datadist, &remark, self->error))
+        return blame(self, roce_switch);
+    if (remark)
+        report_ignored(self->scenario->findings, roce_switch,
+                       "HCCL_INTRA_ROCE_ENABLE=1 has no effect: %s", remark);
+    self->transport.rules = env.rules;
+    self->job->wire = env.wire;
+    const Communicator *communicator = communicator_new(self->scenario->arena, &self->spec);
+    if (!hccl_choose(&env, self->scenario->arena, communicator, &self->operation, self->error))
+        return blame(self, origin_of(settings->source.value, "ranks"));
+    self->job->schedule = schedule_plan(communicator, self->operation);
+    /* One buffer to send from, and one to receive into. */
+    self->job->buffer_bytes = 2 * env.buffer_mib * MIB;
+    return true;
+}
+
+/* On RoCE the service level is only the priority in a VLAN tag. */
+static void check_service_level(const Planner *self)
+{
+    const Scenario *scenario = self->scenario;
+    for (DeviceId nic = 0; nic < scenario->topology->nic_count; nic++)
+        if (nic_follows_service_level(scenario->devices[nic].nic))
+            return;
+    const char *name =
+        self->transport.hardware->library == LIBRARY_NCCL ? "NCCL_IB_SL" : "HCCL_RDMA_SL";
+    report_ignored(scenario->findings, origin_of_variable(self, name),
+                   "%s has no effect: on RoCE it sets the priority only with nic.vlan and "
+                   "'nic.trust: pcp'; here the "
+                   "traffic class does",
+                   name);
+}
+
+static bool check_reachable(const Planner *self)
+{
+    const Schedule *schedule = &self->job->schedule;
+    const Topology *topology = self->scenario->topology;
+    const RankPlace *places = schedule->communicator->places;
     g_autoptr(Arena) scratch = arena_new();
-    const GPtrArray *list = connections_new(scratch, &job->schedule)->list;
-    const RankPlace *places = job->schedule.communicator->places;
+    const GPtrArray *list = connections_new(scratch, scratch, schedule)->list;
     for (guint i = 0; i < list->len; i++) {
-        const Connection *connection = list->pdata[i];
-        uint32_t from = places[connection->from].server;
-        uint32_t to = places[connection->to].server;
-        if (from != to &&
-            !require_reachable(scenario,
-                               topology_nic(scenario->topology, from, connection->from_nic),
-                               topology_nic(scenario->topology, to, connection->to_nic),
-                               &job->settings->source.value->origin, error))
+        const Connection *link = list->pdata[i];
+        if (communicator_carrier(schedule->communicator, link->from, link->to) !=
+            CARRIED_BY_NETWORK)
+            continue;
+        DeviceId from = topology_nic(topology, places[link->from].server, link->from_nic);
+        DeviceId to = topology_nic(topology, places[link->to].server, link->to_nic);
+        const Origin *origin = &self->job->settings->source.value->origin;
+        if (from == to)
+            return fail_at(self->error, origin,
+                           "ranks %d and %d would talk over RoCE through the same NIC, %s; "
+                           "give each its own",
+                           link->from, link->to, topology_name(topology, from));
+        if (!require_reachable(self->scenario, from, to, origin, self->error))
             return false;
     }
     return true;
+}
+
+static const uint64_t *list_gpudirect_nics(const Scenario *scenario)
+{
+    const Topology *topology = scenario->topology;
+    uint64_t *masks = arena_array(scenario->arena, uint64_t, topology->server_count);
+    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
+        masks[nic / topology->nics_per_server] |= (uint64_t)scenario->devices[nic].nic->gpudirect
+                                                  << nic % topology->nics_per_server;
+    return masks;
+}
+
+static bool check_ranks(const JobSettings *settings, uint32_t count, GError **error)
+{
+    if (settings->root >= count)
+        return fail_at(error, origin_of(settings->source.value, "root"),
+                       "there is no rank %" PRId64 "; choose a root from 0 to %u", settings->root,
+                       count - 1);
+    return settings->collective != COLLECTIVE_ALLTOALL || count <= MOST_ALLTOALL_RANKS ||
+           fail_at(error, origin_of(settings->source.value, "collective"),
+                   "an alltoall has at most %d ranks, not %u; run it on fewer servers",
+                   MOST_ALLTOALL_RANKS, count);
 }
 
 bool plan_collective(Scenario *scenario, JobPlan *job, GError **error)
 {
     const JobSettings *settings = job->settings;
     const GArray *places = place_ranks(scenario, settings, error);
-    if (!places)
+    if (!places || !check_ranks(settings, places->len, error) ||
+        (settings->env && !value_require(settings->env, VALUE_MAP, "env",
+                                         "a map, such as {NCCL_ALGO: Tree}", error)))
         return false;
-    if (settings->root >= places->len)
-        return fail_at(error, origin_of(settings->source.value, "root"),
-                       "there is no rank %" PRId64 "; choose a root from 0 to %u", settings->root,
-                       places->len - 1);
-    Operation operation = {
-        .collective = settings->collective,
-        .size = collective_round_size(settings->collective, settings->size, places->len),
-        .root = (Rank)settings->root};
-    if (!choose_operation(scenario, settings, &operation, error))
+    const ServerSettings *hardware = &scenario->settings.servers;
+    Planner self = {
+        .scenario = scenario,
+        .job = job,
+        .variables = settings->env,
+        .spec = {&self.transport, &g_array_index(places, RankPlace, 0), places->len},
+        .transport = {hardware, scenario->server, scenario->settings.fabric.rate,
+                      list_gpudirect_nics(scenario)},
+        .operation = {.collective = settings->collective,
+                      .size =
+                          collective_round_size(settings->collective, settings->size, places->len),
+                      .root = (Rank)settings->root},
+        .error = error,
+    };
+    if (!(hardware->library == LIBRARY_NCCL ? plan_for_nccl : plan_for_hccl)(&self))
         return false;
-    const Communicator *communicator = communicator_new(
-        scenario->arena, scenario->server, &g_array_index(places, RankPlace, 0), places->len);
-    job->schedule = schedule_plan(communicator, operation);
-    /* Every other kind of topology joins all NICs. */
-    return scenario->settings.topology.kind != TOPOLOGY_CUSTOM ||
-           check_reachable(scenario, job, error);
+    if (job->wire.service_level != SETTING_WORD)
+        check_service_level(&self);
+    /* Otherwise all NICs are joined, and the network is used only between servers. */
+    bool doubtful = scenario->settings.topology.kind == TOPOLOGY_CUSTOM ||
+                    self.transport.rules.detour != ROCE_FOR_NOTHING;
+    return !doubtful || check_reachable(&self);
 }

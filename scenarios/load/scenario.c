@@ -109,12 +109,6 @@ Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b)
                nic_largest_path_mtu(self->devices[b].nic));
 }
 
-uint8_t scenario_traffic_class(const Scenario *self, DeviceId nic, int64_t dscp)
-{
-    int64_t own = MAX(self->devices[nic].nic->traffic_class, 0);
-    return (uint8_t)(dscp == SETTING_WORD ? own : dscp << 2 | (own & 3));
-}
-
 const PortSettings *scenario_port_settings(const Scenario *self, DeviceId device, uint32_t port)
 {
     const DevicePlan *plan = &self->devices[device];

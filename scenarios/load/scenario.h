@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/collectives/schedule.h"
+#include "models/collectives/wire_options.h"
 #include "scenarios/load/scenario_settings.h"
 #include "sim/base/finding.h"
 #include "topologies/routes.h"
@@ -39,8 +40,12 @@ extern const char *const JOB_KIND_NAMES[];
 typedef struct {
     const JobSettings *settings;
     JobKind kind;
-    GArray *flows;     /* FlowPlan, unless it is a collective */
-    Schedule schedule; /* of a collective */
+    GArray *flows; /* FlowPlan, unless it is a collective */
+    /* The rest are of a collective. */
+    Schedule schedule;
+    WireOptions wire;
+    Bytes buffer_bytes; /* that the library sets aside on a GPU */
+    bool logs_graphs;
 } JobPlan;
 
 /* A fault at one port: a NIC's, or one sending end of a cable. */
@@ -73,9 +78,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 
 /* The payload per packet between two NICs. */
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b);
-
-/* Of what `nic` sends, with `dscp` in place of its own unless that is SETTING_WORD. */
-uint8_t scenario_traffic_class(const Scenario *self, DeviceId nic, int64_t dscp);
 
 const PortSettings *scenario_port_settings(const Scenario *self, DeviceId device, uint32_t port);
 const PfcSettings *scenario_pfc_settings(const Scenario *self, DeviceId device, uint32_t port);

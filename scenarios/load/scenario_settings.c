@@ -8,6 +8,7 @@ const char *const STUDY_KEYS[] = {"include", "designs", "sweep", "expect", NULL}
 
 static const char *const PATTERNS[] = {"incast", "permutation", NULL};
 static const char *const PLACEMENTS[] = {"packed", "scattered", NULL};
+static const char *const DATADIST_ROLES[] = {"none", "managed", "transfers", NULL};
 static const char *const FIDELITIES[] = {"exact", NULL};
 
 static const Setting FLOW_ROWS[] = {
@@ -60,6 +61,10 @@ static const Setting JOB_ROWS[] = {
      .min = 1, .max = 1e6, .when = "collective"},
     {SETTING(JobSettings, env, SETTING_FREE_FORM, NULL, "The library's variables"),
      .when = "collective"},
+    {SETTING(JobSettings, datadist, SETTING_CHOICE, "none",
+             "For HCCL on an A3: the job runs in a cluster `managed` by LLM-DataDist, or is "
+             "LLM-DataDist's own `transfers`"),
+     .words = DATADIST_ROLES, .when = "collective"},
     {0},
 };
 static const SettingTable JOB_SETTINGS = {JOB_ROWS, sizeof(JobSettings), NULL};

@@ -64,7 +64,7 @@ static void explain_failures(const Fabric *fabric, GPtrArray *findings)
         findings, "retry-exceeded", SEVERITY_ERROR,
         "%s got no acknowledgement from %s in %" PRId64 " tries, and failed with status 12 "
         "(IBV_WC_RETRY_EXC_ERR). Queue pairs that failed in all: %" PRId64,
-        from, to, first->settings->retry_count + 1, total);
+        from, to, queue_pair_retry_count(first->first_failed) + 1, total);
     finding->at_us = time_in_us(queue_pair_failed_at(first->first_failed));
     finding_add_device(finding, from);
     finding_add_device(finding, to);

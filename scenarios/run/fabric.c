@@ -38,9 +38,16 @@ static void build_servers(Fabric *self)
 {
     const Topology *topology = self->scenario->topology;
     self->servers = arena_array(self->arena, Partition *, topology->server_count);
-    for (uint32_t server = 0; server < topology->server_count; server++)
+    /* HCCS joins the servers of a supernode without passing through the fabric's links. */
+    uint32_t supernode = (uint32_t)self->scenario->settings.servers.supernode;
+    for (uint32_t server = 0; server < topology->server_count; server++) {
+        uint32_t members = MIN(supernode, topology->server_count - server);
         self->servers[server] =
-            engine_add_partition(self->engine, SLOTS_PER_PORT * topology->nics_per_server);
+            server % supernode
+                ? self->servers[server - 1]
+                : engine_add_partition(self->engine,
+                                       SLOTS_PER_PORT * topology->nics_per_server * members);
+    }
     self->buses = buses_new(self->arena, self->scenario->server, topology->server_count);
     self->nics = arena_array(self->arena, Nic, topology->nic_count);
     for (DeviceId id = 0; id < topology->nic_count; id++) {
@@ -108,20 +115,38 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     return self;
 }
 
+/* A library's variable beats the NIC's setting, which beats the library's own default. */
+static QueuePairEnd describe_end(const Fabric *self, const ConnectionSpec *spec, bool receives)
+{
+    DeviceId device = receives ? spec->to : spec->from;
+    Nic *nic = &self->nics[device];
+    WireOptions wire = spec->wire ? *spec->wire : wire_options_default();
+    int64_t own_class = nic->settings->traffic_class;
+    int64_t traffic_class = own_class == SETTING_WORD ? wire.default_traffic_class : own_class;
+    if (spec->dscp != SETTING_WORD)
+        traffic_class = spec->dscp << 2 | (traffic_class & 3);
+    if (wire.traffic_class != SETTING_WORD)
+        traffic_class = wire.traffic_class;
+    if (receives && wire.cts_traffic_class != SETTING_WORD)
+        traffic_class = wire.cts_traffic_class;
+    return (QueuePairEnd){nic,
+                          receives ? spec->address : self->scenario->routes->addresses[device],
+                          (uint8_t)traffic_class,
+                          .service_level = wire.service_level,
+                          .timeout = wire.timeout,
+                          .retry_count = wire.retry_count};
+}
+
 void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2])
 {
     const Scenario *scenario = self->scenario;
     uint32_t nics = scenario->topology->nics_per_server;
-    PartId from_nic = server_nic_part(scenario->server, spec->from % nics);
-    PartId to_nic = server_nic_part(scenario->server, spec->to % nics);
-    QueuePairEnd ends[2] = {
-        {&self->nics[spec->from], scenario->routes->addresses[spec->from],
-         scenario_traffic_class(scenario, spec->from, spec->dscp),
-         .from_memory = buses_route(self->buses, spec->from / nics, spec->from_gpu, from_nic)},
-        {&self->nics[spec->to], spec->address,
-         scenario_traffic_class(scenario, spec->to, spec->dscp),
-         .to_memory = buses_route(self->buses, spec->to / nics, to_nic, spec->to_gpu)},
-    };
+    QueuePairEnd ends[2] = {describe_end(self, spec, false), describe_end(self, spec, true)};
+    ends[0].from_memory = buses_route(self->buses, spec->from / nics, spec->from_memory,
+                                      server_nic_part(scenario->server, spec->from % nics));
+    ends[1].to_memory =
+        buses_route(self->buses, spec->to / nics,
+                    server_nic_part(scenario->server, spec->to % nics), spec->to_memory);
     uint64_t source_port = random_below(&self->nics[spec->from].random, SOURCE_PORTS);
     uint64_t five_tuple = source_port << 48 | (uint64_t)spec->from << 24 | spec->to;
     queue_pairs_connect(ends, scenario_path_mtu(scenario, spec->from, spec->to),

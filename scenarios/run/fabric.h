@@ -32,14 +32,15 @@ typedef struct {
 /* Steps through every cabled port, from a cursor of zeros. Returns false after the last. */
 bool fabric_next_port(const Fabric *self, PortCursor *cursor);
 
-/* A connection that carries payload one way, between the memories of two GPUs. */
+/* A connection that carries payload one way, between two memories. */
 typedef struct {
     DeviceId from;
     DeviceId to;
-    uint32_t from_gpu;
-    uint32_t to_gpu;
-    Address address; /* of `to` */
-    int64_t dscp;    /* SETTING_WORD for the NICs' own */
+    PartId from_memory;
+    PartId to_memory;
+    Address address;         /* of `to` */
+    int64_t dscp;            /* SETTING_WORD for the NICs' own */
+    const WireOptions *wire; /* NULL if no library is involved */
 } ConnectionSpec;
 
 /* `made` gets the sender's queue pair, then the receiver's. */

@@ -60,9 +60,18 @@ static void flow_report(const Job *job, JobResult *figures, RunResult *result)
 
 static const JobOps FLOW_JOB = {flow_progress, flow_report};
 
-Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
+/* That of the nearest GPU or, without GPUDirect RDMA, of its CPU. */
+static PartId memory_beside(const Fabric *fabric, DeviceId nic)
 {
     const ServerGraph *server = fabric->scenario->server;
+    PartId gpu = server_nearest_gpu(server, nic % server->nic_count);
+    PartId host = server_part(server, gpu)->memory;
+    return fabric->nics[nic].settings->gpudirect || host == NO_PART ? gpu : host;
+}
+
+Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
+{
+
     FlowJob *self = arena_array(fabric->arena, FlowJob, 1);
     job_init(&self->job, &FLOW_JOB, fabric, plan, plan->flows->len);
     self->flows = arena_array(fabric->arena, Flow, plan->flows->len);
@@ -70,10 +79,9 @@ Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
         Flow *flow = &self->flows[i];
         const FlowPlan *spec = flow->plan = &g_array_index(plan->flows, FlowPlan, i);
         fabric_connect(fabric,
-                       &(ConnectionSpec){spec->from, spec->to,
-                                         server_nearest_gpu(server, spec->from % server->nic_count),
-                                         server_nearest_gpu(server, spec->to % server->nic_count),
-                                         spec->address, spec->dscp},
+                       &(ConnectionSpec){spec->from, spec->to, memory_beside(fabric, spec->from),
+                                         memory_beside(fabric, spec->to), spec->address,
+                                         spec->dscp},
                        flow->ends);
         queue_pair_listen(flow->ends[0], &SENDER, &self->job.parts[i]);
         timer_init(&flow->start, queue_pair_partition(flow->ends[0]), TIMER_WORK, start_flow, flow);

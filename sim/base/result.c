@@ -12,13 +12,21 @@ const Field RUN_FIELDS[] = {
 };
 
 const Field JOB_FIELDS[] = {
-    FIELD(JobResult, name, FIELD_TEXT),          FIELD(JobResult, kind, FIELD_TEXT),
-    FIELD(JobResult, outcome, FIELD_TEXT),       FIELD(JobResult, collective, FIELD_TEXT),
-    FIELD(JobResult, size_bytes, FIELD_INTEGER), FIELD(JobResult, ranks, FIELD_INTEGER),
-    FIELD(JobResult, algorithm, FIELD_TEXT),     FIELD(JobResult, protocol, FIELD_TEXT),
-    FIELD(JobResult, channels, FIELD_INTEGER),   FIELD(JobResult, iterations, FIELD_INTEGER),
-    FIELD(JobResult, time_us, FIELD_REAL),       FIELD(JobResult, algbw_GBps, FIELD_REAL),
-    FIELD(JobResult, busbw_GBps, FIELD_REAL),    {0},
+    FIELD(JobResult, name, FIELD_TEXT),
+    FIELD(JobResult, kind, FIELD_TEXT),
+    FIELD(JobResult, outcome, FIELD_TEXT),
+    FIELD(JobResult, collective, FIELD_TEXT),
+    FIELD(JobResult, size_bytes, FIELD_INTEGER),
+    FIELD(JobResult, ranks, FIELD_INTEGER),
+    FIELD(JobResult, algorithm, FIELD_TEXT),
+    FIELD(JobResult, protocol, FIELD_TEXT),
+    FIELD(JobResult, channels, FIELD_INTEGER),
+    FIELD(JobResult, buffer_bytes, FIELD_INTEGER),
+    FIELD(JobResult, iterations, FIELD_INTEGER),
+    FIELD(JobResult, time_us, FIELD_REAL),
+    FIELD(JobResult, algbw_GBps, FIELD_REAL),
+    FIELD(JobResult, busbw_GBps, FIELD_REAL),
+    {0},
 };
 
 const Field FLOW_FIELDS[] = {
@@ -105,6 +113,7 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
                      .size_bytes = INTEGER_NULL,
                      .ranks = INTEGER_NULL,
                      .channels = INTEGER_NULL,
+                     .buffer_bytes = INTEGER_NULL,
                      .iterations = INTEGER_NULL,
                      .time_us = NAN,
                      .algbw_GBps = NAN,

@@ -28,6 +28,7 @@ typedef struct {
     const char *algorithm;
     const char *protocol;
     int64_t channels;
+    int64_t buffer_bytes; /* of the library, per GPU */
     int64_t iterations;
     double time_us;
     double algbw_GBps;

@@ -13,7 +13,7 @@ typedef struct Engine Engine;
 /* Lives in `arena`. */
 Engine *engine_new(Arena *arena, uint32_t partition_count);
 
-/* Called once for each of the partitions that engine_new() was told of. */
+/* At most as often as engine_new() was told. */
 Partition *engine_add_partition(Engine *self, uint32_t slot_count);
 
 /* Declares that one partition can affect another after `delay`, which is positive. */

@@ -1,0 +1,78 @@
+#include "models/collectives/algorithm.h"
+
+/* The buffer is shared out among channels in cells of this much traffic. */
+#define CELL_TRAFFIC (32 * KIB)
+
+void schedule_share_out(Schedule *schedule, uint32_t channels, Bytes least_bytes)
+{
+    const Operation *operation = &schedule->operation;
+    int64_t weight = operation->collective == COLLECTIVE_ALL_REDUCE ? 2 : 1;
+    if (collective_has_blocks(operation->collective))
+        weight = schedule->communicator->rank_count;
+    weight *= operation->protocol == PROTOCOL_LL ? 4 : 1;
+
+    int64_t limit = CLAMP(operation->size / least_bytes, 1, channels);
+    Bytes cell = even_length(CELL_TRAFFIC, weight);
+    Bytes quota = round_up(MAX(CELL_TRAFFIC, schedule->block_bytes * weight) / limit, 16);
+    schedule->channel_bytes = divide_up(quota, cell * weight) * cell;
+    schedule->channel_count =
+        (uint32_t)MIN(limit, divide_up(schedule->block_bytes, schedule->channel_bytes));
+}
+
+void schedule_share_by_threads(Schedule *schedule)
+{
+    const Operation *operation = &schedule->operation;
+    Bytes threads = operation->threads;
+    Bytes ll_ranks =
+        operation->algorithm == ALGORITHM_RING ? schedule->communicator->rank_count : 1;
+    const Bytes least[] = {[PROTOCOL_LL] = 8 * threads * ll_ranks,
+                           [PROTOCOL_LL128] = 5120,
+                           [PROTOCOL_SIMPLE] = 64 * threads};
+    schedule_share_out(schedule, schedule->communicator->channel_count, least[operation->protocol]);
+}
+
+Bytes schedule_chunk_of(const Schedule *schedule, Protocol protocol, int slots)
+{
+    Bytes bytes = schedule->operation.fifo_bytes[protocol] / FIFO_SLOTS * slots;
+    if (protocol == PROTOCOL_LL)
+        return bytes / 2 / 16 * 16;
+    return protocol == PROTOCOL_LL128 ? bytes / 2048 * 1920 : bytes / 512 * 512;
+}
+
+Strand *strands_add(StrandList *list, uint32_t channel, int64_t step_count, uint32_t most_peers)
+{
+    Strand strand = {.rank = list->rank,
+                     .channel = channel,
+                     .protocol = list->schedule->operation.protocol,
+                     .sources = arena_array(list->arena, Peer, most_peers),
+                     .sinks = arena_array(list->arena, Peer, most_peers),
+                     .step_count = step_count};
+    g_array_append_val(list->strands, strand);
+    return &g_array_index(list->strands, Strand, list->strands->len - 1);
+}
+
+Strand *strands_add_traversal(StrandList *list, uint32_t channel, Traversal traversal,
+                              uint32_t most_peers)
+{
+    int64_t slices = MAX(divide_up(traversal.part_bytes, traversal.slice_bytes), 1);
+    Strand *strand = strands_add(list, channel, slices * traversal.visits, most_peers);
+    Traversal *kept = arena_array(list->arena, Traversal, 1);
+    *kept = traversal;
+    strand->traversal = kept;
+    return strand;
+}
+
+Step traversal_step(const Strand *strand, int64_t index)
+{
+    const Traversal *walk = strand->traversal;
+    int64_t count = walk->part_count;
+    int64_t visit = index % walk->visits;
+    int64_t part = ((walk->first + visit * walk->stride) % count + count) % count;
+    Span slice = span_piece(span_piece(walk->whole, walk->part_bytes, part), walk->slice_bytes,
+                            index / walk->visits);
+    return (Step){slice.bytes,
+                  {walk->read.buffer, walk->read.offset + slice.offset},
+                  {walk->write.buffer, walk->write.offset + slice.offset},
+                  {0, strand->source_count},
+                  {0, strand->sink_count}};
+}

@@ -1,0 +1,188 @@
+/* NVLS and NVLSTree: the NVSwitch reduces and multicasts.
+ *
+ * Each head GPU owns a share of every loop. Ranks lay their input out by head; a head reads its
+ * share summed by the switch, and writes the result back to all by multicast; ranks then collect
+ * it. Across nodes, the heads of one number form a tree of their own in between. */
+#include "models/collectives/algorithm.h"
+#include "models/collectives/binary_tree.h"
+
+typedef enum {
+    NVLS_SCATTER,
+    NVLS_HEAD,
+    NVLS_GATHER,
+} NvlsRole;
+
+enum {
+    TAG_UPWARD,
+    TAG_DOWNWARD
+};
+
+typedef struct {
+    StrandList *list;
+    const Communicator *communicator;
+    const Node *node;
+    uint32_t channel;
+    int64_t loops;
+} Builder;
+
+static uint32_t head_count(const Schedule *schedule)
+{
+    return schedule->communicator->nvls.channel_count;
+}
+
+static Bytes bytes_per_loop(const Schedule *schedule)
+{
+    bool all_reduce = schedule->operation.collective == COLLECTIVE_ALL_REDUCE;
+    return schedule->chunk_bytes * (all_reduce ? head_count(schedule) : 1);
+}
+
+static Rank head_of(const Communicator *communicator, const Node *node, uint32_t head)
+{
+    return communicator_rank_on(communicator, node, node->plan->heads.gpus[head]);
+}
+
+static void nvls_size(Schedule *schedule)
+{
+    const Communicator *communicator = schedule->communicator;
+    uint32_t channels = 16;
+    if (communicator->transport.hardware->gpu.sm >= 100)
+        channels = communicator->node_count > 1 ? 32 : 24;
+    schedule_share_out(schedule, channels, 32 * KIB);
+    schedule->chunk_bytes =
+        MIN(schedule->chunk_bytes, (communicator->node_count >= 4 ? 64 : 128) * KIB);
+    /* Assumed: chunks shrink until there are loops enough to fill the FIFO. */
+    while (schedule->chunk_bytes > 16 * KIB &&
+           schedule->channel_bytes < FIFO_SLOTS * bytes_per_loop(schedule))
+        schedule->chunk_bytes = schedule->chunk_bytes / 32 * 16;
+}
+
+static void add_rank_strand(const Builder *self, NvlsRole role)
+{
+    uint32_t heads = head_count(self->list->schedule);
+    Strand *strand = strands_add(self->list, self->channel, self->loops * heads, heads);
+    strand->role = role;
+    for (uint32_t head = 0; head < heads; head++)
+        (role == NVLS_SCATTER ? strand_add_sink : strand_add_source)(
+            strand, (Peer){head_of(self->communicator, self->node, head), 0, self->loops,
+                           role == NVLS_SCATTER ? TAG_UPWARD : TAG_DOWNWARD,
+                           role == NVLS_SCATTER ? SWITCH_REDUCES : SWITCH_MULTICASTS});
+}
+
+/* What lies below a head: the node's ranks through the switch, then the child nodes' heads. */
+static void add_below(const Builder *self, Strand *strand, uint32_t head, TreeNode tree,
+                      uint16_t tag)
+{
+    void (*add)(Strand *, Peer) = tag == TAG_UPWARD ? strand_add_source : strand_add_sink;
+    const Communicator *communicator = self->communicator;
+    for (uint32_t i = 0; i < self->node->rank_count; i++)
+        add(strand, (Peer){communicator->by_node[self->node->first_slot + i], 0, self->loops, tag,
+                           tag == TAG_UPWARD ? SWITCH_REDUCES : SWITCH_MULTICASTS});
+    const int32_t children[] = {tree.low_child, tree.high_child};
+    for (int i = 0; i < 2; i++)
+        if (children[i] >= 0)
+            add(strand, (Peer){head_of(communicator, &communicator->nodes[children[i]], head),
+                               self->node->plan->heads.nics[head], self->loops, tag});
+}
+
+static Strand *new_head_strand(const Builder *self)
+{
+    Strand *strand =
+        strands_add(self->list, self->channel, self->loops, self->node->rank_count + 2);
+    strand->role = NVLS_HEAD;
+    return strand;
+}
+
+static void add_head_strands(const Builder *self, uint32_t head)
+{
+    const Communicator *communicator = self->communicator;
+    Collective collective = self->list->schedule->operation.collective;
+    TreeNode tree =
+        binary_tree_node((int32_t)communicator->node_count,
+                         (int32_t)(self->node - communicator->nodes), self->channel % 2);
+    Strand *strand = new_head_strand(self);
+    if (collective != COLLECTIVE_ALL_GATHER)
+        add_below(self, strand, head, tree, TAG_UPWARD);
+    if (tree.parent >= 0) {
+        Peer parent = {head_of(communicator, &communicator->nodes[tree.parent], head),
+                       self->node->plan->heads.nics[head], self->loops, TAG_UPWARD};
+        strand_add_sink(strand, parent);
+        strand = new_head_strand(self);
+        parent.tag = TAG_DOWNWARD;
+        strand_add_source(strand, parent);
+    }
+    if (collective != COLLECTIVE_REDUCE_SCATTER)
+        add_below(self, strand, head, tree, TAG_DOWNWARD);
+}
+
+static void nvls_list_strands(StrandList *list)
+{
+    const Schedule *schedule = list->schedule;
+    Collective collective = schedule->operation.collective;
+    Builder builder = {list, schedule->communicator,
+                       communicator_node(schedule->communicator, list->rank)};
+    for (; builder.channel < schedule->channel_count; builder.channel++) {
+        builder.loops =
+            divide_up(channel_span(schedule, builder.channel).bytes, bytes_per_loop(schedule));
+        if (collective != COLLECTIVE_ALL_GATHER)
+            add_rank_strand(&builder, NVLS_SCATTER);
+        for (uint32_t head = 0; head < head_count(schedule); head++)
+            if (head_of(builder.communicator, builder.node, head) == list->rank)
+                add_head_strands(&builder, head);
+        if (collective != COLLECTIVE_REDUCE_SCATTER)
+            add_rank_strand(&builder, NVLS_GATHER);
+    }
+}
+
+/* A head's share of a loop, in the buffer that holds all shares. */
+static Span share_of(const Schedule *schedule, const Node *node, Span loop, uint32_t head)
+{
+    if (schedule->operation.collective == COLLECTIVE_ALL_REDUCE)
+        return span_piece(loop, even_length(loop.bytes, head_count(schedule)), head);
+    loop.offset += schedule->block_bytes * head_of(schedule->communicator, node, head);
+    return loop;
+}
+
+static Step nvls_chunk(const Schedule *schedule, const Strand *strand, int64_t index)
+{
+    const Node *node = communicator_node(schedule->communicator, strand->rank);
+    Span span = channel_span(schedule, strand->channel);
+    uint32_t heads = head_count(schedule);
+    if (strand->role == NVLS_HEAD) {
+        uint32_t head = 0;
+        while (head_of(schedule->communicator, node, head) != strand->rank)
+            head++;
+        Span loop = span_piece(span, bytes_per_loop(schedule), index);
+        return (Step){share_of(schedule, node, loop, head).bytes,
+                      location_if(strand->source_count == 0, BUFFER_INPUT, loop.offset),
+                      location_if(strand->sink_count == 0, BUFFER_OUTPUT, loop.offset),
+                      {0, strand->source_count},
+                      {0, strand->sink_count}};
+    }
+    uint32_t head = (uint32_t)(index % heads);
+    Span share =
+        share_of(schedule, node, span_piece(span, bytes_per_loop(schedule), index / heads), head);
+    bool scatters = strand->role == NVLS_SCATTER;
+    return (Step){share.bytes,
+                  location_if(scatters, BUFFER_INPUT, share.offset),
+                  location_if(!scatters, BUFFER_OUTPUT, share.offset),
+                  {head, !scatters},
+                  {head, scatters},
+                  .continues = head + 1 < heads};
+}
+
+const AlgorithmOps NVLS_ALGORITHM = {
+    .name = "NVLS",
+    .operations =
+        1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER | 1U << COLLECTIVE_REDUCE_SCATTER,
+    .size = nvls_size,
+    .list_strands = nvls_list_strands,
+    .chunk = nvls_chunk,
+};
+
+const AlgorithmOps NVLS_TREE_ALGORITHM = {
+    .name = "NVLSTree",
+    .operations = 1U << COLLECTIVE_ALL_REDUCE,
+    .size = nvls_size,
+    .list_strands = nvls_list_strands,
+    .chunk = nvls_chunk,
+};

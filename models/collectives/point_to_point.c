@@ -1,0 +1,207 @@
+/* NCCL's grouped sends and receives, which make up alltoall and sendrecv.
+ *
+ * Ranks form groups. In each round, every rank sends to the one so many groups and members ahead,
+ * and receives from the one as far behind. A message is cut into parts, one per channel. */
+#include <math.h>
+
+#include "models/collectives/algorithm.h"
+
+enum {
+    ROUNDS_AT_ONCE = 8
+};
+#define LONGEST_LL_PART (16 * KIB)
+
+typedef struct {
+    int64_t group_size;
+    int64_t pool; /* of channels, a power of two */
+    int64_t parts;
+    Bytes step_bytes;
+} Layout;
+
+static int64_t power_of_two_from(int64_t value)
+{
+    return INT64_C(1) << ceil_log2(MAX(value, 1));
+}
+
+static int64_t group_size_of(const Communicator *communicator)
+{
+    if (communicator->node_count == 1)
+        return communicator->rank_count;
+    uint32_t bits = 8;
+    for (uint32_t n = 0; n < communicator->node_count; n++)
+        bits |= communicator->nodes[n].rank_count;
+    return bits & (~bits + 1);
+}
+
+/* The fewest that any of rank 0's peers is worth; every node is taken to be like its own. */
+static int64_t channels_per_peer(const Communicator *communicator, int64_t pool)
+{
+    const Transport *transport = &communicator->transport;
+    const ServerGraph *server = transport->server;
+    uint32_t gpu = communicator->places[0].gpu;
+    int64_t channels = pool;
+    for (uint32_t other = 0; other < server->gpu_count; other++) {
+        if (other == gpu || !(communicator->nodes[0].site.gpus >> other & 1))
+            continue;
+        bool linked = transport_between_gpus(transport, gpu, other).class == PATH_NVL;
+        int64_t width =
+            linked ? server_link(server, server_path(server, gpu, other)->links[0])->width : 1;
+        channels = MIN(channels, 2 * width);
+    }
+    if (communicator->node_count == 1)
+        return power_of_two_from(channels);
+    int64_t nics =
+        MAX(__builtin_popcountll(transport->rules.nic_mask) / (int64_t)server->gpu_count, 1);
+    int64_t by_rate = divide_up(nics * (int64_t)floor(transport->nic_rate / 8e9), 14);
+    channels = power_of_two_from(MIN(channels, MAX(nics, by_rate)));
+    while (channels > 1 && channels * divide_up(communicator->rank_count, ROUNDS_AT_ONCE) > pool)
+        channels /= 2;
+    return channels;
+}
+
+static Layout lay_out(const Schedule *schedule)
+{
+    const Communicator *communicator = schedule->communicator;
+    bool one_node = communicator->node_count == 1;
+    bool all_nvlink = one_node && communicator->ring.intra_class == PATH_NVL;
+    Layout layout = {group_size_of(communicator), power_of_two_from(communicator->channel_count), 0,
+                     MIN(schedule->chunk_bytes, (all_nvlink ? 512 : 128) * KIB)};
+    int64_t most_parts = channels_per_peer(communicator, layout.pool);
+    Bytes shortest = layout.step_bytes / (one_node ? 8 : 2);
+    Bytes longest = layout.step_bytes * (one_node ? 32 : 1);
+    layout.parts = most_parts;
+    while (layout.parts > 1 && layout.parts * communicator->rank_count > layout.pool)
+        layout.parts /= 2;
+    layout.parts = MIN(layout.parts, divide_up(schedule->block_bytes, shortest));
+    while (2 * layout.parts <= most_parts &&
+           divide_up(schedule->block_bytes, layout.parts) > longest)
+        layout.parts *= 2;
+    return layout;
+}
+
+static void point_to_point_size(Schedule *schedule)
+{
+    Layout layout = lay_out(schedule);
+    schedule->channel_count = (uint32_t)layout.pool;
+    schedule->channel_bytes = even_length(schedule->block_bytes, layout.parts);
+    schedule->chunk_bytes = layout.step_bytes;
+}
+
+/* With PXN, a sender uses its server's NIC on the receiver's rail. */
+static uint8_t sending_nic(const Communicator *communicator, Rank from, Rank to, uint32_t turn)
+{
+    uint8_t rail = communicator_own_nic(communicator, to, turn);
+    Staging way =
+        transport_to_nic(&communicator->transport, communicator_node(communicator, from)->site,
+                         communicator->places[from].gpu, rail);
+    return way.class == PATH_PXN ? rail : communicator_own_nic(communicator, from, turn);
+}
+
+typedef struct {
+    uint32_t channel;
+    uint32_t phase;
+    int32_t part;
+    Rank from;
+    Rank to;
+} Transfer;
+
+/* A short message over the network goes in shorter chunks, to overlap its copy with the wire. */
+static Bytes chunk_for(const Schedule *schedule, bool remote)
+{
+    Bytes step = schedule->chunk_bytes;
+    if (!remote || schedule->channel_bytes >= 8 * step)
+        return step;
+    return step / (schedule->channel_bytes < step ? 4 : 2);
+}
+
+static void add_transfer(StrandList *list, const Layout *layout, Transfer transfer)
+{
+    const Schedule *schedule = list->schedule;
+    const Communicator *communicator = schedule->communicator;
+    bool remote = communicator->node_of[transfer.from] != communicator->node_of[transfer.to];
+    bool small = !remote && schedule->channel_bytes <= LONGEST_LL_PART &&
+                 communicator->transport.hardware->library == LIBRARY_NCCL;
+    bool sends = transfer.from == list->rank;
+    bool receives = transfer.to == list->rank;
+    Bytes block = schedule->operation.collective == COLLECTIVE_ALLTOALL ? schedule->block_bytes : 0;
+    Traversal walk = {{0, schedule->block_bytes},
+                      schedule->channel_bytes,
+                      (int32_t)layout->parts,
+                      transfer.part,
+                      .visits = 1,
+                      small ? schedule_chunk_of(schedule, PROTOCOL_LL, 1)
+                            : chunk_for(schedule, remote),
+                      location_if(sends, BUFFER_INPUT, transfer.to * block),
+                      location_if(receives, BUFFER_OUTPUT, transfer.from * block)};
+    Strand *strand = strands_add_traversal(list, transfer.channel, walk, 1);
+    strand->phase = transfer.phase;
+    strand->protocol = small ? PROTOCOL_LL : PROTOCOL_SIMPLE;
+    uint32_t turn = transfer.channel;
+    if (!receives)
+        strand_add_sink(strand, (Peer){transfer.to,
+                                       sending_nic(communicator, transfer.from, transfer.to, turn),
+                                       strand->step_count});
+    if (!sends)
+        strand_add_source(strand, (Peer){transfer.from,
+                                         communicator_own_nic(communicator, transfer.to, turn),
+                                         strand->step_count});
+}
+
+static bool has_message(const Schedule *schedule, Rank from, Rank to)
+{
+    return schedule->operation.collective == COLLECTIVE_ALLTOALL ||
+           to == (from + 1) % (Rank)schedule->communicator->rank_count;
+}
+
+static Rank rank_ahead(const StrandList *list, const Layout *layout, int64_t groups,
+                       int64_t members)
+{
+    const Communicator *communicator = list->schedule->communicator;
+    int64_t size = layout->group_size;
+    int64_t count = communicator->rank_count / size;
+    int64_t slot = communicator->slot_of[list->rank];
+    return communicator
+        ->by_node[(slot / size + groups + count) % count * size + (slot + members + size) % size];
+}
+
+static void point_to_point_list_strands(StrandList *list)
+{
+    const Schedule *schedule = list->schedule;
+    /* size() has left the step in chunk_bytes, which gives the same layout again. */
+    Layout layout = lay_out(schedule);
+    int64_t groups = schedule->communicator->rank_count / layout.group_size;
+    int64_t rounds_per_base = schedule->communicator->node_count > 1 ? layout.group_size : 1;
+    uint32_t rounds_on[MOST_CHANNELS] = {0};
+    int64_t round = 0;
+    for (int64_t i = 0; i < power_of_two_from(groups); i++) {
+        int64_t distance = i * (i + 1) / 2 % power_of_two_from(groups);
+        for (int64_t members = 0; distance < groups && members < layout.group_size;
+             members++, round++) {
+            Rank to = rank_ahead(list, &layout, distance, members);
+            Rank from = rank_ahead(list, &layout, -distance, -members);
+            for (int32_t part = 0; part < layout.parts; part++) {
+                uint32_t channel =
+                    (uint32_t)((reverse_bits(round / rounds_per_base, layout.pool) + part) %
+                               layout.pool);
+                uint32_t phase = rounds_on[channel]++ / ROUNDS_AT_ONCE;
+                if (has_message(schedule, list->rank, to))
+                    add_transfer(list, &layout, (Transfer){channel, phase, part, list->rank, to});
+                if (from != list->rank && has_message(schedule, from, list->rank))
+                    add_transfer(list, &layout, (Transfer){channel, phase, part, from, list->rank});
+            }
+        }
+    }
+}
+
+static Step point_to_point_chunk(const Schedule *schedule, const Strand *strand, int64_t index)
+{
+    return traversal_step(strand, index);
+}
+
+const AlgorithmOps POINT_TO_POINT_ALGORITHM = {
+    .name = "SendRecv",
+    .operations = 1U << COLLECTIVE_ALLTOALL | 1U << COLLECTIVE_SENDRECV,
+    .size = point_to_point_size,
+    .list_strands = point_to_point_list_strands,
+    .chunk = point_to_point_chunk,
+};

@@ -1,0 +1,55 @@
+/* How a library gets data from a GPU to another GPU or to a NIC: where it puts the FIFO. */
+#pragma once
+
+#include "topologies/server_graph.h"
+
+typedef enum {
+    CROSS_NIC_NEVER,
+    CROSS_NIC_FREELY,
+    CROSS_NIC_IF_BETTER,
+} CrossNic;
+
+/* Which transfers inside a server or supernode HCCL sends over the network instead. */
+typedef enum {
+    ROCE_FOR_NOTHING,
+    ROCE_FOR_PCIE,
+    ROCE_FOR_EVERYTHING,
+} RoceDetour;
+
+/* The choices that a job's variables make. */
+typedef struct {
+    bool peer_to_peer;
+    bool pxn;
+    PathClass gpudirect_level; /* the greatest distance at which a NIC reaches into a GPU */
+    uint64_t nic_mask;
+    CrossNic cross_nic;
+    RoceDetour detour;
+    bool hccs_between_servers;
+} TransportRules;
+
+/* Everything pointed to is borrowed. */
+typedef struct {
+    const ServerSettings *hardware;
+    const ServerGraph *server;
+    BitsPerSecond nic_rate;
+    const uint64_t *gpudirect_nics; /* by server: those that can use GPUDirect RDMA */
+    TransportRules rules;
+} Transport;
+
+/* What a job has of one server. */
+typedef struct {
+    uint64_t gpus;
+    uint64_t gpudirect_nics;
+} Site;
+
+typedef struct {
+    PartId buffer; /* the writer's data goes here, and the reader fetches it from here */
+    PathClass class;
+} Staging;
+
+Staging transport_between_gpus(const Transport *self, uint32_t from, uint32_t to);
+Staging transport_to_nic(const Transport *self, Site site, uint32_t gpu, uint32_t nic);
+Staging transport_from_nic(const Transport *self, Site site, uint32_t nic, uint32_t gpu);
+
+/* The memory of the GPU's own CPU, or the GPU itself in a server with no PCIe. */
+PartId transport_host_memory(const Transport *self, uint32_t gpu);

@@ -1,0 +1,11 @@
+/* NCCL's tuning model, by which it chooses an algorithm and a protocol. Its constants serve that
+ * choice alone: no simulated time comes from here. */
+#pragma once
+
+#include "models/collectives/schedule.h"
+
+/* NCCL's estimate in microseconds, or INFINITY if the communicator cannot run the operation so. */
+double tuning_estimate_us(const Communicator *communicator, const Operation *operation);
+
+/* Whether the hardware is of a kind on which NCCL trusts LL128. */
+bool tuning_trusts_ll128(const Communicator *communicator);

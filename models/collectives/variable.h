@@ -1,0 +1,38 @@
+/* Reads a library's environment variables by a table. */
+#pragma once
+
+#include "sim/base/error.h"
+
+/* One variable being read. */
+typedef struct {
+    const char *name;
+    const char *value;
+    char *remark; /* if it is ignored or replaced: what really happens. The caller frees it */
+    GError **error;
+} Variable;
+
+typedef struct VariableRow VariableRow;
+
+/* Tables end with a row that has no name. */
+struct VariableRow {
+    const char *name;
+    /* Fails where the library would. */
+    bool (*read)(Variable *variable, const VariableRow *row, void *env);
+    size_t offset; /* of the int64_t that takes a number */
+    int64_t min;
+    int64_t max;
+    const char *text; /* for `read` */
+};
+
+bool variable_read(Variable *self, const VariableRow *rows, void *env);
+
+/* Replaces the remark. Returns true. */
+bool variable_remark(Variable *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For a variable that is accepted but changes nothing here, for the reason in the row's text. */
+bool variable_has_no_effect(Variable *self, const VariableRow *row, void *env);
+
+static inline int64_t *variable_number(const VariableRow *row, void *env)
+{
+    return (int64_t *)((char *)env + row->offset);
+}
