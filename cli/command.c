@@ -85,6 +85,19 @@ static bool check_values(Options *self, gboolean json, gboolean csv, GError **er
     return true;
 }
 
+/* People type -j4, as they do for make, which GLib does not take. The caller frees the copy. */
+static char **split_joined_jobs(char **arguments)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (; *arguments; arguments++) {
+        bool joined = g_str_has_prefix(*arguments, "-j") && g_ascii_isdigit((*arguments)[2]);
+        if (joined)
+            g_strv_builder_add(words, "-j");
+        g_strv_builder_add(words, *arguments + (joined ? 2 : 0));
+    }
+    return g_strv_builder_end(words);
+}
+
 bool options_parse(Options *self, const Command *command, char **arguments, GError **error)
 {
     *self = (Options){
@@ -135,7 +148,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
     g_option_context_set_ignore_unknown_options(context, TRUE);
     g_option_context_add_main_entries(context, &g_array_index(entries, GOptionEntry, 0), NULL);
 
-    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_auto(GStrv) rest = split_joined_jobs(arguments);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return fail_input(error, "%s; see 'fabricsim %s --help'", cause->message, command->name);

@@ -1,4 +1,5 @@
 support = [
+  'support/data_executor.c',
   'support/rig.c',
   'support/servers.c',
   'support/simulate.c',
@@ -33,6 +34,8 @@ suites += [
 
 # models/: servers and collectives
 suites += [
+  'models/schedule_data_test.c',
+  'models/schedule_shape_test.c',
   'models/binary_tree_test.c',
 ]
 

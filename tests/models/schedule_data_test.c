@@ -1,0 +1,181 @@
+/* Every schedule gives the right answer. FIFOs are made tiny, so that small buffers loop many
+ * times. */
+#include "models/collectives/hccl_plan.h"
+#include "tests/support/data_executor.h"
+#include "tests/support/simulate.h"
+#include "tests/support/test.h"
+
+enum {
+    MOST_RANKS = 70
+};
+
+static Operation small_operation(const Communicator *communicator, Collective collective,
+                                 Bytes size)
+{
+    uint32_t ranks = communicator->rank_count;
+    return (Operation){
+        .collective = collective,
+        .protocol = PROTOCOL_SIMPLE,
+        .size = collective_round_size(collective, size, ranks),
+        .root = (Rank)(ranks * 2 / 3),
+        .fifo_bytes = {[PROTOCOL_LL] = 4096, [PROTOCOL_LL128] = 16384, [PROTOCOL_SIMPLE] = 4096},
+        .threads = 64};
+}
+
+static void check_answer(const Communicator *communicator, Operation operation)
+{
+    Schedule schedule = schedule_plan(communicator, operation);
+    g_autofree char *fault = execute_with_data(&schedule);
+    CHECK_THAT(!fault, "%s by %s/%s of %" G_GINT64_FORMAT " B on %u ranks: %s",
+               COLLECTIVE_NAMES[operation.collective], schedule_label(&schedule),
+               PROTOCOL_NAMES[operation.protocol], operation.size, communicator->rank_count, fault);
+}
+
+/* One element; fewer than one per rank; not a multiple of anything; and enough for several
+ * channels. */
+static void check_algorithm(const Communicator *communicator, Algorithm algorithm,
+                            Protocol protocol)
+{
+    Bytes ranks = communicator->rank_count;
+    const Bytes sizes[] = {4, 4 * ranks - 4, 48 * ranks + 20,
+                           ranks <= 18 || ranks % 23 == 1 ? 150004 : 9004};
+    for (Collective collective = 0; collective < COLLECTIVE_COUNT; collective++) {
+        for (size_t i = 0; algorithm_supports(algorithm, collective) && i < G_N_ELEMENTS(sizes);
+             i++) {
+            Operation operation = small_operation(communicator, collective, sizes[i]);
+            operation.algorithm = algorithm;
+            operation.protocol = protocol;
+            check_answer(communicator, operation);
+        }
+    }
+}
+
+typedef void (*CommunicatorCheck)(const Communicator *communicator);
+
+static void with_ranks(const char *servers, const char *placement, CommunicatorCheck check)
+{
+    g_autoptr(Study) study = load_study(
+        "servers: {%s}\njobs: {a: {collective: all_reduce, size: 4, %s}}\n", servers, placement);
+    g_autoptr(Scenario) scenario = study_scenario(study, 0);
+    check(scenario->jobs[0].schedule.communicator);
+}
+
+static void with_first_ranks(const char *servers, int first, int last, int step,
+                             CommunicatorCheck check)
+{
+    for (int ranks = first; ranks <= last; ranks += step) {
+        g_autofree char *placement = g_strdup_printf("ranks: 0-%d", ranks - 1);
+        with_ranks(servers, placement, check);
+    }
+}
+
+static void check_ring_and_tree(const Communicator *communicator)
+{
+    Protocol flagged = communicator->rank_count % 2 ? PROTOCOL_LL : PROTOCOL_LL128;
+    check_algorithm(communicator, ALGORITHM_RING, PROTOCOL_SIMPLE);
+    check_algorithm(communicator, ALGORITHM_TREE, PROTOCOL_SIMPLE);
+    check_algorithm(communicator,
+                    communicator->rank_count % 4 < 2 ? ALGORITHM_RING : ALGORITHM_TREE, flagged);
+}
+
+TEST(ring_and_tree_on_1_to_70_ranks)
+{
+    with_first_ranks("preset: hgx-h100, count: 9", 1, MOST_RANKS, 1, check_ring_and_tree);
+    with_first_ranks("preset: host, count: 70", 1, MOST_RANKS, 3, check_ring_and_tree);
+}
+
+TEST(ring_and_tree_on_meshes_shared_switches_and_shuffled_ranks)
+{
+    with_ranks("preset: dgx-1-v100, count: 1", "", check_ring_and_tree);
+    with_ranks("preset: hgx-a100, count: 5", "", check_ring_and_tree);
+    with_ranks("preset: pcie-a100, count: 3", "", check_ring_and_tree);
+    with_ranks("preset: hgx-h100, count: 3", "env: {NCCL_PXN_DISABLE: 1}", check_ring_and_tree);
+    with_ranks("preset: hgx-h100, count: 4", "ranks: [21, 3, 30, 0, 17, 9, 22, 1]",
+               check_ring_and_tree);
+}
+
+static void check_point_to_point(const Communicator *communicator)
+{
+    check_algorithm(communicator, ALGORITHM_POINT_TO_POINT, PROTOCOL_SIMPLE);
+}
+
+TEST(alltoall_and_sendrecv)
+{
+    with_first_ranks("preset: hgx-h100, count: 9", 1, 20, 1, check_point_to_point);
+    with_first_ranks("preset: hgx-h100, count: 9", 24, MOST_RANKS, 23, check_point_to_point);
+    with_ranks("preset: hgx-h100, count: 5", "", check_point_to_point);
+    with_ranks("preset: hgx-h100, count: 4", "ranks: [21, 3, 30, 0, 17, 9, 25, 10]",
+               check_point_to_point);
+    with_ranks("preset: atlas-800t-a2, count: 3", "", check_point_to_point);
+}
+
+static void check_nvls(const Communicator *communicator)
+{
+    if (CHECK(communicator->nvls.channel_count >= 2))
+        check_algorithm(communicator,
+                        communicator->node_count > 1 ? ALGORITHM_NVLS_TREE : ALGORITHM_NVLS,
+                        PROTOCOL_SIMPLE);
+}
+
+TEST(nvls_and_nvls_tree)
+{
+    with_first_ranks("preset: hgx-h100, count: 1", 3, 8, 1, check_nvls);
+    with_first_ranks("preset: hgx-h100, count: 9", 11, MOST_RANKS, 8, check_nvls);
+    with_ranks("preset: hgx-h100, count: 1", "ranks: [5, 1, 7, 2]", check_nvls);
+    with_ranks("preset: hgx-h100, count: 5, nics: 4", "", check_nvls);
+    with_ranks("preset: hgx-b300, count: 2", "", check_nvls);
+}
+
+/* The buffer of 2 KB makes the larger size take several passes. */
+static void check_hccl(const Communicator *communicator)
+{
+    const Bytes sizes[] = {4, 16 * (Bytes)communicator->rank_count + 20, 7004};
+    for (HcclAlgorithm between = HCCL_RING; between <= HCCL_PIPELINE; between++) {
+        Collective end = between == HCCL_RING ? COLLECTIVE_ALLTOALL : COLLECTIVE_BROADCAST;
+        for (size_t i = 0; i < G_N_ELEMENTS(sizes) * end; i++) {
+            g_autoptr(Arena) arena = arena_new();
+            Operation operation =
+                small_operation(communicator, (Collective)(i % end), sizes[i / end]);
+            operation.algorithm = ALGORITHM_HCCL;
+            operation.hccl =
+                hccl_plan_new(arena, communicator, &operation,
+                              (HcclAlgorithm[]){HCCL_AUTOMATIC, between, between}, 2048);
+            check_answer(communicator, operation);
+        }
+    }
+}
+
+TEST(hccl_between_1_to_70_servers)
+{
+    with_first_ranks("preset: atlas-800t-a2, count: 70, gpus: 1, nics: 1", 1, 20, 1, check_hccl);
+    with_first_ranks("preset: atlas-800t-a2, count: 70, gpus: 1, nics: 1", 31, MOST_RANKS, 13,
+                     check_hccl);
+}
+
+TEST(hccl_on_meshes_modules_and_supernodes)
+{
+    with_first_ranks("preset: atlas-800t-a2, count: 5", 2, 10, 1, check_hccl);
+    with_ranks("preset: atlas-800t-a2, count: 6", "gpus_per_server: 3", check_hccl);
+    with_ranks("preset: atlas-300t-pro, count: 3", "gpus_per_server: 5", check_hccl);
+    with_ranks("preset: atlas-200t-a2-box16, count: 2", "", check_hccl);
+    with_ranks("preset: atlas-200t-a2-box16, count: 1", "ranks: [9, 0, 8, 1]", check_hccl);
+    with_ranks("preset: atlas-900-a3, count: 9, supernode: 3", "gpus_per_server: 2", check_hccl);
+    with_ranks("preset: atlas-900-a3, count: 5, supernode: 2", "gpus_per_server: 2", check_hccl);
+    with_ranks("preset: atlas-900-a3, count: 4, supernode: 2",
+               "ranks: [48, 0, 32, 16, 49, 1, 33, 17]", check_hccl);
+}
+
+static void check_wrong_schedule_is_caught(const Communicator *communicator)
+{
+    Operation operation = small_operation(communicator, COLLECTIVE_ALL_REDUCE, 150004);
+    operation.algorithm = ALGORITHM_RING;
+    Schedule schedule = schedule_plan(communicator, operation);
+    schedule.block_bytes -= ELEMENT_BYTES;
+    g_autofree char *fault = execute_with_data(&schedule);
+    CHECK_CONTAINS(fault, "wrong element 37500");
+}
+
+TEST(the_executor_notices_a_missing_element)
+{
+    with_ranks("preset: hgx-h100, count: 1", "", check_wrong_schedule_is_caught);
+}

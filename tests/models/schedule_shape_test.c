@@ -1,0 +1,141 @@
+/* The chunks, slices and peers of the step lists, against the libraries' rules worked by hand. */
+#include "tests/support/simulate.h"
+#include "tests/support/test.h"
+
+typedef struct {
+    Study *study;
+    Scenario *scenario;
+    const Schedule *schedule;
+    const Strand *strands; /* of one rank */
+    guint strand_count;
+} Planned;
+
+static void planned_clear(Planned *self)
+{
+    scenario_free(self->scenario);
+    study_free(self->study);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planned, planned_clear)
+
+static Planned plan(const char *servers, const char *job, Rank rank)
+{
+    Planned self = {load_study("servers: {%s}\njobs: {a: {%s}}\n", servers, job)};
+    self.scenario = study_scenario(self.study, 0);
+    self.schedule = &self.scenario->jobs[0].schedule;
+    const GArray *strands = schedule_strands(self.schedule, rank, self.scenario->arena);
+    self.strands = &g_array_index(strands, Strand, 0);
+    self.strand_count = strands->len;
+    return self;
+}
+
+static Bytes step_bytes(const Planned *self, guint strand, int64_t step)
+{
+    return schedule_step(self->schedule, &self->strands[strand], step).bytes;
+}
+
+#define RING_SIMPLE "env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}"
+
+TEST(a_gibibyte_on_16_ranks_is_120_messages_of_a_mebibyte_per_connection)
+{
+    g_auto(Planned) planned =
+        plan("preset: hgx-h100, count: 2", "collective: all_reduce, size: 1GiB, " RING_SIMPLE, 5);
+    CHECK_EQUAL(planned.strand_count, 16);
+    CHECK_EQUAL(planned.schedule->fifo_depth, 4);
+    CHECK_EQUAL(planned.strands[15].sinks[0].slices, 120);
+    for (int64_t step = 0; step < planned.strands[15].step_count; step++)
+        CHECK_EQUAL(step_bytes(&planned, 15, step), MIB);
+}
+
+TEST(a_small_ring_chunk_is_one_slice_with_data_and_one_without)
+{
+    g_auto(Planned) planned =
+        plan("preset: hgx-h100, count: 2", "collective: all_reduce, size: 16KiB, " RING_SIMPLE, 0);
+    CHECK_EQUAL(planned.strand_count, 1);
+    CHECK_EQUAL(step_bytes(&planned, 0, 0), KIB);
+    CHECK_EQUAL(step_bytes(&planned, 0, 1), 0);
+}
+
+TEST(a_16_kib_tree_by_ll_uses_four_channels)
+{
+    g_auto(Planned) planned =
+        plan("preset: hgx-h100, count: 2",
+             "collective: all_reduce, size: 16KiB, env: {NCCL_ALGO: Tree, NCCL_PROTO: LL}", 0);
+    CHECK_EQUAL(planned.schedule->channel_count, 4);
+    CHECK_EQUAL(planned.schedule->chunk_bytes, 32768);
+}
+
+/* With z = 1 + 1 + 0.8, a channel wants 22.4 chunks down to 128 KiB, and then 5.6 down to 32 KiB.
+ */
+TEST(a_tree_by_ll128_shrinks_its_chunks)
+{
+    static const struct {
+        const char *size;
+        Bytes chunk;
+    } CASES[] = {{"1GiB", 576000}, {"128MiB", 288000}, {"16MiB", 71040}, {"1MiB", 17280}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *job = g_strdup_printf(
+            "collective: all_reduce, size: %s, env: {NCCL_ALGO: Tree, NCCL_PROTO: LL128}",
+            CASES[i].size);
+        g_auto(Planned) planned = plan("preset: hgx-h100, count: 2", job, 0);
+        CHECK_EQUAL(planned.schedule->chunk_bytes, CASES[i].chunk);
+    }
+}
+
+/* Four groups are taken at distances 0, 1, 3, 2, on the channels that reverse 0, 1, 2, 3 in a pool
+ * of 16. */
+TEST(alltoall_visits_groups_at_triangular_distances_on_the_receivers_rail)
+{
+    g_auto(Planned) planned =
+        plan("preset: hgx-h100, count: 4", "collective: alltoall, size: 32KiB", 0);
+    const uint32_t channel_by_server[] = {0, 8, 12, 4};
+    int sends = 0;
+    for (const Strand *strand = planned.strands; strand < planned.strands + planned.strand_count;
+         strand++) {
+        if (strand->sink_count == 0)
+            continue;
+        Rank to = strand->sinks[0].rank;
+        sends++;
+        CHECK_EQUAL(strand->channel, channel_by_server[to / 8]);
+        CHECK_EQUAL(strand->protocol, to < 8 ? PROTOCOL_LL : PROTOCOL_SIMPLE);
+        CHECK(to < 8 || strand->sinks[0].nic == to % 8);
+    }
+    CHECK_EQUAL(sends, 31);
+}
+
+/* The sends of one rank in order, as "peer:bytes". */
+static char *list_sends(const Planned *self)
+{
+    GString *text = g_string_new(NULL);
+    for (guint s = 0; s < self->strand_count; s++) {
+        Bytes bytes = 0;
+        for (int64_t step = 0; step < self->strands[s].step_count; step++)
+            bytes += step_bytes(self, s, step);
+        if (self->strands[s].sink_count > 0)
+            g_string_append_printf(text, "%d:%d ", self->strands[s].sinks[0].rank, (int)bytes);
+    }
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+static void check_sends(int servers, const char *algorithm, Rank rank, const char *expected)
+{
+    g_autofree char *cluster =
+        g_strdup_printf("preset: atlas-800t-a2, count: %d, gpus: 1, nics: 1", servers);
+    g_autofree char *job = g_strdup_printf(
+        "collective: all_reduce, size: 1920, env: {HCCL_ALGO: \"level0:NA;level1:%s\"}", algorithm);
+    g_auto(Planned) planned = plan(cluster, job, rank);
+    g_autofree char *sends = list_sends(&planned);
+    CHECK_TEXT(sends, expected);
+}
+
+TEST(halving_doubling_doubles_the_distance_and_merges_the_surplus_in_pairs)
+{
+    check_sends(8, "H-D_R", 0, "1:960 2:480 4:240 4:240 2:480 1:960");
+    check_sends(5, "H-D_R", 1, "0:1920");
+    check_sends(5, "H-D_R", 0, "2:960 3:480 3:480 2:960 1:1920");
+}
+
+/* Of six parts, step k sends floor((5 + 2^k) / 2^(k+1)): 3, 1 and 1. */
+TEST(nhr_takes_a_logarithmic_number_of_steps_for_any_count)
+{
+    check_sends(6, "NHR", 0, "5:960 4:320 2:320 4:320 2:320 1:960");
+}

@@ -1,0 +1,208 @@
+#include "tests/support/data_executor.h"
+
+#include <string.h>
+
+#include "models/collectives/connections.h"
+#include "sim/base/random.h"
+
+/* Sums wrap, so they are exact in any order. */
+typedef uint32_t Element;
+
+typedef struct {
+    GQueue slices;   /* of GBytes */
+    int64_t to_send; /* as the strands announced */
+    int64_t to_receive;
+} Pipe;
+
+typedef struct {
+    const Schedule *schedule;
+    const Connections *connections;
+    Pipe *pipes;
+    Element *(*buffers)[BUFFER_WORK + 1]; /* by rank */
+    Bytes buffer_bytes[BUFFER_WORK + 1];
+    int64_t **positions; /* by rank, then strand: its next step */
+    const char *fault;
+} Executor;
+
+static Element input_of(Rank rank, Bytes element)
+{
+    return (Element)random_mix((uint64_t)rank << 40 | (uint64_t)element);
+}
+
+static Element *locate(Executor *self, Rank rank, Location location, Bytes bytes)
+{
+    if (location.buffer == BUFFER_NONE || bytes == 0)
+        return NULL;
+    if (location.offset < 0 || location.offset + bytes > self->buffer_bytes[location.buffer] ||
+        (location.offset | bytes) % ELEMENT_BYTES != 0) {
+        self->fault = "a step reaches outside its buffer, or splits an element";
+        return NULL;
+    }
+    return self->buffers[rank][location.buffer] + location.offset / ELEMENT_BYTES;
+}
+
+static Pipe *source_pipe(const Executor *self, const Strand *strand, uint32_t index)
+{
+    return &self->pipes[connections_from(self->connections, strand, &strand->sources[index])
+                            ->index];
+}
+
+static Pipe *sink_pipe(const Executor *self, const Strand *strand, uint32_t index)
+{
+    return &self->pipes[connections_to(self->connections, strand, &strand->sinks[index])->index];
+}
+
+static bool can_take(const Executor *self, const Strand *strand, const Step *step)
+{
+    for (uint32_t i = 0; i < step->sources.count; i++)
+        if (source_pipe(self, strand, step->sources.first + i)->slices.length == 0)
+            return false;
+    for (uint32_t i = 0; i < step->sinks.count; i++)
+        if (sink_pipe(self, strand, step->sinks.first + i)->slices.length ==
+            self->schedule->fifo_depth)
+            return false;
+    return true;
+}
+
+static void take(Executor *self, const Strand *strand, const Step *step)
+{
+    size_t bytes = (size_t)step->bytes;
+    Element *sum = g_malloc0(bytes + 1);
+    const Element *read = locate(self, strand->rank, step->read, step->bytes);
+    if (read)
+        memcpy(sum, read, bytes);
+    for (uint32_t i = 0; i < step->sources.count; i++) {
+        Pipe *pipe = source_pipe(self, strand, step->sources.first + i);
+        g_autoptr(GBytes) slice = g_queue_pop_head(&pipe->slices);
+        const Element *received = g_bytes_get_data(slice, NULL);
+        pipe->to_receive--;
+        if (g_bytes_get_size(slice) != bytes)
+            self->fault = "the two ends of a connection disagree on a slice's length";
+        for (size_t e = 0; e < MIN(bytes, g_bytes_get_size(slice)) / ELEMENT_BYTES; e++)
+            sum[e] += received[e];
+    }
+    Element *written = locate(self, strand->rank, step->write, step->bytes);
+    if (written)
+        memcpy(written, sum, bytes);
+    g_autoptr(GBytes) slice = g_bytes_new_take(sum, bytes);
+    for (uint32_t i = 0; i < step->sinks.count; i++) {
+        Pipe *pipe = sink_pipe(self, strand, step->sinks.first + i);
+        g_queue_push_tail(&pipe->slices, g_bytes_ref(slice));
+        pipe->to_send--;
+    }
+}
+
+/* Takes every step that the rank can. Returns whether there was one; sets `unfinished` if some
+ * remain. */
+static bool advance_rank(Executor *self, Rank rank, bool *unfinished)
+{
+    const GArray *strands = self->connections->strands[rank];
+    const Strand *laggard = NULL;
+    bool moved = false;
+    for (guint s = 0; s < strands->len; s++) {
+        const Strand *strand = &g_array_index(strands, Strand, s);
+        if (laggard && laggard->channel == strand->channel && laggard->phase < strand->phase)
+            continue;
+        int64_t *position = &self->positions[rank][s];
+        for (; *position < strand->step_count; ++*position, moved = true) {
+            Step step = schedule_step(self->schedule, strand, *position);
+            if (!can_take(self, strand, &step))
+                break;
+            take(self, strand, &step);
+        }
+        laggard = *position < strand->step_count ? strand : laggard;
+    }
+    *unfinished = *unfinished || laggard;
+    return moved;
+}
+
+static void prepare_rank(Executor *self, Arena *arena, Rank rank)
+{
+    for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK; buffer++)
+        self->buffers[rank][buffer] =
+            arena_array(arena, Element, self->buffer_bytes[buffer] / ELEMENT_BYTES);
+    for (Bytes e = 0; e < self->buffer_bytes[BUFFER_INPUT] / ELEMENT_BYTES; e++)
+        self->buffers[rank][BUFFER_INPUT][e] = input_of(rank, e);
+    const GArray *strands = self->connections->strands[rank];
+    self->positions[rank] = arena_array(arena, int64_t, strands->len);
+    for (guint s = 0; s < strands->len; s++) {
+        const Strand *strand = &g_array_index(strands, Strand, s);
+        if (strand->step_count < 1)
+            self->fault = "a strand has no step";
+        for (uint32_t i = 0; i < strand->source_count; i++)
+            source_pipe(self, strand, i)->to_receive += strand->sources[i].slices;
+        for (uint32_t i = 0; i < strand->sink_count; i++)
+            sink_pipe(self, strand, i)->to_send += strand->sinks[i].slices;
+    }
+}
+
+/* From the definition of each collective. `sums` is the sum of all inputs. */
+static Element answer(const Schedule *schedule, const Element *sums, Rank rank, Bytes element)
+{
+    Rank ranks = (Rank)schedule->communicator->rank_count;
+    Bytes block = schedule->operation.size / ranks / ELEMENT_BYTES;
+    switch (schedule->operation.collective) {
+    case COLLECTIVE_ALL_GATHER:
+        return input_of((Rank)(element / block), element % block);
+    case COLLECTIVE_REDUCE_SCATTER:
+        return sums[rank * block + element];
+    case COLLECTIVE_BROADCAST:
+        return input_of(schedule->operation.root, element);
+    case COLLECTIVE_REDUCE:
+        return rank == schedule->operation.root ? sums[element] : 0;
+    case COLLECTIVE_ALLTOALL:
+        return input_of((Rank)(element / block), rank * block + element % block);
+    case COLLECTIVE_SENDRECV:
+        return input_of((rank + ranks - 1) % ranks, element);
+    default:
+        return sums[element];
+    }
+}
+
+static char *check_outputs(const Executor *self, Arena *arena)
+{
+    Rank ranks = (Rank)self->schedule->communicator->rank_count;
+    Element *sums = arena_array(arena, Element, self->buffer_bytes[BUFFER_INPUT] / ELEMENT_BYTES);
+    for (Rank rank = 0; rank < ranks; rank++)
+        for (Bytes e = 0; e < self->buffer_bytes[BUFFER_INPUT] / ELEMENT_BYTES; e++)
+            sums[e] += input_of(rank, e);
+    for (Rank rank = 0; rank < ranks; rank++)
+        for (Bytes e = 0; e < self->buffer_bytes[BUFFER_OUTPUT] / ELEMENT_BYTES; e++)
+            if (self->buffers[rank][BUFFER_OUTPUT][e] != answer(self->schedule, sums, rank, e))
+                return g_strdup_printf("rank %d has a wrong element %" G_GINT64_FORMAT, rank, e);
+    return NULL;
+}
+
+char *execute_with_data(const Schedule *schedule)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Operation *operation = &schedule->operation;
+    Rank ranks = (Rank)schedule->communicator->rank_count;
+    Executor self = {schedule, connections_new(arena, arena, schedule)};
+    self.pipes = arena_array(arena, Pipe, self.connections->list->len);
+    self.buffers = arena_allocate(arena, (size_t)ranks * sizeof *self.buffers, _Alignof(Element *));
+    self.positions = arena_array(arena, int64_t *, ranks);
+    self.buffer_bytes[BUFFER_INPUT] =
+        operation->size / (operation->collective == COLLECTIVE_ALL_GATHER ? ranks : 1);
+    self.buffer_bytes[BUFFER_OUTPUT] =
+        operation->size / (operation->collective == COLLECTIVE_REDUCE_SCATTER ? ranks : 1);
+    self.buffer_bytes[BUFFER_WORK] = operation->hccl ? operation->size : 0;
+    for (Rank rank = 0; rank < ranks; rank++)
+        prepare_rank(&self, arena, rank);
+
+    bool unfinished = true;
+    for (bool moved = true; moved && unfinished;) {
+        moved = unfinished = false;
+        for (Rank rank = 0; rank < ranks; rank++)
+            moved |= advance_rank(&self, rank, &unfinished);
+    }
+    for (guint i = 0; i < self.connections->list->len; i++) {
+        Pipe *pipe = &self.pipes[i];
+        if (pipe->to_send || pipe->to_receive || pipe->slices.length)
+            self.fault = "a connection did not carry the slices that its strands announced";
+        g_queue_clear_full(&pipe->slices, (GDestroyNotify)g_bytes_unref);
+    }
+    if (unfinished || self.fault)
+        return g_strdup(unfinished ? "the strands deadlock" : self.fault);
+    return check_outputs(&self, arena);
+}
