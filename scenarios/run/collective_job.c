@@ -48,7 +48,7 @@ static void collective_report(const Job *job, JobResult *figures, RunResult *res
     figures->collective = COLLECTIVE_NAMES[operation->collective];
     figures->size_bytes = operation->size;
     figures->ranks = job->part_count;
-    figures->algorithm = schedule_label(schedule);
+    figures->algorithm = result_text(result, schedule_label(schedule));
     figures->protocol = PROTOCOL_NAMES[operation->protocol];
     figures->channels = schedule->channel_count;
     figures->buffer_bytes = job->plan->buffer_bytes;

@@ -18,7 +18,7 @@ servers:
     overhead: 21.4%          # leaves the 20.6 GB/s per link that NCCL plans on
     latency: 0.25us          # assumed
     links: 18
-    multicast_overhead: 21%  # fitted to the plateau of xxrjun-h100-1x8-ar
+    multicast_overhead: 26%  # fitted to 4 GiB on one server (xxrjun-h100) and on two (xe9680-h100)
   pcie:
     rate: 63GB/s          # PCIe 5 x16
     overhead: 24/256      # assumed: 24 B of framing per 256 B of payload

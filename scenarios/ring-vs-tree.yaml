@@ -1,0 +1,29 @@
+description: Ring against Tree across sizes and scale, with NCCL choosing the protocol
+
+servers: {preset: hgx-h100, count: 4}
+topology: {kind: leaf-spine, leaves: 8, spines: 4, wiring: rail}
+# A tree's two children send to one NIC at once. With DCQCN's default rates that costs the tree more
+# than the algorithm does; --set nic.congestion_control=dcqcn shows how much.
+nic: {congestion_control: none}
+
+jobs:
+  gradients: {collective: all_reduce, size: [64KiB, 4MiB, 256MiB]}
+
+designs:
+  ring: {jobs.gradients.env.NCCL_ALGO: Ring}
+  tree: {jobs.gradients.env.NCCL_ALGO: Tree}
+
+sweep:
+  servers.count: [4, 16]
+
+expect:
+  - {metric: outcome, equals: completed}
+  # Of n ranks in N servers, a ring takes 2(n - 1) hops and a tree 2(7 + log2 N): 62 against 18 on
+  # four servers, and 254 against 22 on sixteen. More of a tree's hops cross the network.
+  - {metric: time_us, design: tree, relative_to: ring, max: 60%,
+     where: {jobs.gradients.size: 64KiB, servers.count: 4}}
+  - {metric: time_us, design: tree, relative_to: ring, max: 25%,
+     where: {jobs.gradients.size: 64KiB, servers.count: 16}}
+  # Once the links are full, the ring's even load wins.
+  - {metric: busbw_GBps, design: ring, relative_to: tree, min: 100%,
+     where: {jobs.gradients.size: 256MiB, servers.count: 4}}
