@@ -38,7 +38,7 @@ static void print_row(const Setting *row, const char *key)
 {
     g_autofree char *values = describe_values(row);
     g_autofree char *fallback = describe_default(row);
-    g_autofree char *condition = row->when ? setting_describe_condition(row) : NULL;
+    g_autofree char *condition = setting_describe_condition(row);
     terminal_print(stdout, "| `%s` | %s | %s | %s%s%s |\n", key, values, fallback, row->help,
                    condition ? ". Only " : "", condition ? condition : "");
 }

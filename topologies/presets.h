@@ -4,6 +4,7 @@
 #include <glib.h>
 
 typedef enum {
+    PRESET_FABRIC,
     PRESET_SERVER,
     PRESET_NIC,
     PRESET_SWITCH,
@@ -11,7 +12,7 @@ typedef enum {
     PRESET_KIND_COUNT,
 } PresetKind;
 
-/* "server", "nic", "switch", "dcqcn" */
+/* "fabric", "server", "nic", "switch", "dcqcn" */
 extern const char *const PRESET_KIND_NAMES[];
 
 /* Sorted. The caller frees them with g_strfreev(). */

@@ -12,7 +12,7 @@ static const double PICOSECONDS_PER_METRE = 5000;
 static const char *const KINDS[] = {"auto",     "single-switch", "leaf-spine",
                                     "fat-tree", "custom",        NULL};
 static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
-static const char *const FABRIC_TYPES[] = {"roce", NULL};
+static const char *const FABRIC_TYPES[] = {"roce", "infiniband", "iwarp", "tcp", NULL};
 static const char *const ROUTINGS[] = {"ecmp", NULL};
 
 static const Setting TOPOLOGY_ROWS[] = {
@@ -58,7 +58,9 @@ static const Setting TOPOLOGY_ROWS[] = {
 const SettingTable TOPOLOGY_SETTINGS = {TOPOLOGY_ROWS, sizeof(TopologySettings), NULL};
 
 static const Setting FABRIC_ROWS[] = {
-    {SETTING(FabricSettings, type, SETTING_CHOICE, "roce", "RoCEv2 over IPv4"),
+    {SETTING(
+         FabricSettings, type, SETTING_CHOICE, "roce",
+         "`roce` is RoCEv2. The type sets the default NIC, switch, routing and congestion control"),
      .words = FABRIC_TYPES},
     {SETTING(FabricSettings, rate, SETTING_LINK_RATE, NULL,
              "Data rate of every cable; the NIC's preset gives the default"),

@@ -34,7 +34,10 @@ typedef struct {
 } TopologySettings;
 
 typedef enum {
-    FABRIC_ROCE
+    FABRIC_ROCE,
+    FABRIC_INFINIBAND,
+    FABRIC_IWARP,
+    FABRIC_TCP
 } FabricType;
 typedef enum {
     ROUTING_ECMP

@@ -223,6 +223,12 @@ static const Value *fallback_of(const Decoder *self, const Setting *row)
     return yaml_read(self->arena, row->fallback, strlen(row->fallback), DEFAULT_ORIGIN, NULL);
 }
 
+static bool suits_fabric(const Decoder *self, const Setting *row)
+{
+    g_auto(GStrv) types = row->fabrics ? g_strsplit(row->fabrics, "|", -1) : NULL;
+    return !types || words_find((const char *const *)types, self->fabric_type) >= 0;
+}
+
 static bool applies(const Setting *row, const Value *siblings)
 {
     if (!row->when)
@@ -262,7 +268,7 @@ static bool decode_row(const Decoder *self, const Setting *row, const Value *sec
     g_autofree char *path = g_strconcat(section_path, *section_path ? "." : "", row->key, NULL);
     const Value *value = value_get(section, row->key);
     const Value *used = NULL;
-    if (!applies(row, resolved)) {
+    if (!suits_fabric(self, row) || !applies(row, resolved)) {
         if (!decode_inapplicable(self, row, value, path, target, &used))
             return false;
     } else {

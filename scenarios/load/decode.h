@@ -7,6 +7,7 @@ typedef struct {
     Arena *arena;
     GPtrArray *findings; /* receives the written keys that cannot apply */
     GError **error;
+    const char *fabric_type; /* for rows that apply only to some; may be NULL if there are none */
 } Decoder;
 
 /* `written` is a map, or a null for all defaults; `path` is its dotted key, for messages. Returns

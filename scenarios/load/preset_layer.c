@@ -6,8 +6,9 @@
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/words.h"
 
-/* In the order in which they are laid, since a server's preset may name a NIC's. */
+/* In the order in which they are laid, since one preset may name the next. */
 static const KeyPath NAMING_KEYS[PRESET_KIND_COUNT] = {
+    [PRESET_FABRIC] = {.parts = {"fabric", "type"}, .count = 2},
     [PRESET_SERVER] = {.parts = {"servers", "preset"}, .count = 2},
     [PRESET_NIC] = {.parts = {"nic", "preset"}, .count = 2},
     [PRESET_SWITCH] = {.parts = {"switch", "preset"}, .count = 2},

@@ -101,6 +101,13 @@ void scenario_free(Scenario *self)
         arena_free(self->arena);
 }
 
+const char *scenario_fabric_type(const Scenario *self)
+{
+    const Value *type = value_at(self->written, "fabric.type");
+    return value_is(type, VALUE_SCALAR) ? type->text
+                                        : setting_find(&FABRIC_SETTINGS, "type")->fallback;
+}
+
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b)
 {
     if (self->settings.fabric.path_mtu != SETTING_WORD)

@@ -76,6 +76,9 @@ Scenario *scenario_new(Arena *arena, const Value *written, GError **error);
 void scenario_free(Scenario *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 
+/* As `fabric.type` spells it. */
+const char *scenario_fabric_type(const Scenario *self);
+
 /* The payload per packet between two NICs. */
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b);
 

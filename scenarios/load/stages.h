@@ -16,5 +16,5 @@ bool plan_faults(Scenario *scenario, GError **error);
 
 static inline Decoder scenario_decoder(const Scenario *scenario, GError **error)
 {
-    return (Decoder){scenario->arena, scenario->findings, error};
+    return (Decoder){scenario->arena, scenario->findings, error, scenario_fabric_type(scenario)};
 }

@@ -4,13 +4,23 @@
 
 #include "sim/base/words.h"
 
-char *setting_describe_condition(const Setting *setting)
+static char *describe_when(const char *when)
 {
-    g_auto(GStrv) words = g_strsplit_set(setting->when, "=|", -1);
-    bool by_value = strchr(setting->when, '=') != NULL;
+    g_auto(GStrv) words = g_strsplit_set(when, "=|", -1);
+    bool by_value = strchr(when, '=') != NULL;
     g_autofree char *choices = words_join((const char *const *)words + by_value);
     return by_value ? g_strdup_printf("if %s is %s", words[0], choices)
                     : g_strdup_printf("with %s", choices);
+}
+
+char *setting_describe_condition(const Setting *setting)
+{
+    g_autofree char *sibling = setting->when ? describe_when(setting->when) : NULL;
+    if (!setting->fabrics)
+        return g_steal_pointer(&sibling);
+    g_autofree char *type = g_strconcat("fabric.type=", setting->fabrics, NULL);
+    g_autofree char *fabric = describe_when(type);
+    return g_strconcat(fabric, sibling ? ", and " : NULL, sibling, NULL);
 }
 
 const Setting *setting_at(const SettingTable *table, size_t index)

@@ -76,7 +76,8 @@ typedef struct {
     const char *word;          /* accepted in place of a quantity */
     const char *const *words;  /* of a choice, ended by NULL */
     const SettingTable *table; /* of a section or a list */
-    const char *when; /* applies only if a sibling is "key=a|b", or one of "key|key" is set */
+    const char *when;    /* applies only if a sibling is "key=a|b", or one of "key|key" is set */
+    const char *fabrics; /* applies only where `fabric.type` is one of "a|b"; NULL for all */
     SettingType type;
     bool required;    /* where it applies */
     bool from_preset; /* every preset gives it, so it has no fallback */
@@ -109,7 +110,8 @@ static inline bool setting_is_section(const Setting *setting)
     return setting->type == SETTING_SECTION || setting->type == SETTING_OPTIONAL_SECTION;
 }
 
-/* The row's `when` in words, such as "if kind is custom". The caller frees it. */
+/* The row's `fabrics` and `when` in words, or NULL, such as "if kind is custom". The caller frees
+ * it. */
 char *setting_describe_condition(const Setting *setting);
 
 /* Row `index` of the table, counting its base's rows last; NULL past the end. */

@@ -3,6 +3,10 @@
   <gresource prefix="/presets">
     <file>dcqcn/nvidia.yaml</file>
     <file>dcqcn/paper.yaml</file>
+    <file>fabric/infiniband.yaml</file>
+    <file>fabric/iwarp.yaml</file>
+    <file>fabric/roce.yaml</file>
+    <file>fabric/tcp.yaml</file>
     <file>nic/ascend.yaml</file>
     <file>nic/connectx-5.yaml</file>
     <file>nic/connectx-6.yaml</file>

@@ -1,0 +1,1 @@
+description: RDMA over TCP inside the NIC

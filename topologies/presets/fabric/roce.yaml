@@ -1,0 +1,1 @@
+description: RoCEv2 on lossless Ethernet
