@@ -23,12 +23,17 @@ static void start_holding(Port *port, unsigned priority, SimTime now)
         timer_set(&self->refresh, now + self->pause_length / 2);
 }
 
+static bool is_drained(const Port *port, unsigned priority)
+{
+    const Lane *lane = &port->lanes[priority];
+    Bytes xon = MAX(buffer_threshold(port->buffer, port) - port->pfc->settings->xon_gap, 0);
+    return lane->headroom_bytes == 0 && lane->shared_bytes <= xon;
+}
+
 static void resume_if_drained(Port *port, unsigned priority, SimTime now)
 {
     Pfc *self = port->pfc;
-    const Lane *lane = &port->lanes[priority];
-    Bytes xon = MAX(buffer_threshold(port->buffer, port) - self->settings->xon_gap, 0);
-    if (lane->headroom_bytes > 0 || lane->shared_bytes > xon)
+    if (!is_drained(port, priority))
         return;
     port->holding &= (PrioritySet)~priority_bit(priority);
     self->lanes[priority].holding_time += now - self->lanes[priority].holding_since;
@@ -156,4 +161,37 @@ SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now)
     const PauseLane *lane = &port->pfc->lanes[priority];
     bool ongoing = port->holding & priority_bit(priority);
     return lane->holding_time + (ongoing ? MAX(now - lane->holding_since, 0) : 0);
+}
+
+bool pfc_is_steady(const Port *port)
+{
+    const Port *peer = port->peer;
+    bool steady = !port->control_due && peer->blocked == (port->holding & peer->lossless);
+    for (const Packet *frame = peer->pfc->inbound.head; frame; frame = frame->next)
+        steady = steady && frame->pause.addressed == port->holding &&
+                 frame->pause.stopped == port->holding;
+    FOR_EACH_PRIORITY (priority, port->holding)
+        steady = steady && !port->losses && !is_drained(port, priority);
+    return steady;
+}
+
+void pfc_skip_refreshes(Port *port, SimTime span)
+{
+    Pfc *self = port->pfc;
+    Pfc *peer = port->peer->pfc;
+    int64_t refreshes = port->holding ? span / (self->pause_length / 2) : 0;
+    SimTime skipped = refreshes * (self->pause_length / 2);
+    timer_postpone(&self->refresh, skipped);
+    timer_postpone(&peer->arrival, skipped);
+    timer_postpone(&peer->expiry, skipped);
+    for (Packet *frame = peer->inbound.head; frame; frame = frame->next)
+        frame->arrival += skipped;
+    self->tx_frames += refreshes;
+    self->tx_pauses += refreshes;
+    peer->rx_frames += refreshes;
+    FOR_EACH_PRIORITY (priority, port->holding) {
+        self->lanes[priority].tx_frames += refreshes;
+        peer->lanes[priority].rx_frames += refreshes;
+        peer->lanes[priority].expires += skipped;
+    }
 }

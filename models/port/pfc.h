@@ -43,3 +43,11 @@ SimTime pfc_connect(Port *port, SimTime cable_delay);
  */
 SimTime pfc_blocked_time(const Port *port, unsigned priority, SimTime now);
 SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now);
+
+/* Whether the port's pause frames only keep its peer as it is, and will for as long as no packet
+ * moves. */
+bool pfc_is_steady(const Port *port);
+
+/* Jumps a steady port over the refreshes that fit in `span`, with the outcome of running them. Only
+ * between windows, and only if no packet moves in that time. */
+void pfc_skip_refreshes(Port *port, SimTime span);

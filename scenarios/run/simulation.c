@@ -51,7 +51,7 @@ Simulation *simulation_new(const Scenario *scenario)
                                                       : flow_job_start)(self->fabric, plan);
     }
     self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
-    self->standstill = standstill_start(self->fabric);
+    self->standstill = standstill_start(self->fabric, self->limit);
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     return self;
 }

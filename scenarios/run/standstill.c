@@ -6,12 +6,12 @@
 /* A check walks every port, so it must be rare beside the packets. */
 #define SHORTEST_INTERVAL (100 * MICROSECOND)
 
-Standstill standstill_start(const Fabric *fabric)
+Standstill standstill_start(const Fabric *fabric, SimTime limit)
 {
     SimTime interval = SHORTEST_INTERVAL;
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         interval = MAX(interval, 2 * (at.port->pfc->pause_length + at.port->pfc->flight));
-    return (Standstill){fabric, interval, interval};
+    return (Standstill){fabric, limit, interval, interval};
 }
 
 static const char *name_of(const Fabric *fabric, const Switch *device)
@@ -62,6 +62,18 @@ static void report_stall(const Fabric *fabric, GPtrArray *findings)
                  "packets were lost and are never resent; set nic.timeout above 0");
 }
 
+/* A storm may stand for hours of simulated time before the next timeout. Returns false if some
+ * pause is still changing. */
+static bool skip_refreshes(const Fabric *fabric, SimTime span)
+{
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
+        if (!pfc_is_steady(at.port))
+            return false;
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
+        pfc_skip_refreshes(at.port, span);
+    return true;
+}
+
 bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings)
 {
     const Fabric *fabric = self->fabric;
@@ -92,6 +104,8 @@ bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings)
         *outcome = OUTCOME_STALLED;
         return true;
     }
-    self->next_check = MIN(work, retry) + self->interval;
+    SimTime wakes_at = MIN(MIN(work, retry), self->limit);
+    if (skip_refreshes(fabric, wakes_at - now))
+        self->next_check = wakes_at + self->interval;
     return false;
 }

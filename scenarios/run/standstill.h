@@ -7,13 +7,14 @@
 
 typedef struct {
     const Fabric *fabric;
+    SimTime limit;    /* of the run */
     SimTime interval; /* in which any pause that is not refreshed runs out */
     SimTime next_check;
     int64_t packets_sent; /* at the last check */
     bool was_quiet;
 } Standstill;
 
-Standstill standstill_start(const Fabric *fabric);
+Standstill standstill_start(const Fabric *fabric, SimTime limit);
 
 /* Called when every event before `next_check` has run. If the run is over, sets `outcome`, adds a
  * finding and returns true; otherwise moves `next_check` on. */

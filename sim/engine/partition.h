@@ -147,6 +147,13 @@ static inline bool timer_is_set(const Timer *self)
     return self->position != 0;
 }
 
+/* Moves it later, if it is set. */
+static inline void timer_postpone(Timer *self, SimTime delay)
+{
+    if (timer_is_set(self))
+        timer_set(self, self->partition->heap[self->position].at + delay);
+}
+
 /* Sets it, unless it will fire by then anyway. */
 static inline void timer_set_by(Timer *self, SimTime at)
 {

@@ -98,3 +98,32 @@ TEST(the_same_flows_on_shortest_paths_complete)
     CHECK_TEXT(run->outcome, "completed");
     CHECK(run->counters.pause_frames > 0);
 }
+
+#define STORM_ON_A_FLOW                                                 \
+    "servers: {preset: host, count: 2}\n"                               \
+    "jobs: {a: {flows: [{from: server0, to: server1, size: 100MB}]}}\n" \
+    "nic: {congestion_control: none, timeout: %d}\n"                    \
+    "faults: [{kind: pause-storm, target: server1, duration: %s}]\n"
+
+/* Eight timeouts of 4.096 us x 2^31 are 19.5 hours, with a refresh every 32767.5 quanta of 1.28 ns.
+ */
+TEST(a_storm_of_hours_takes_few_events_and_still_counts_every_pause)
+{
+    g_autoptr(RunResult) run = simulate(STORM_ON_A_FLOW, 31, "forever");
+    double expected_us = 8 * 4.096 * 2147483648.0;
+    CHECK_TEXT(run->outcome, "failed");
+    CHECK_NEAR(run->simulated_us, expected_us, 1e-6);
+    CHECK_NEAR(counter_of(run, "server1.nic0", NULL, "tx_prio3_pause"), expected_us / 41.9424,
+               1e-6);
+    CHECK_NEAR(counter_of(run, "server0.nic0", NULL, "rx_prio3_pause_duration"), expected_us, 1e-6);
+    CHECK_BETWEEN(run->host.events, 1, 1e6);
+}
+
+/* Once the storm ends, the flow takes its 24,415 packets of 83.56 ns, less what the buffers held.
+ */
+TEST(traffic_resumes_when_a_long_storm_ends)
+{
+    g_autoptr(RunResult) run = simulate(STORM_ON_A_FLOW, 20, "3s");
+    CHECK_EQUAL(run->counters.drops, 0);
+    CHECK_BETWEEN(flow_of(run, 0)->time_us - 3e6, 2040 - 50, 2040 + 10);
+}
