@@ -27,6 +27,7 @@ load = declare_dependency(
       'load/plan_devices.c',
       'load/plan_faults.c',
       'load/plan_flows.c',
+      'load/plan_groups.c',
       'load/plan_overrides.c',
       'load/plan_server.c',
       'load/plan_topology.c',
@@ -45,6 +46,7 @@ run = declare_dependency(
   dependencies: [load, models],
   link_with: static_library('run',
     files(
+      'run/background.c',
       'run/channel_wiring.c',
       'run/collective_job.c',
       'run/counters.c',

@@ -59,6 +59,7 @@ suites += [
   'scenarios/precedence_test.c',
   'scenarios/quantity_test.c',
   'scenarios/sweep_test.c',
+  'scenarios/tenants_test.c',
   'scenarios/yaml_test.c',
 ]
 

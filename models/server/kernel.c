@@ -198,7 +198,10 @@ static void move_burst(void *owner, SimTime now)
 static void launch_next(void *owner, SimTime now)
 {
     Kernel *self = owner;
-    if (self->launched == self->spec.iterations) {
+    if (self->spec.repeats) {
+        if (self->launched > 0 && !self->spec.repeats(self->spec.on_finished.owner, now))
+            return;
+    } else if (self->launched == self->spec.iterations) {
         self->spec.on_finished.handler(self->spec.on_finished.owner, now);
         return;
     }
@@ -238,6 +241,12 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec)
     timer_init(&self->boundary, spec->partition, TIMER_WORK, launch_next, self);
     timer_set(&self->boundary, spec->start);
     return self;
+}
+
+void kernel_resume(Kernel *self, SimTime at)
+{
+    self->launched = 0;
+    timer_set(&self->boundary, at);
 }
 
 static Bytes shortest_burst(const Endpoint *ends, uint32_t count, Bytes shortest)

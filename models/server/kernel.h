@@ -27,6 +27,9 @@ typedef struct {
     int64_t iterations;
     SimTime start;
     EventTarget on_finished;
+    /* If set, it takes the place of `iterations`: it is asked after each, with the owner of
+     * `on_finished`, whether to launch another. */
+    bool (*repeats)(void *owner, SimTime now);
 } KernelSpec;
 
 /* Lives in `arena`. */
@@ -36,6 +39,9 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec);
  */
 void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sources,
                        const Endpoint *sinks);
+
+/* Launches again after `repeats` said no. */
+void kernel_resume(Kernel *self, SimTime at);
 
 /* From 0 to 1. */
 double kernel_progress(const Kernel *self);

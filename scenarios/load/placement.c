@@ -79,6 +79,19 @@ static bool decode_count(const Value *value, const char *noun, int64_t available
                    *count, noun, available);
 }
 
+/* How many servers the scattered jobs before this one have drawn. */
+static int64_t drawn_before(const Scenario *scenario, const JobSettings *job)
+{
+    int64_t drawn = 0;
+    for (const JobSettings *other = scenario->settings.jobs.items; other < job; other++) {
+        int64_t count = 0;
+        if (other->placement == PLACEMENT_SCATTERED && other->servers && is_count(other->servers) &&
+            decode_count(other->servers, "servers", INT32_MAX, &count, NULL))
+            drawn += count;
+    }
+    return drawn;
+}
+
 GArray *place_servers(const Scenario *scenario, const JobSettings *job, GError **error)
 {
     uint32_t available = scenario->topology->server_count;
@@ -96,8 +109,7 @@ GArray *place_servers(const Scenario *scenario, const JobSettings *job, GError *
     for (uint32_t server = 0; server < available; server++)
         g_array_append_val(servers, server);
     if (job->placement == PLACEMENT_SCATTERED) {
-        /* One shuffle for the cluster, so that designs and jobs are compared on the same servers.
-         */
+        /* One shuffle for the cluster, which the jobs deal out in turn. */
         Random random = random_stream((uint64_t)scenario->settings.seed, "placement");
         uint32_t *order = &g_array_index(servers, uint32_t, 0);
         for (uint32_t i = available - 1; i > 0; i--) {
@@ -106,6 +118,10 @@ GArray *place_servers(const Scenario *scenario, const JobSettings *job, GError *
             order[i] = order[other];
             order[other] = moved;
         }
+        g_autofree uint32_t *shuffled = g_memdup2(order, available * sizeof *order);
+        int64_t first = drawn_before(scenario, job);
+        for (uint32_t i = 0; i < available; i++)
+            order[i] = shuffled[(first + i) % available];
     }
     return g_array_set_size(servers, (guint)count);
 }

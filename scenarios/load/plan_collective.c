@@ -5,7 +5,6 @@
 #include "models/collectives/hccl_env.h"
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/device_names.h"
-#include "scenarios/load/placement.h"
 #include "scenarios/load/stages.h"
 
 /* Every pair of ranks has queue pairs and FIFOs of its own, about 4 KB in all. */
@@ -165,11 +164,10 @@ static bool check_ranks(const JobSettings *settings, uint32_t count, GError **er
                    MOST_ALLTOALL_RANKS, count);
 }
 
-bool plan_collective(Scenario *scenario, JobPlan *job, GError **error)
+bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, GError **error)
 {
     const JobSettings *settings = job->settings;
-    const GArray *places = place_ranks(scenario, settings, error);
-    if (!places || !check_ranks(settings, places->len, error) ||
+    if (!check_ranks(settings, places->len, error) ||
         (settings->env && !value_require(settings->env, VALUE_MAP, "env",
                                          "a map, such as {NCCL_ALGO: Tree}", error)))
         return false;

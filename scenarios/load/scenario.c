@@ -47,6 +47,22 @@ static void warn_of_empty_jobs(Scenario *self)
                            job->key->text);
 }
 
+static bool check_background(Scenario *self, GError **error)
+{
+    const JobSettings *jobs = self->settings.jobs.items;
+    bool ends = self->settings.until > 0;
+    for (const JobSettings *job = jobs; job < jobs + self->settings.jobs.count; job++) {
+        ends = ends || !job->background;
+        if (job->background && job->iterations > 1)
+            report_ignored(self->findings, origin_of(job->source.value, "iterations"),
+                           "iterations has no effect, since job '%s' repeats in the background",
+                           job->source.name);
+    }
+    return ends || fail_at(error, origin_of(jobs->source.value, "background"),
+                           "every job is in the background, so the run would never end; set "
+                           "'until', or add a job that is not");
+}
+
 static bool plan_jobs(Scenario *self, GError **error)
 {
     warn_of_empty_jobs(self);
@@ -61,7 +77,7 @@ static bool plan_jobs(Scenario *self, GError **error)
         if (!plan_job(self, &self->jobs[i], error))
             return false;
     }
-    return true;
+    return check_background(self, error);
 }
 
 static bool resolve(Scenario *self, const Value *written, GError **error)

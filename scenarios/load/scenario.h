@@ -37,7 +37,7 @@ typedef enum {
 
 extern const char *const JOB_KIND_NAMES[];
 
-typedef struct {
+typedef struct JobPlan {
     const JobSettings *settings;
     JobKind kind;
     GArray *flows; /* FlowPlan, unless it is a collective */
@@ -46,6 +46,7 @@ typedef struct {
     WireOptions wire;
     Bytes buffer_bytes; /* that the library sets aside on a GPU */
     bool logs_graphs;
+    const struct JobPlan *next_group; /* the same job on its next communicator, or NULL */
 } JobPlan;
 
 /* A fault at one port: a NIC's, or one sending end of a cable. */

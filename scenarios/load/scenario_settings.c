@@ -27,6 +27,17 @@ static const Setting FLOW_ROWS[] = {
 };
 static const SettingTable FLOW_SETTINGS = {FLOW_ROWS, sizeof(FlowSettings), NULL};
 
+static const Setting GROUP_ROWS[] = {
+    {SETTING(GroupSettings, size, SETTING_COUNT, "all",
+             "Ranks in each communicator; `all` is the job's ranks divided by `stride`"),
+     .min = 1, .max = MOST_GPUS, .word = "all"},
+    {SETTING(GroupSettings, stride, SETTING_COUNT, "1",
+             "From one member to the next, in the job's ranks"),
+     .min = 1, .max = MOST_GPUS},
+    {0},
+};
+static const SettingTable GROUP_SETTINGS = {GROUP_ROWS, sizeof(GroupSettings), NULL};
+
 static const Setting JOB_ROWS[] = {
     {SETTING(JobSettings, collective, SETTING_CHOICE, NULL, "Makes the job a collective"),
      .words = COLLECTIVE_NAMES},
@@ -43,11 +54,13 @@ static const Setting JOB_ROWS[] = {
      .max = LARGEST_SIZE, .when = "collective|pattern", .required = true},
     {SETTING(JobSettings, start, SETTING_TIME, "0", "When the job begins"),
      .max = LONGEST_SETTING_TIME},
+    {SETTING(JobSettings, background, SETTING_FLAG, "false", "Repeats until the other jobs end")},
     {SETTING(JobSettings, servers, SETTING_FREE_FORM, NULL,
              "A count, a range such as `0-15`, or a list of numbers and ranges; all by default"),
      .when = "collective|pattern"},
-    {SETTING(JobSettings, placement, SETTING_CHOICE, "packed",
-             "For a count of servers: the first ones, or a random choice in random order"),
+    {SETTING(
+         JobSettings, placement, SETTING_CHOICE, "packed",
+         "For a count of servers: the first ones, or random ones that earlier scattered jobs left"),
      .words = PLACEMENTS, .when = "collective|pattern"},
     {SETTING(JobSettings, gpus_per_server, SETTING_COUNT, "all",
              "The first so many of each server"),
@@ -55,6 +68,9 @@ static const Setting JOB_ROWS[] = {
     {SETTING(JobSettings, ranks, SETTING_FREE_FORM, NULL,
              "In place of the three keys above: cluster-wide GPU numbers or ranges, in rank order"),
      .when = "collective"},
+    {SETTING(JobSettings, groups, SETTING_SECTION, NULL,
+             "Divides the ranks into communicators that run at once"),
+     .table = &GROUP_SETTINGS, .when = "collective"},
     {SETTING(JobSettings, root, SETTING_COUNT, "0", "The root's rank"), .max = MOST_GPUS,
      .when = "collective=broadcast|reduce"},
     {SETTING(JobSettings, iterations, SETTING_COUNT, "1", "Back to back, with no barrier between"),

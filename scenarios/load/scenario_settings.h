@@ -30,16 +30,23 @@ typedef enum {
 } Placement;
 
 typedef struct {
+    int64_t size;
+    int64_t stride;
+} GroupSettings;
+
+typedef struct {
     SettingSource source;
     Collective collective;
     SettingList flows; /* FlowSettings */
     Pattern pattern;
     Bytes size;
     SimTime start;
+    bool background;
     const Value *servers;
     Placement placement;
     int64_t gpus_per_server;
     const Value *ranks;
+    GroupSettings groups;
     int64_t root;
     int64_t iterations;
     const Value *env;

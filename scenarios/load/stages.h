@@ -12,6 +12,8 @@ bool plan_routes(Scenario *scenario, GError **error);
 bool plan_flows(Scenario *scenario, JobPlan *job, GError **error);
 bool plan_pattern(Scenario *scenario, JobPlan *job, GError **error);
 bool plan_collective(Scenario *scenario, JobPlan *job, GError **error);
+/* One group of a collective job, on these RankPlaces, which it borrows. */
+bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, GError **error);
 bool plan_faults(Scenario *scenario, GError **error);
 
 static inline Decoder scenario_decoder(const Scenario *scenario, GError **error)

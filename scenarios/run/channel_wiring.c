@@ -5,7 +5,7 @@ enum {
 };
 
 typedef struct {
-    Job *job;
+    const JobGroup *group;
     Fabric *fabric;
     const Connection *connection;
     RankPlace from;
@@ -16,7 +16,7 @@ typedef struct {
 static Fifo *new_fifo(const Wirer *self)
 {
     Fifo *fifo = arena_array(self->fabric->arena, Fifo, 1);
-    fifo->depth = self->job->plan->schedule.fifo_depth;
+    fifo->depth = self->group->plan->schedule.fifo_depth;
     return fifo;
 }
 
@@ -49,7 +49,7 @@ static ConnectionEnds wire_over_network(const Wirer *self)
     Fabric *fabric = self->fabric;
     const Scenario *scenario = fabric->scenario;
     const Connection *connection = self->connection;
-    const WireOptions *wire = &self->job->plan->wire;
+    const WireOptions *wire = &self->group->plan->wire;
     DeviceId to_nic = topology_nic(scenario->topology, self->to.server, connection->to_nic);
     ConnectionSpec spec = {
         topology_nic(scenario->topology, self->from.server, connection->from_nic),
@@ -66,11 +66,12 @@ static ConnectionEnds wire_over_network(const Wirer *self)
         fabric_connect(fabric, &spec, made);
         senders[i] = made[0];
         receivers[i] = made[1];
+        g_ptr_array_add(self->group->job->receivers, made[1]);
     }
     ConnectionEnds ends = {{new_fifo(self), in_sender(self, self->from.gpu, self->fifos.sender)},
                            {new_fifo(self), in_receiver(self, self->fifos.receiver, self->to.gpu)}};
     SimTime latency = scenario->settings.servers.proxy_latency;
-    JobPart *parts = self->job->parts;
+    JobPart *parts = self->group->parts;
     send_proxy_start(fabric->arena, &(ProxySpec){senders,
                                                  wire,
                                                  ends.sender.fifo,
@@ -110,10 +111,10 @@ static ConnectionEnds wire_over_buses(const Wirer *self, Carrier carrier)
     return ends;
 }
 
-ConnectionEnds wire_connection(Job *job, Fabric *fabric, const Connection *connection)
+ConnectionEnds wire_connection(const JobGroup *group, Fabric *fabric, const Connection *connection)
 {
-    const Communicator *communicator = job->plan->schedule.communicator;
-    Wirer self = {job,
+    const Communicator *communicator = group->plan->schedule.communicator;
+    Wirer self = {group,
                   fabric,
                   connection,
                   communicator->places[connection->from],

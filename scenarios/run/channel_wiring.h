@@ -10,5 +10,12 @@ typedef struct {
     Endpoint receiver;
 } ConnectionEnds;
 
+/* One communicator of a job. */
+typedef struct {
+    Job *job;
+    const JobPlan *plan;
+    JobPart *parts; /* by its own ranks */
+} JobGroup;
+
 /* A failure of the connection's queue pairs fails the job. */
-ConnectionEnds wire_connection(Job *job, Fabric *fabric, const Connection *connection);
+ConnectionEnds wire_connection(const JobGroup *group, Fabric *fabric, const Connection *connection);

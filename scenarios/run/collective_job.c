@@ -3,21 +3,22 @@
 
 typedef struct {
     Job job;
-    Kernel **kernels; /* by rank */
+    Kernel **kernels; /* by group, then rank */
 } CollectiveJob;
 
-static Kernel *start_rank(Job *job, Fabric *fabric, Rank rank, const Connections *connections,
-                          const ConnectionEnds *ends)
+static Kernel *start_rank(const JobGroup *group, Fabric *fabric, Rank rank,
+                          const Connections *connections, const ConnectionEnds *ends)
 {
-    const Schedule *schedule = &job->plan->schedule;
-    const JobSettings *settings = job->plan->settings;
+    const Schedule *schedule = &group->plan->schedule;
+    const JobSettings *settings = group->plan->settings;
     Partition *partition = fabric->servers[schedule->communicator->places[rank].server];
     Kernel *kernel =
         kernel_new(fabric->arena, &(KernelSpec){partition,
                                                 schedule,
                                                 settings->iterations,
                                                 settings->start,
-                                                {job_part_complete, &job->parts[rank]}});
+                                                {job_part_complete, &group->parts[rank]},
+                                                settings->background ? job_part_repeats : NULL});
     const GArray *strands = connections->strands[rank];
     for (guint s = 0; s < strands->len; s++) {
         const Strand *strand = &g_array_index(strands, Strand, s);
@@ -47,36 +48,55 @@ static void collective_report(const Job *job, JobResult *figures, RunResult *res
     const Operation *operation = &schedule->operation;
     figures->collective = COLLECTIVE_NAMES[operation->collective];
     figures->size_bytes = operation->size;
-    figures->ranks = job->part_count;
+    figures->ranks = schedule->communicator->rank_count;
     figures->algorithm = result_text(result, schedule_label(schedule));
     figures->protocol = PROTOCOL_NAMES[operation->protocol];
     figures->channels = schedule->channel_count;
     figures->buffer_bytes = job->plan->buffer_bytes;
-    figures->iterations = job->plan->settings->iterations;
-    figures->time_us /= (double)figures->iterations;
+    if (!job_is_background(job)) {
+        figures->iterations = job->plan->settings->iterations;
+        figures->time_us /= (double)figures->iterations;
+    }
     if (figures->time_us > 0) {
         figures->algbw_GBps = (double)operation->size / figures->time_us / 1e3;
         figures->busbw_GBps =
-            figures->algbw_GBps * collective_bus_factor(operation->collective, job->part_count);
+            figures->algbw_GBps *
+            collective_bus_factor(operation->collective, schedule->communicator->rank_count);
     }
 }
 
-static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report};
+static void collective_resume(Job *job, uint32_t part, SimTime at)
+{
+    kernel_resume(((CollectiveJob *)job)->kernels[part], at);
+}
+
+static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report, collective_resume};
+
+static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
+{
+    const Schedule *schedule = &group->plan->schedule;
+    g_autoptr(Arena) scratch = arena_new();
+    const Connections *connections = connections_new(scratch, fabric->arena, schedule);
+    ConnectionEnds *ends = arena_array(scratch, ConnectionEnds, connections->list->len);
+    for (guint i = 0; i < connections->list->len; i++)
+        ends[i] = wire_connection(group, fabric, connections->list->pdata[i]);
+    for (uint32_t rank = 0; rank < schedule->communicator->rank_count; rank++)
+        kernels[rank] = start_rank(group, fabric, (Rank)rank, connections, ends);
+}
 
 Job *collective_job_start(Fabric *fabric, const JobPlan *plan)
 {
-    uint32_t rank_count = plan->schedule.communicator->rank_count;
+    uint32_t group_size = plan->schedule.communicator->rank_count;
+    uint32_t rank_count = 0;
+    for (const JobPlan *group = plan; group; group = group->next_group)
+        rank_count += group_size;
     CollectiveJob *self = arena_array(fabric->arena, CollectiveJob, 1);
     job_init(&self->job, &COLLECTIVE_JOB, fabric, plan, rank_count);
     self->job.fails_as_one = true;
-
-    g_autoptr(Arena) scratch = arena_new();
-    const Connections *connections = connections_new(scratch, fabric->arena, &plan->schedule);
-    ConnectionEnds *ends = arena_array(scratch, ConnectionEnds, connections->list->len);
-    for (guint i = 0; i < connections->list->len; i++)
-        ends[i] = wire_connection(&self->job, fabric, connections->list->pdata[i]);
     self->kernels = arena_array(fabric->arena, Kernel *, rank_count);
-    for (uint32_t rank = 0; rank < rank_count; rank++)
-        self->kernels[rank] = start_rank(&self->job, fabric, (Rank)rank, connections, ends);
+    uint32_t first = 0;
+    for (const JobPlan *group = plan; group; group = group->next_group, first += group_size)
+        start_group(&(JobGroup){&self->job, group, self->job.parts + first}, fabric,
+                    self->kernels + first);
     return &self->job;
 }

@@ -3,6 +3,7 @@
 
 typedef struct {
     const FlowPlan *plan;
+    JobPart *part;
     QueuePair *ends[2];
     Timer start;
 } Flow;
@@ -19,6 +20,25 @@ static void start_flow(void *owner, SimTime now)
 {
     Flow *flow = owner;
     queue_pair_post(flow->ends[0], flow->plan->size, WRITE_PLAIN, now);
+}
+
+static void repeat_flow(void *owner, SimTime now)
+{
+    Flow *flow = owner;
+    if (job_part_repeats(flow->part, now))
+        start_flow(flow, now);
+}
+
+static void fail_flow(void *owner, SimTime now)
+{
+    job_part_fail(((Flow *)owner)->part, now);
+}
+
+static const QueuePairListener REPEATER = {.on_acknowledged = repeat_flow, .on_failed = fail_flow};
+
+static void flow_resume(Job *job, uint32_t part, SimTime at)
+{
+    timer_set(&((FlowJob *)job)->flows[part].start, at);
 }
 
 static double flow_progress(const Job *job)
@@ -52,13 +72,15 @@ static void flow_report(const Job *job, JobResult *figures, RunResult *result)
             .start_us = time_in_us(flow->plan->start),
             .time_us = finished ? time_in_us(part->ended_at - flow->plan->start) : (double)NAN,
         };
+        if (job_is_background(job))
+            row.time_us = job_part_mean_us(part);
         g_array_append_val(result->flows, row);
         total_bytes += (double)flow->plan->size;
     }
     figures->algbw_GBps = total_bytes / figures->time_us / 1e3;
 }
 
-static const JobOps FLOW_JOB = {flow_progress, flow_report};
+static const JobOps FLOW_JOB = {flow_progress, flow_report, flow_resume};
 
 /* That of the nearest GPU or, without GPUDirect RDMA, of its CPU. */
 static PartId memory_beside(const Fabric *fabric, DeviceId nic)
@@ -83,7 +105,13 @@ Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
                                          memory_beside(fabric, spec->to), spec->address,
                                          spec->dscp},
                        flow->ends);
-        queue_pair_listen(flow->ends[0], &SENDER, &self->job.parts[i]);
+        flow->part = &self->job.parts[i];
+        flow->part->began_at = spec->start;
+        if (job_is_background(&self->job))
+            queue_pair_listen(flow->ends[0], &REPEATER, flow);
+        else
+            queue_pair_listen(flow->ends[0], &SENDER, flow->part);
+        g_ptr_array_add(self->job.receivers, flow->ends[1]);
         timer_init(&flow->start, queue_pair_partition(flow->ends[0]), TIMER_WORK, start_flow, flow);
         timer_set(&flow->start, spec->start);
     }

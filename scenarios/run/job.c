@@ -1,5 +1,7 @@
 #include "scenarios/run/job.h"
 
+#include <math.h>
+
 void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
               uint32_t part_count)
 {
@@ -8,10 +10,12 @@ void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
     self->fabric = fabric;
     self->parts = arena_array(fabric->arena, JobPart, part_count);
     self->part_count = part_count;
+    self->receivers =
+        arena_adopt(fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     atomic_init(&self->running_parts, part_count);
     atomic_init(&self->has_failed, false);
     for (uint32_t i = 0; i < part_count; i++)
-        self->parts[i] = (JobPart){self, TIME_NEVER, false};
+        self->parts[i] = (JobPart){self, TIME_NEVER, .began_at = plan->settings->start};
 }
 
 void job_part_complete(void *owner, SimTime now)
@@ -35,6 +39,47 @@ void job_part_fail(void *owner, SimTime now)
     part->job->has_failed = true;
 }
 
+bool job_part_repeats(void *owner, SimTime now)
+{
+    JobPart *part = owner;
+    bool took_time = now > part->began_at;
+    if (!part->interrupted) {
+        part->repetitions++;
+        part->repeated_for += now - part->began_at;
+    }
+    part->interrupted = false;
+    part->began_at = now;
+    /* Repeating what takes no time would stop the clock. */
+    if (!took_time)
+        job_part_complete(part, now);
+    part->held = took_time && part->job->holding;
+    return took_time && !part->held;
+}
+
+double job_part_mean_us(const JobPart *self)
+{
+    return self->repetitions ? time_in_us(self->repeated_for) / (double)self->repetitions
+                             : (double)NAN;
+}
+
+void job_hold(Job *self, bool holds, SimTime now)
+{
+    self->holding = holds;
+    bool resumed = false;
+    for (uint32_t i = 0; !holds && i < self->part_count; i++)
+        resumed = resumed || self->parts[i].held;
+    for (uint32_t i = 0; resumed && i < self->part_count; i++) {
+        JobPart *part = &self->parts[i];
+        /* A rank that is under way has waited for those that were held. */
+        part->interrupted = !part->held && self->fails_as_one;
+        if (part->held) {
+            part->held = false;
+            part->began_at = now;
+            self->ops->resume(self, i, now);
+        }
+    }
+}
+
 SimTime job_ended_at(const Job *self)
 {
     bool by_failure = self->fails_as_one && self->has_failed;
@@ -50,6 +95,25 @@ SimTime job_ended_at(const Job *self)
     return end;
 }
 
+/* Its parts repeat with no barrier between them, so the slowest gives the figures. */
+static Outcome report_repetitions(const Job *self, Outcome of_run, JobResult *figures)
+{
+    double slowest_us = 0;
+    figures->iterations = INT64_MAX;
+    for (const JobPart *part = self->parts; part < self->parts + self->part_count; part++) {
+        figures->iterations = MIN(figures->iterations, part->repetitions);
+        slowest_us = fmax(slowest_us, job_part_mean_us(part));
+    }
+    if (self->has_failed)
+        return OUTCOME_FAILED;
+    if (of_run != OUTCOME_COMPLETED && of_run != OUTCOME_TIME_LIMIT)
+        return of_run;
+    if (figures->iterations == 0)
+        return OUTCOME_TIME_LIMIT;
+    figures->time_us = slowest_us;
+    return OUTCOME_COMPLETED;
+}
+
 void job_report(const Job *self, Outcome otherwise, RunResult *result)
 {
     const JobSettings *settings = self->plan->settings;
@@ -57,8 +121,10 @@ void job_report(const Job *self, Outcome otherwise, RunResult *result)
         result_add_job(result, settings->source.name, JOB_KIND_NAMES[self->plan->kind]);
     Outcome outcome = self->running_parts == 0 ? OUTCOME_COMPLETED : otherwise;
     outcome = self->has_failed ? OUTCOME_FAILED : outcome;
-    figures->outcome = OUTCOME_NAMES[outcome];
-    if (outcome == OUTCOME_COMPLETED)
+    if (job_is_background(self))
+        outcome = report_repetitions(self, otherwise, figures);
+    else if (outcome == OUTCOME_COMPLETED)
         figures->time_us = time_in_us(job_ended_at(self) - settings->start);
+    figures->outcome = OUTCOME_NAMES[outcome];
     self->ops->report(self, figures, result);
 }

@@ -14,12 +14,20 @@ typedef struct {
     double (*progress)(const Job *job);
     /* Fills in the figures of its kind, and adds any flows to `result`. */
     void (*report)(const Job *job, JobResult *figures, RunResult *result);
+    /* Begins the next repetition of a part that was held. */
+    void (*resume)(Job *job, uint32_t part, SimTime at);
 } JobOps;
 
 typedef struct {
     Job *job;
     SimTime ended_at; /* TIME_NEVER while it runs */
     bool failed;
+    /* The rest are of a background job. */
+    bool held;
+    bool interrupted; /* this repetition spans a hold, and so does not count */
+    SimTime began_at; /* this repetition */
+    int64_t repetitions;
+    SimTime repeated_for;
 } JobPart;
 
 struct Job {
@@ -28,7 +36,9 @@ struct Job {
     const Fabric *fabric;
     JobPart *parts;
     uint32_t part_count;
-    bool fails_as_one; /* the first failure ends it, as in a collective */
+    bool fails_as_one;    /* the first failure ends it, as in a collective */
+    bool holding;         /* its parts begin no further repetition */
+    GPtrArray *receivers; /* the queue pairs that take its payload */
     atomic_uint running_parts;
     atomic_bool has_failed;
 };
@@ -43,6 +53,20 @@ void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
 /* Event handlers, whose owner is a JobPart. */
 void job_part_complete(void *owner, SimTime now);
 void job_part_fail(void *owner, SimTime now);
+
+static inline bool job_is_background(const Job *self)
+{
+    return self->plan->settings->background;
+}
+
+/* Counts a background JobPart's repetition. Returns whether the next is to begin now. */
+bool job_part_repeats(void *owner, SimTime now);
+
+/* The mean of a background part's finished repetitions; NaN if there is none. */
+double job_part_mean_us(const JobPart *self);
+
+/* Stops or resumes a background job's repetitions. Called between windows. */
+void job_hold(Job *self, bool holds, SimTime now);
 
 /* TIME_NEVER while it runs. */
 SimTime job_ended_at(const Job *self);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "scenarios/load/describe.h"
+#include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
 #include "scenarios/run/diagnosis.h"
 #include "scenarios/run/job.h"
@@ -20,6 +21,8 @@ struct Simulation {
     size_t jobs_ended; /* from the front of the list */
     SimTime jobs_ended_at;
     SimTime limit;
+    size_t foreground_count;
+    BackgroundWatch background;
     Standstill standstill;
     GPtrArray *findings;
     bool over;
@@ -49,7 +52,9 @@ Simulation *simulation_new(const Scenario *scenario)
         const JobPlan *plan = &scenario->jobs[i];
         self->jobs[i] = (plan->kind == JOB_COLLECTIVE ? collective_job_start
                                                       : flow_job_start)(self->fabric, plan);
+        self->foreground_count += !plan->settings->background;
     }
+    self->background = background_watch_start(self->jobs, self->job_count);
     self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
     self->standstill = standstill_start(self->fabric, self->limit);
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
@@ -71,7 +76,11 @@ static void conclude(Simulation *self, Outcome outcome, SimTime at)
 
 static void notice_ended_jobs(Simulation *self)
 {
+    if (self->foreground_count == 0)
+        return;
     for (; self->jobs_ended < self->job_count; self->jobs_ended++) {
+        if (job_is_background(self->jobs[self->jobs_ended]))
+            continue;
         SimTime end = job_ended_at(self->jobs[self->jobs_ended]);
         if (end == TIME_NEVER)
             return;
@@ -86,6 +95,14 @@ static void notice_ended_jobs(Simulation *self)
     conclude(self, OUTCOME_COMPLETED, self->jobs_ended_at);
 }
 
+static void check_progress(Simulation *self, SimTime now)
+{
+    Outcome outcome = OUTCOME_STALLED;
+    background_watch_check(&self->background, now, self->findings);
+    if (standstill_check(&self->standstill, &outcome, self->findings))
+        conclude(self, outcome, now);
+}
+
 bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget)
 {
     Engine *engine = self->fabric->engine;
@@ -93,15 +110,14 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
     while (!self->over && engine_event_count(engine) - events_before < event_budget) {
         SimTime check_at = self->standstill.next_check;
         SimTime stop = MIN(MIN(pause_at, check_at), self->limit + 1);
-        Outcome outcome = OUTCOME_STALLED;
         if (engine_run_window(engine, stop))
             notice_ended_jobs(self);
         else if (stop > self->limit)
             conclude(self, OUTCOME_TIME_LIMIT, self->limit);
         else if (stop != check_at)
             break;
-        else if (standstill_check(&self->standstill, &outcome, self->findings))
-            conclude(self, outcome, check_at);
+        else
+            check_progress(self, check_at);
     }
     return !self->over;
 }
@@ -110,7 +126,8 @@ double simulation_progress(const Simulation *self)
 {
     double of_work = 0;
     for (size_t i = 0; i < self->job_count; i++)
-        of_work += self->jobs[i]->ops->progress(self->jobs[i]) / (double)self->job_count;
+        if (!job_is_background(self->jobs[i]))
+            of_work += self->jobs[i]->ops->progress(self->jobs[i]) / (double)self->foreground_count;
     double of_time = (double)engine_last_event(self->fabric->engine) / (double)self->limit;
     return MIN(MAX(of_work, of_time), 1);
 }
