@@ -36,6 +36,7 @@ load = declare_dependency(
       'load/scenario_settings.c',
       'load/study.c',
       'load/sweep.c',
+      'load/technology.c',
       'load/value.c',
       'load/value_format.c',
       'load/yaml_reader.c',

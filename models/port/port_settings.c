@@ -5,8 +5,12 @@
 #include "models/port/packet.h"
 
 static const char *const TRUSTS[] = {"dscp", "pcp", NULL};
+static const char *const TECHNOLOGIES[] = {"any", "ethernet", "infiniband", NULL};
 
 static const Setting PORT_ROWS[] = {
+    {SETTING(PortSettings, technology, SETTING_CHOICE, NULL,
+             "The links that the hardware has; a fabric of the other kind refuses it"),
+     .words = TECHNOLOGIES, .from_preset = true},
     {SETTING(PortSettings, max_rate, SETTING_LINK_RATE, NULL,
              "Of the hardware's ports. A faster cable is simulated as written, with a warning"),
      .min = 1e8, .max = 1e13, .word = "unlimited", .from_preset = true},

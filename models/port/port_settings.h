@@ -9,6 +9,16 @@ typedef enum {
     TRUST_PCP,
 } Trust;
 
+/* Values of a row's `fabrics`. */
+#define ON_ETHERNET .fabrics = "roce|iwarp|tcp"
+#define ON_INFINIBAND .fabrics = "infiniband"
+
+typedef enum {
+    TECHNOLOGY_ANY,
+    TECHNOLOGY_ETHERNET,
+    TECHNOLOGY_INFINIBAND,
+} Technology;
+
 /* The frames that a faulty cable can lose. */
 typedef enum {
     LOSE_ANY_FRAME,
@@ -21,6 +31,7 @@ typedef struct {
     SimTime latency;
     Bytes buffer;
     Bytes mtu;
+    Technology technology;
     Trust trust;
     DscpMap dscp_to_priority;
     EtsShares ets;

@@ -74,7 +74,8 @@ static Variant *derive(Planner *self, Variant *variant, bool nic)
     derived->settings = arena_allocate(arena, table->struct_size, _Alignof(max_align_t));
     g_autofree char *path = g_strdup_printf("overrides.\"%s\"", self->entry->key->text);
     Decoder decoder = scenario_decoder(self->scenario, self->error);
-    if (!decode_section(&decoder, table, derived->written, path, derived->settings))
+    if (!check_technology(self->scenario, section, derived->written, self->error) ||
+        !decode_section(&decoder, table, derived->written, path, derived->settings))
         return NULL;
     warn_of_masking(self, value_get(self->scenario->written, section), override, section, false);
     g_hash_table_insert(self->next, variant, derived);

@@ -88,7 +88,8 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
             error, origin_of(written, "servers"),
             "'servers' is missing; add it, as in 'servers: {preset: hgx-h100, count: 4}'");
     self->written = presets_underlay(self->arena, written, error);
-    if (!self->written)
+    if (!self->written || !check_technology(self, "nic", value_get(self->written, "nic"), error) ||
+        !check_technology(self, "switch", value_get(self->written, "switch"), error))
         return false;
     Decoder decoder = scenario_decoder(self, error);
     self->resolved =

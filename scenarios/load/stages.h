@@ -16,6 +16,10 @@ bool plan_collective(Scenario *scenario, JobPlan *job, GError **error);
 bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, GError **error);
 bool plan_faults(Scenario *scenario, GError **error);
 
+/* `written` is the "nic" or "switch" section over its preset, before it is decoded. */
+bool check_technology(const Scenario *scenario, const char *section, const Value *written,
+                      GError **error);
+
 static inline Decoder scenario_decoder(const Scenario *scenario, GError **error)
 {
     return (Decoder){scenario->arena, scenario->findings, error, scenario_fabric_type(scenario)};

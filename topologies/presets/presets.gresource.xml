@@ -9,10 +9,12 @@
     <file>fabric/tcp.yaml</file>
     <file>nic/ascend.yaml</file>
     <file>nic/connectx-5.yaml</file>
+    <file>nic/connectx-6-dx.yaml</file>
     <file>nic/connectx-6.yaml</file>
     <file>nic/connectx-7.yaml</file>
     <file>nic/connectx-8.yaml</file>
     <file>nic/ideal.yaml</file>
+    <file>nic/intel-e810.yaml</file>
     <file>server/a200t-a3-box8.yaml</file>
     <file>server/atlas-200t-a2-box16.yaml</file>
     <file>server/atlas-300t-pro.yaml</file>
@@ -29,7 +31,15 @@
     <file>server/host.yaml</file>
     <file>server/pcie-a100.yaml</file>
     <file>server/pcie-l40s.yaml</file>
+    <file>switch/h3c-s9825-64d.yaml</file>
     <file>switch/ideal.yaml</file>
+    <file>switch/quantum-2.yaml</file>
+    <file>switch/quantum-x800.yaml</file>
+    <file>switch/quantum.yaml</file>
+    <file>switch/spectrum-3.yaml</file>
+    <file>switch/spectrum-4.yaml</file>
+    <file>switch/tomahawk-3.yaml</file>
     <file>switch/tomahawk-4.yaml</file>
+    <file>switch/tomahawk-5.yaml</file>
   </gresource>
 </gresources>

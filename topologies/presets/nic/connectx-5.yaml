@@ -1,5 +1,6 @@
 description: NVIDIA ConnectX-5, one 100G port
 nic:
+  technology: any
   max_rate: 100Gbps  # data sheet
   latency: 400ns     # assumed, for about 1 us from host to host
   buffer: 512KiB     # assumed; 0.25 to 1 MB per port are reported

@@ -1,5 +1,6 @@
 description: NVIDIA ConnectX-6, one 200G port
 nic:
+  technology: any
   max_rate: 200Gbps  # data sheet
   latency: 400ns     # assumed, for about 1 us from host to host
   buffer: 1MB        # assumed; 0.25 to 1 MB per port are reported

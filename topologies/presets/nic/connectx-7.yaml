@@ -1,5 +1,6 @@
 description: NVIDIA ConnectX-7, one 400G port
 nic:
+  technology: any
   max_rate: 400Gbps   # data sheet
   latency: 400ns      # assumed, for 1 to 2 us from host to host
   buffer: 2MB         # assumed; 1 to 4 MB per port are reported

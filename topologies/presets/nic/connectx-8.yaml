@@ -1,6 +1,7 @@
-description: NVIDIA ConnectX-8, one of its two 400G Ethernet ports
+description: NVIDIA ConnectX-8, one 400G port; on InfiniBand it also runs at XDR
 nic:
-  max_rate: 400Gbps  # data sheet
+  technology: any
+  max_rate: 800Gbps  # data sheet: 800G InfiniBand, or two ports of 400G Ethernet
   latency: 400ns     # assumed, for 1 to 2 us from host to host
   buffer: 2MB        # assumed; 1 to 4 MB per port are reported
   pfc:

@@ -1,5 +1,6 @@
 description: Broadcom Tomahawk 4, 64 x 400G
 switch:
+  technology: ethernet
   ports: 64                   # vendor listings
   max_rate: 400Gbps
   latency: 700ns              # assumed; 0.5 to 0.9 us are quoted

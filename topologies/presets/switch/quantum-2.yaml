@@ -1,0 +1,6 @@
+description: NVIDIA Quantum-2 (QM9700), 64 x NDR InfiniBand
+switch:
+  technology: infiniband
+  ports: 64               # vendor listings
+  max_rate: NDR
+  latency: 240ns          # assumed; resellers quote from under 150 to 330 ns

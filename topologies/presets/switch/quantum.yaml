@@ -1,0 +1,6 @@
+description: NVIDIA Quantum (QM8700), 40 x HDR InfiniBand
+switch:
+  technology: infiniband
+  ports: 40               # assumed
+  max_rate: HDR
+  latency: 130ns          # assumed, as commonly quoted

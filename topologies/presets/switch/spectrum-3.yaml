@@ -1,0 +1,11 @@
+description: NVIDIA Spectrum-3, 32 x 400G
+switch:
+  technology: ethernet
+  ports: 32                   # assumed
+  max_rate: 400Gbps
+  latency: 500ns              # assumed; 0.4 to 0.6 us are quoted
+  buffer: 60.8MB              # the largest pool in SONiC's profiles
+  cell: 144B                  # SONiC
+  pfc:
+    response: ieee            # assumed: the longest that IEEE 802.3 allows
+    headroom_in_buffer: true

@@ -1,0 +1,11 @@
+description: NVIDIA Spectrum-4, 64 x 800G
+switch:
+  technology: ethernet
+  ports: 64                   # vendor listings
+  max_rate: 800Gbps
+  latency: 650ns              # assumed; 0.5 to 0.8 us are quoted
+  buffer: 158.2MB             # the largest pool in SONiC's profiles
+  cell: 192B                  # SONiC
+  pfc:
+    response: ieee            # assumed: the longest that IEEE 802.3 allows
+    headroom_in_buffer: true

@@ -1,0 +1,11 @@
+description: Broadcom Tomahawk 5, 64 x 800G
+switch:
+  technology: ethernet
+  ports: 64                   # vendor listings
+  max_rate: 800Gbps
+  latency: 650ns              # assumed; 0.5 to 0.8 us are quoted
+  buffer: 165.2MB             # public switch-buffer notes
+  cell: 254B                  # as SONiC's profiles imply
+  pfc:
+    response: ieee            # assumed: the longest that IEEE 802.3 allows
+    headroom_in_buffer: true
