@@ -50,8 +50,8 @@ static int64_t channels_per_peer(const Communicator *communicator, int64_t pool)
     }
     if (communicator->node_count == 1)
         return power_of_two_from(channels);
-    int64_t nics =
-        MAX(__builtin_popcountll(transport->rules.nic_mask) / (int64_t)server->gpu_count, 1);
+    int64_t gpus = MAX(server->gpu_count, 1);
+    int64_t nics = MAX(__builtin_popcountll(transport->rules.nic_mask) / gpus, 1);
     int64_t by_rate = divide_up(nics * (int64_t)floor(transport->nic_rate / 8e9), 14);
     channels = power_of_two_from(MIN(channels, MAX(nics, by_rate)));
     while (channels > 1 && channels * divide_up(communicator->rank_count, ROUNDS_AT_ONCE) > pool)

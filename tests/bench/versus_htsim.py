@@ -88,7 +88,8 @@ def compare(fabricsim: str, htsim: str | None, hosts: int, repeats: int, folder:
 
     run = json.loads(ours[0].output)["runs"][0]
     finished = [cost.output.count(" finished at ") for cost in theirs]
-    if run["outcome"] != "completed" or run["counters"]["drops"] or any(n != hosts for n in finished):
+    clean = run["outcome"] == "completed" and not run["counters"]["drops"]
+    if not clean or any(count != hosts for count in finished):
         sys.exit(f"not every flow finished cleanly: {run['outcome']}, htsim {finished} of {hosts}")
     hops = run["counters"]["data_packet_hops"]
     print(f"Permutation of {hosts} hosts: {hops} data-packet hops, median of {repeats}")
@@ -103,10 +104,14 @@ def compare(fabricsim: str, htsim: str | None, hosts: int, repeats: int, folder:
     return met
 
 
+def absolute(path: str) -> str:
+    return str(Path(path).resolve())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fabricsim", type=os.path.abspath, help="an optimised fabricsim binary")
-    parser.add_argument("htsim", type=os.path.abspath, nargs="?",
+    parser.add_argument("fabricsim", type=absolute, help="an optimised fabricsim binary")
+    parser.add_argument("htsim", type=absolute, nargs="?",
                         help="the htsim_roce binary; without it, fabricsim is timed alone")
     parser.add_argument("--hosts", type=int, choices=ARITY, action="append")
     parser.add_argument("--repeats", type=int, default=3)

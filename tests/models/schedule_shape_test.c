@@ -95,7 +95,7 @@ TEST(alltoall_visits_groups_at_triangular_distances_on_the_receivers_rail)
             continue;
         Rank to = strand->sinks[0].rank;
         sends++;
-        CHECK_EQUAL(strand->channel, channel_by_server[to / 8]);
+        CHECK(strand->channel == channel_by_server[to / 8]);
         CHECK_EQUAL(strand->protocol, to < 8 ? PROTOCOL_LL : PROTOCOL_SIMPLE);
         CHECK(to < 8 || strand->sinks[0].nic == to % 8);
     }
