@@ -37,6 +37,12 @@ suites += [
   'models/schedule_data_test.c',
   'models/schedule_shape_test.c',
   'models/binary_tree_test.c',
+  'models/graph_search_test.c',
+  'models/hccl_env_test.c',
+  'models/kernel_test.c',
+  'models/library_properties_test.c',
+  'models/nccl_env_test.c',
+  'models/tuning_test.c',
 ]
 
 # scenarios/, analysis/ and cli/

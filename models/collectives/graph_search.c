@@ -260,6 +260,8 @@ static void try_ends(GraphSearch *self, uint32_t index, uint8_t first, uint8_t s
     const GraphPlan *trial = &self->trial;
     ChannelPlan *channel = &self->trial.channels[index];
     bool balanced = trial->pattern == GRAPH_BALANCED_TREE;
+    /* Ends that do not fit cost a step too: once the links are full, they are all the work. */
+    self->steps_left--;
     uint64_t used = UINT64_C(1) << first | UINT64_C(1) << second;
     for (uint32_t gpu = 0, i = 0; gpu < self->server->gpu_count; gpu++) {
         bool ours = i < self->gpu_count && self->gpus[i] == gpu;
