@@ -213,7 +213,7 @@ static uint32_t list_successors(GraphSearch *self, uint8_t from, uint64_t used, 
             continue;
         bool in_mesh =
             distance == PATH_NVL && server_part(self->server, from)->peer_switch == NO_PART;
-        double cost = 1e6 * distance - (in_mesh ? charge(self, from, gpu, 0) : 0);
+        double cost = 1e6 * (int)distance - (in_mesh ? charge(self, from, gpu, 0) : 0);
         uint32_t place = count++;
         for (; place > 0 && costs[place - 1] > cost; place--) {
             costs[place] = costs[place - 1];

@@ -110,7 +110,7 @@ const HcclPlan *hccl_plan_new(Arena *arena, const Communicator *communicator,
     /* A level whose groups are uneven is folded into level 1. */
     int32_t per_supernode = even_group_size(communicator, self->ranks, 2);
     self->sizes[0] = MAX(even_group_size(communicator, self->ranks, 1), 1);
-    self->sizes[2] = per_supernode ? count / per_supernode : 1;
+    self->sizes[2] = per_supernode ? MAX(count / per_supernode, 1) : 1;
     self->sizes[1] = count / self->sizes[0] / self->sizes[2];
     self->buffer_bytes = buffer_bytes;
     choose_algorithms(self, communicator, operation, wanted);

@@ -268,7 +268,7 @@ static bool read_hca(Variable *variable, const VariableRow *row, void *env)
                             entries[i], self->nic_count - 1);
         named |= matches;
     }
-    self->rules.nic_mask = (UINT64_MAX >> (64 - self->nic_count)) & (excludes ? ~named : named);
+    self->rules.nic_mask &= excludes ? ~named : named;
     return self->rules.nic_mask != 0 ||
            fail_input(variable->error,
                       "NCCL_IB_HCA=%s leaves no NIC, so NCCL would fall back to TCP sockets, which "

@@ -30,6 +30,7 @@ bool variable_read(Variable *self, const VariableRow *rows, void *env)
                        : row->read(self, row, env);
         g_ptr_array_add(names, (void *)row->name);
     }
+    g_assert(rows->name);
     if (strncmp(self->name, rows->name, strlen("xCCL_")) != 0 && !strstr(self->name, "ccl_"))
         return variable_remark(
             self, "has no effect: these servers run %.4s, which does not read it", rows->name);

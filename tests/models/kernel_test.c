@@ -113,7 +113,8 @@ TEST(multicast_framing_stretches_nvls)
 
 TEST(two_gpus_behind_one_nic_share_it)
 {
-    /* Each server sends 4 blocks of 4 MiB to the other, in packets of 4096 + 82 bytes. */
+    /* Each server sends 4 blocks of 4 MiB to the other, in packets of 4096 + 82 bytes. The upper
+     * bounds leave room for the cables, CTS and acknowledgements. */
     double alone_us = 4 * 1024 * 4178 / 50e3;
     const char *job = "collective: alltoall, size: 16MiB";
     CHECK_BETWEEN(library_us(HOSTS ", gpus: 2", job, ""), alone_us, 1.05 * alone_us);

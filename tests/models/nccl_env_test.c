@@ -80,3 +80,14 @@ TEST(ignored_and_rejected_values)
     for (size_t i = 0; i < G_N_ELEMENTS(rejected); i++)
         check_refused(HOSTS, ALL_REDUCE("1KiB"), rejected[i][0], rejected[i][1]);
 }
+
+TEST(the_service_level_is_the_priority_in_a_vlan_tag)
+{
+    const char *const cases[][2] = {{HOSTS, "NCCL_IB_SL: 5"},
+                                    {HOSTS ", library: hccl", "HCCL_RDMA_SL: 5"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(RunResult) run = simulate(LIBRARY_JOB, cases[i][0], BROADCAST("4096"),
+                                            cases[i][1], "nic: {vlan: 7, trust: pcp}");
+        CHECK(counter_of(run, "server0.nic0", NULL, "tx_prio5_bytes") > 4096);
+    }
+}
