@@ -1,5 +1,6 @@
 fabricsim_sources = files(
   'command.c',
+  'debug_log.c',
   'import.c',
   'json_output.c',
   'list.c',

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "analysis/verdict.h"
+#include "cli/debug_log.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "scenarios/load/describe.h"
@@ -118,6 +119,7 @@ static int execute(const Options *options, GError **error)
 
     FILE *remarks = results_remark_stream(options);
     g_autofree char *topology = announce(study, remarks);
+    debug_log_print(study, remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);
     g_autoptr(GPtrArray) runs = results_new();
     Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs};

@@ -46,7 +46,7 @@ suites += [
 ]
 
 # scenarios/, analysis/ and cli/
-support += ['support/program.c', 'support/study_runs.c']
+support += ['support/program.c', 'support/replay.c', 'support/study_runs.c']
 suites += [
   'scenarios/import_command_test.c',
   'scenarios/import_matrix_test.c',
@@ -59,6 +59,9 @@ suites += [
   'cli/examples_test.c',
   'cli/output_test.c',
   'scenarios/bad_input_test.c',
+  'scenarios/env_file_test.c',
+  'scenarios/graph_dump_test.c',
+  'scenarios/graph_log_test.c',
   'scenarios/job_keys_test.c',
   'scenarios/mutation_test.c',
   'scenarios/override_keys_test.c',

@@ -138,7 +138,9 @@ static void stitch_tree(Communicator *self, uint32_t channel, uint32_t planned, 
         const GraphPlan *plan = &self->nodes[n].plan->tree;
         for (uint32_t i = 0; i < self->nodes[n].rank_count; i++) {
             Rank rank = chain_rank(self, n, planned, i);
-            links_of(self, channel, rank)->tree_nic = plan->channels[planned].entry_nic;
+            links_of(self, channel, rank)->tree_nic = i > 0 && plan->crosses_nics
+                                                          ? plan->channels[planned].exit_nic
+                                                          : plan->channels[planned].entry_nic;
             if (i > 0)
                 adopt_child(self, channel, chain_rank(self, n, planned, i - 1), rank);
         }
@@ -179,6 +181,7 @@ Communicator *communicator_new(Arena *arena, const CommunicatorSpec *spec)
     plan_nodes(self, arena, spec);
     uint32_t distinct = count_channels(self, spec->max_channels);
     uint32_t planned = self->ring.channel_count;
+    g_assert(planned > 0 && distinct > 0);
     self->channel_count = MAX(distinct, spec->min_channels);
     self->rings = arena_array(arena, Rank, (size_t)self->channel_count * ranks);
     self->links = arena_array(arena, RankLinks, (size_t)self->channel_count * ranks);

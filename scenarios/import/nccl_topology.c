@@ -178,15 +178,18 @@ static const char *nearest_nic_preset(const NcclDevice *nic, uint32_t mbps)
 static bool read_nics(ServerSketch *sketch, const NcclDevices *devices, GError **error)
 {
     const char *names[MOST_NICS_PER_SERVER] = {0};
+    uint32_t without_gdr = 0;
     for (uint32_t nic = 0; nic < sketch->nics; nic++) {
         const XmlElement *net = devices->nics[nic].detail;
         if (net && *xml_attribute(net, "name"))
             names[nic] = xml_attribute(net, "name");
-        if (net && strcmp(xml_attribute(net, "gdr"), "0") == 0)
-            import_assume(sketch->import, "nic.gpudirect",
-                          "a NIC with gdr=\"0\" is simulated as an RDMA NIC like any other; set "
-                          "nic.gpudirect to off to stage its data in host memory");
+        without_gdr += net && strcmp(xml_attribute(net, "gdr"), "0") == 0;
     }
+    sketch->no_gpudirect = without_gdr > 0 && without_gdr == sketch->nics;
+    if (without_gdr > 0 && !sketch->no_gpudirect)
+        import_assume(sketch->import, "nic.gpudirect",
+                      "only some NICs have gdr=\"0\", and all are simulated with GPUDirect RDMA; "
+                      "turn 'gpudirect' off for those in 'overrides'");
     sketch_note_nic_names(sketch, names);
     if (!read_common(sketch->import, devices->nics, sketch->nics, "speed", SLOWEST_MBPS,
                      FASTEST_MBPS, &sketch->nic_mbps, error))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scenarios/import/importer.h"
+#include "scenarios/import/text_file.h"
 #include "scenarios/load/key_path.h"
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/finding.h"
@@ -31,18 +32,9 @@ ServerFiles *server_files_new(Arena *arena)
     return arena_adopt(arena, self, server_files_free);
 }
 
-/* An option has no lines, and its paths start from the working directory. */
-static char *path_named_by(const Value *name)
-{
-    g_autofree char *folder = name->origin.line ? g_path_get_dirname(name->origin.source) : NULL;
-    return !folder || strcmp(folder, ".") == 0 || g_path_is_absolute(name->text)
-               ? g_strdup(name->text)
-               : g_build_filename(folder, name->text, NULL);
-}
-
 static const Import *import_once(ServerFiles *self, const Value *name, GError **error)
 {
-    g_autofree char *path = path_named_by(name);
+    g_autofree char *path = path_named_at(name->text, &name->origin);
     g_mutex_lock(&self->lock);
     const Import *import = g_hash_table_lookup(self->imports, path);
     if (!import) {

@@ -36,6 +36,7 @@ typedef struct {
     double pcie_GBps;
     const char *nic_preset;
     uint32_t nic_mbps;
+    bool no_gpudirect;
 } ServerSketch;
 
 /* Lives in the import's arena. */

@@ -110,8 +110,12 @@ char *server_yaml(const ServerSketch *sketch)
     if (!sketch->peers_unknown)
         put_peer_links(out, sketch);
     put_pcie(out, sketch);
+    if (sketch->nic_preset || sketch->no_gpudirect)
+        g_string_append(out, "nic:\n");
     if (sketch->nic_preset)
-        g_string_append_printf(out, "nic:\n  preset: %s\n", sketch->nic_preset);
+        g_string_append_printf(out, "  preset: %s\n", sketch->nic_preset);
+    if (sketch->no_gpudirect)
+        g_string_append(out, "  gpudirect: false\n");
     if (sketch->nic_mbps % 1000)
         g_string_append_printf(out, "fabric:\n  rate: %uMbps\n", sketch->nic_mbps);
     else if (sketch->nic_mbps)

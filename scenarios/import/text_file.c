@@ -107,3 +107,12 @@ char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at
                   "'%s' is not text; unpack it, or save the tool's output as plain text", path);
     return text;
 }
+
+/* An option has no lines, and its paths start from the working directory. */
+char *path_named_at(const char *name, const Origin *origin)
+{
+    g_autofree char *folder = origin->line ? g_path_get_dirname(origin->source) : NULL;
+    return !folder || strcmp(folder, ".") == 0 || g_path_is_absolute(name)
+               ? g_strdup(name)
+               : g_build_filename(folder, name, NULL);
+}

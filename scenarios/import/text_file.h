@@ -10,3 +10,6 @@ char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at
 
 /* The same for bytes in memory; NULL if they are not text. */
 char *text_clean(const char *bytes, size_t length);
+
+/* A path is relative to the file that names it. The caller frees the result. */
+char *path_named_at(const char *name, const Origin *origin);

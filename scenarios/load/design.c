@@ -20,6 +20,7 @@ struct Design {
     GArray *axes; /* the last changes fastest */
     size_t point_count;
     ServerFiles *server_files;
+    JobFiles *job_files;
 };
 
 static bool parse_run_key(Arena *arena, const Value *key, Layer layer, KeyPath *path,
@@ -34,6 +35,18 @@ static bool parse_run_key(Arena *arena, const Value *key, Layer layer, KeyPath *
                    key->text);
 }
 
+/* A change that could reach inside a job's `env` must find a file's variables there. */
+static bool apply(const Design *self, const Assignment *change, Arena *arena, const Value **tree,
+                  GError **error)
+{
+    enum {
+        ENV_DEPTH = 3 /* jobs.NAME.env */
+    };
+    if (change->path.count > ENV_DEPTH || value_is(change->value, VALUE_MAP))
+        *tree = job_files_resolve(self->job_files, arena, *tree, error);
+    return *tree && assignment_apply(change, arena, tree, error);
+}
+
 static bool apply_changes(Design *self, Arena *arena, const Value *changes, GError **error)
 {
     if (!value_require(changes, VALUE_MAP, "a design", "a map, such as {fabric.rate: 200Gbps}",
@@ -43,7 +56,7 @@ static bool apply_changes(Design *self, Arena *arena, const Value *changes, GErr
          entry++) {
         Assignment change = {.value = value_in_layer(arena, entry->value, LAYER_DESIGN)};
         if (!parse_run_key(arena, entry->key, LAYER_DESIGN, &change.path, error) ||
-            !assignment_apply(&change, arena, &self->tree, error))
+            !apply(self, &change, arena, &self->tree, error))
             return false;
     }
     return true;
@@ -52,7 +65,7 @@ static bool apply_changes(Design *self, Arena *arena, const Value *changes, GErr
 static bool apply_sets(const Design *self, Arena *arena, const Value **tree, GError **error)
 {
     for (guint i = 0; i < self->sets->len; i++)
-        if (!assignment_apply(&g_array_index(self->sets, Assignment, i), arena, tree, error))
+        if (!apply(self, &g_array_index(self->sets, Assignment, i), arena, tree, error))
             return false;
     return true;
 }
@@ -108,7 +121,7 @@ static bool apply_axes(const Design *self, Arena *arena, size_t point, bool job_
     for (guint i = 0; i < self->axes->len; i++) {
         const Axis *axis = &g_array_index(self->axes, Axis, i);
         Assignment assignment = {axis->key, value_at_point(self, i, point)};
-        if (axis->from_job_size == job_sizes && !assignment_apply(&assignment, arena, tree, error))
+        if (axis->from_job_size == job_sizes && !apply(self, &assignment, arena, tree, error))
             return false;
     }
     return true;
@@ -120,7 +133,7 @@ static const Value *tree_at_point(const Design *self, Arena *arena, size_t point
     bool applied = apply_axes(self, arena, point, false, &tree, error) &&
                    apply_sets(self, arena, &tree, error) &&
                    apply_axes(self, arena, point, true, &tree, error);
-    return applied ? tree : NULL;
+    return applied ? job_files_resolve(self->job_files, arena, tree, error) : NULL;
 }
 
 static bool add_job_sizes(Design *self, Arena *arena, GError **error)
@@ -147,6 +160,7 @@ const Design *design_new(Arena *arena, const DesignSpec *spec, GError **error)
 {
     Design *self = arena_array(arena, Design, 1);
     *self = (Design){spec->name, spec->base, spec->sets, arena_new_array(arena, sizeof(Axis)), 1};
+    self->job_files = job_files_new(arena);
     if (value_is_set(spec->changes) && !apply_changes(self, arena, spec->changes, error))
         return NULL;
     self->server_files = server_files_new(arena);
@@ -174,7 +188,8 @@ Scenario *design_scenario(const Design *self, size_t point, GError **error)
     const Value *tree = tree_at_point(self, owned, point, error);
     g_autoptr(GPtrArray) assumptions = findings_new();
     tree = tree ? server_files_underlay(self->server_files, owned, tree, assumptions, error) : NULL;
-    Scenario *scenario = tree ? scenario_new(g_steal_pointer(&owned), tree, error) : NULL;
+    Scenario *scenario =
+        tree ? scenario_new(g_steal_pointer(&owned), tree, self->job_files, error) : NULL;
     if (!scenario)
         return NULL;
     findings_append_copies(scenario->findings, assumptions);

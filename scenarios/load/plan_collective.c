@@ -6,6 +6,7 @@
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/device_names.h"
 #include "scenarios/load/placement.h"
+#include "scenarios/load/plan_graph.h"
 #include "scenarios/load/stages.h"
 
 /* Every pair of ranks has queue pairs and FIFOs of its own, about 4 KB in all. */
@@ -36,11 +37,20 @@ static bool blame(const Planner *self, const Origin *origin)
     return false;
 }
 
+/* What the reader of a shell file could not take from it. */
+static void report_unread(const Planner *self, const Value *value)
+{
+    if (value && value->kind != VALUE_SCALAR && value->text)
+        report_ignored(self->scenario->findings, &value->origin, "%s", value->text);
+}
+
 /* One of the two environments is NULL. */
 static bool read_variables(const Planner *self, NcclEnv *nccl, HcclEnv *hccl)
 {
+    report_unread(self, self->variables);
     for (uint32_t i = 0; self->variables && i < self->variables->count; i++) {
         const Entry *entry = &self->variables->entries[i];
+        report_unread(self, entry->value);
         if (!value_is_set(entry->value))
             continue;
         if (!value_require(entry->value, VALUE_SCALAR, entry->key->text, "text", self->error))
@@ -69,8 +79,15 @@ static bool plan_for_nccl(Planner *self)
     self->job->wire = env.wire;
     self->job->logs_graphs = env.logs_graphs;
     nccl_env_limit_channels(&env, &self->spec);
-    const Communicator *communicator = communicator_new(self->scenario->arena, &self->spec);
-    if (!nccl_choose(&env, communicator, &self->operation, self->error))
+    bool given = value_is_set(self->job->settings->graph);
+    const Communicator *communicator =
+        given ? plan_given_graph(self->scenario, self->job->settings, self->spec, self->error)
+              : communicator_new(self->scenario->arena, &self->spec);
+    if (!communicator)
+        return false;
+    if (given ? !choose_on_given_graph(self->scenario, &env, communicator, &self->operation,
+                                       self->error)
+              : !nccl_choose(&env, communicator, &self->operation, self->error))
         return blame(self, origin_of_variable(self, "NCCL_ALGO"));
     self->job->schedule = schedule_plan(communicator, self->operation);
     self->job->buffer_bytes = schedule_buffer_bytes(&self->job->schedule);
@@ -82,6 +99,10 @@ static bool plan_for_hccl(Planner *self)
     const JobSettings *settings = self->job->settings;
     HcclEnv env = hccl_env_defaults(self->transport.hardware, settings->collective);
     const char *remark = NULL;
+    if (value_is_set(settings->graph))
+        return fail_at(
+            self->error, &settings->graph->origin,
+            "'graph' replays NCCL's rings and trees, but these servers run HCCL; remove it");
     if (!read_variables(self, NULL, &env))
         return false;
     const Origin *roce_switch = origin_of_variable(self, "HCCL_INTRA_ROCE_ENABLE");
@@ -170,8 +191,9 @@ bool plan_collective(Scenario *scenario, JobPlan *job, GError **error)
     const JobSettings *settings = job->settings;
     const GArray *places = place_ranks(scenario, settings, error);
     if (!places || !check_ranks(settings, places->len, error) ||
-        (settings->env && !value_require(settings->env, VALUE_MAP, "env",
-                                         "a map, such as {NCCL_ALGO: Tree}", error)))
+        (settings->env &&
+         !value_require(settings->env, VALUE_MAP, "env",
+                        "a map, such as {NCCL_ALGO: Tree}, or a shell file's name", error)))
         return false;
     const ServerSettings *hardware = &scenario->settings.servers;
     Planner self = {

@@ -84,10 +84,11 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
            plan_faults(self, error);
 }
 
-Scenario *scenario_new(Arena *arena, const Value *written, GError **error)
+Scenario *scenario_new(Arena *arena, const Value *written, JobFiles *files, GError **error)
 {
     Scenario *self = arena_array(arena, Scenario, 1);
     self->arena = arena;
+    self->files = files;
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     if (resolve(self, written, error))
         return self;

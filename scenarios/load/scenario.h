@@ -3,6 +3,7 @@
 
 #include "models/collectives/schedule.h"
 #include "models/collectives/wire_options.h"
+#include "scenarios/import/job_files.h"
 #include "scenarios/load/scenario_settings.h"
 #include "sim/base/finding.h"
 #include "topologies/routes.h"
@@ -61,6 +62,7 @@ typedef struct {
     const Value *parameters; /* the swept keys and their values */
     const Value *written;    /* every layer, merged */
     const Value *resolved;   /* every value in force */
+    JobFiles *files;         /* the study's */
     ScenarioSettings settings;
     ServerGraph *server;
     Topology *topology;
@@ -72,7 +74,7 @@ typedef struct {
 } Scenario;
 
 /* Takes over `arena`, even on failure, when it returns NULL. */
-Scenario *scenario_new(Arena *arena, const Value *written, GError **error);
+Scenario *scenario_new(Arena *arena, const Value *written, JobFiles *files, GError **error);
 void scenario_free(Scenario *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 

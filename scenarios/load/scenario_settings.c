@@ -59,7 +59,11 @@ static const Setting JOB_ROWS[] = {
      .when = "collective=broadcast|reduce"},
     {SETTING(JobSettings, iterations, SETTING_COUNT, "1", "Back to back, with no barrier between"),
      .min = 1, .max = 1e6, .when = "collective"},
-    {SETTING(JobSettings, env, SETTING_FREE_FORM, NULL, "The library's variables"),
+    {SETTING(JobSettings, env, SETTING_FREE_FORM, NULL,
+             "The library's variables: a map, or a shell file of `export` lines"),
+     .when = "collective"},
+    {SETTING(JobSettings, graph, SETTING_FREE_FORM, NULL,
+             "A real job's `NCCL_DEBUG=INFO` log or graph dump, whose rings and trees it follows"),
      .when = "collective"},
     {SETTING(JobSettings, datadist, SETTING_CHOICE, "none",
              "For HCCL on an A3: the job runs in a cluster `managed` by LLM-DataDist, or is "

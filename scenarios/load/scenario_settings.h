@@ -43,6 +43,7 @@ typedef struct {
     int64_t root;
     int64_t iterations;
     const Value *env;
+    const Value *graph;
     DataDist datadist;
 } JobSettings;
 

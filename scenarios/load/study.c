@@ -170,7 +170,7 @@ static double weigh(const Scenario *scenario)
 
 static bool check_runs(const Loader *self)
 {
-    const Study *study = self->study;
+    Study *study = self->study;
     size_t position = 0;
     for (guint d = 0; d < study->designs->len; d++) {
         const Design *design = study->designs->pdata[d];
@@ -178,6 +178,8 @@ static bool check_runs(const Loader *self)
             g_autoptr(Scenario) scenario = design_scenario(design, point, self->error);
             if (!scenario)
                 return false;
+            for (size_t i = 0; i < scenario->settings.jobs.count; i++)
+                study->logs_graphs |= scenario->jobs[i].logs_graphs;
             double weight = weigh(scenario);
             g_array_append_val(study->weights, weight);
             for (guint i = 0; i < study->expectations->len; i++)

@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     GPtrArray *designs;   /* Design */
     GArray *expectations; /* Expectation */
+    bool logs_graphs;     /* in some run */
     size_t run_count;
     GArray *weights; /* double, by position: roughly how much work the run is */
 } Study;

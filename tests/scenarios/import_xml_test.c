@@ -120,3 +120,16 @@ TEST(the_limits_on_depth_and_gpus_hold)
     g_autofree char *wide = nested(0, 65);
     CHECK_IMPORT_REFUSED(wide, "topo:66:", "at most 64 GPUs");
 }
+
+#define ONE_NIC(gdr)                                                                      \
+    "<system version='1'><cpu numaid='0'><pci busid='0000:01:00.0' class='0x030200'>"     \
+    "<gpu dev='0' sm='80'/></pci><nic><net dev='0' speed='100000' gdr='" #gdr "'/></nic>" \
+    "</cpu></system>"
+
+TEST(nics_without_gdr_turn_gpudirect_off)
+{
+    g_autoptr(TestServer) with = server_imported(ONE_NIC(1));
+    g_autoptr(TestServer) without = server_imported(ONE_NIC(0));
+    CHECK(with->scenario->settings.nic.gpudirect);
+    CHECK(!without->scenario->settings.nic.gpudirect);
+}

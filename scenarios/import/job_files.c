@@ -1,0 +1,121 @@
+#include "scenarios/import/job_files.h"
+
+#include "scenarios/import/env_file.h"
+#include "scenarios/import/text_file.h"
+
+typedef enum {
+    FILE_ENV,
+    FILE_GRAPH,
+    FILE_KIND_COUNT,
+} FileKind;
+
+struct JobFiles {
+    GMutex lock;
+    Arena *arena;
+    GHashTable *contents[FILE_KIND_COUNT]; /* by path */
+};
+
+static void job_files_free(void *data)
+{
+    JobFiles *self = data;
+    g_mutex_clear(&self->lock);
+    for (FileKind kind = 0; kind < FILE_KIND_COUNT; kind++)
+        g_hash_table_unref(self->contents[kind]);
+    arena_free(self->arena);
+    g_free(self);
+}
+
+JobFiles *job_files_new(Arena *arena)
+{
+    JobFiles *self = g_new0(JobFiles, 1);
+    g_mutex_init(&self->lock);
+    self->arena = arena_new();
+    for (FileKind kind = 0; kind < FILE_KIND_COUNT; kind++)
+        self->contents[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+    return arena_adopt(arena, self, job_files_free);
+}
+
+static const GraphFile *parse_graph(Arena *arena, const char *path, const char *text,
+                                    GError **error)
+{
+    GraphFile *file = arena_array(arena, GraphFile, 1);
+    file->path = path;
+    if (xml_find_element(text, "graphs"))
+        file->dump = xml_read(&(Import){arena, path}, text, "graphs", error);
+    else
+        file->log = nccl_log_parse(arena, path, text);
+    return file->dump || file->log ? file : NULL;
+}
+
+static const void *read_file(Arena *arena, FileKind kind, const char *path, const Origin *named_at,
+                             GError **error)
+{
+    static const unsigned LARGEST_MIB[] = {[FILE_ENV] = 1, [FILE_GRAPH] = 256};
+    g_autofree char *text = text_file_read(path, LARGEST_MIB[kind], named_at, error);
+    if (!text)
+        return NULL;
+    const char *shown = arena_adopt(arena, g_utf8_make_valid(path, -1), g_free);
+    if (kind == FILE_ENV)
+        return env_file_parse(arena, shown, text, error);
+    return parse_graph(arena, shown, text, error);
+}
+
+static const void *read_once(JobFiles *self, FileKind kind, const Value *name, GError **error)
+{
+    g_autofree char *path = path_named_at(name->text, &name->origin);
+    g_mutex_lock(&self->lock);
+    const void *content = g_hash_table_lookup(self->contents[kind], path);
+    if (!content) {
+        content = read_file(self->arena, kind, path, &name->origin, error);
+        g_hash_table_insert(self->contents[kind], arena_text(self->arena, path), (void *)content);
+    }
+    g_mutex_unlock(&self->lock);
+    return content;
+}
+
+const GraphFile *job_files_graph(JobFiles *self, const Value *name, GError **error)
+{
+    return read_once(self, FILE_GRAPH, name, error);
+}
+
+static const Value *absolute_path(Arena *arena, const Value *name)
+{
+    g_autofree char *path = path_named_at(name->text, &name->origin);
+    g_autofree char *folder = g_get_current_dir();
+    return value_new_scalar(arena,
+                            g_path_is_absolute(path) ? arena_text(arena, path)
+                                                     : arena_printf(arena, "%s/%s", folder, path),
+                            name->origin);
+}
+
+static const Value *resolve_job(JobFiles *self, Arena *arena, const Value *job, GError **error)
+{
+    const Value *graph = value_get(job, "graph");
+    if (value_is(graph, VALUE_SCALAR) && !g_path_is_absolute(graph->text))
+        job = value_with(arena, job, value_new_scalar(arena, "graph", graph->origin),
+                         absolute_path(arena, graph));
+    const Value *env = value_get(job, "env");
+    if (!value_is(env, VALUE_SCALAR))
+        return job;
+    const Value *variables = read_once(self, FILE_ENV, env, error);
+    return variables
+               ? value_with(arena, job, value_new_scalar(arena, "env", env->origin), variables)
+               : NULL;
+}
+
+const Value *job_files_resolve(JobFiles *self, Arena *arena, const Value *scenario, GError **error)
+{
+    const Value *written = value_get(scenario, "jobs");
+    const Value *jobs = written;
+    for (uint32_t i = 0; value_is(written, VALUE_MAP) && i < written->count; i++) {
+        const Entry *entry = &written->entries[i];
+        const Value *job = resolve_job(self, arena, entry->value, error);
+        if (!job)
+            return NULL;
+        if (job != entry->value)
+            jobs = value_with(arena, jobs, entry->key, job);
+    }
+    return jobs == written
+               ? scenario
+               : value_with(arena, scenario, value_new_scalar(arena, "jobs", jobs->origin), jobs);
+}

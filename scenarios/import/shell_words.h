@@ -1,0 +1,33 @@
+/* Splits a shell script into words and expands them, as far as that needs no shell. */
+#pragma once
+
+#include "sim/base/arena.h"
+#include "sim/base/error.h"
+
+typedef struct {
+    Arena *arena;
+    const char *rest;
+    Origin origin;         /* of `rest` */
+    GHashTable *variables; /* borrowed: a name to its text, or to NULL if only a shell could tell */
+    const char *here_end;  /* the word that ends the here-document which follows this line */
+} ShellReader;
+
+typedef enum {
+    SHELL_WORD,
+    SHELL_SEPARATOR,
+    SHELL_CONDITION, /* && or || */
+    SHELL_END,
+    SHELL_UNCLOSED, /* a quote or a bracket */
+} ShellTokenKind;
+
+typedef struct {
+    ShellTokenKind kind;
+    Origin origin;
+    const char *text; /* in the arena */
+    bool needs_shell; /* so the text has holes */
+} ShellToken;
+
+ShellToken shell_next(ShellReader *self);
+
+/* Of the variable's name with which `text` begins; 0 if there is none. */
+size_t shell_name_length(const char *text);

@@ -1,0 +1,13 @@
+/* Makes a job's communicator follow the log or the dump that it names as `graph`. */
+#pragma once
+
+#include "models/collectives/nccl_env.h"
+#include "scenarios/load/scenario.h"
+
+/* In the scenario's arena. NULL on failure. */
+const Communicator *plan_given_graph(Scenario *scenario, const JobSettings *job,
+                                     CommunicatorSpec spec, GError **error);
+
+/* Like nccl_choose(), but keeps to the rings and trees unless NCCL_ALGO names another algorithm. */
+bool choose_on_given_graph(Scenario *scenario, const NcclEnv *env, const Communicator *communicator,
+                           Operation *operation, GError **error);

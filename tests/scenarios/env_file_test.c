@@ -1,0 +1,72 @@
+#include <string.h>
+
+#include "scenarios/import/env_file.h"
+#include "tests/support/program.h"
+#include "tests/support/test.h"
+
+/* "NAME=value@line" for each variable, with "?" for a value that takes a shell. */
+static void check_script(const char *script, const char *want)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    const Value *map = env_file_parse(arena, "env.sh", script, &error);
+    g_autoptr(GString) got = g_string_new(error ? error->message : "");
+    for (uint32_t i = 0; map && i < map->count; i++) {
+        const Value *value = map->entries[i].value;
+        g_string_append_printf(got, "%s%s=%s@%u", i ? " " : "", map->entries[i].key->text,
+                               value_is_set(value) ? value->text : "?", value->origin.line);
+    }
+    CHECK_TEXT(got->str, want);
+}
+
+TEST(words_are_split_and_quoted_as_a_shell_does)
+{
+    check_script("#!/bin/sh\nexport NCCL_A=1 PATH=$PATH:/x \\\n NCCL_B='a $b' # NCCL_C=3\n"
+                 "HCCL_D=\"x;\\\"y\"#z; echo NCCL_E=5\n",
+                 "NCCL_A=1@2 NCCL_B=a $b@3 HCCL_D=x;\"y#z@4");
+    check_script("cat <<EOF\nit's\nNCCL_A=1\nEOF\nNCCL_B=2", "NCCL_B=2@5");
+    check_script("NCCL_A=1\nNCCL_B=2\nunset NCCL_A\nNCCL_B=3", "NCCL_B=3@4");
+    check_script("mpirun -np 8 -x NCCL_A=1 \\\n -x NCCL_B ./test\ngrep -x NCCL_C=1", "NCCL_A=1@1");
+}
+
+TEST(variables_expand_from_earlier_lines)
+{
+    check_script("N=4; E=\nexport NCCL_A=mlx5_$N,${N}0 NCCL_B=${NCCL_B:-7} NCCL_C=${N:-9}\n"
+                 "NCCL_D=${E:-1}${E-2}",
+                 "NCCL_A=mlx5_4,40@2 NCCL_B=7@2 NCCL_C=4@2 NCCL_D=1@3");
+}
+
+TEST(what_takes_a_shell_is_not_guessed)
+{
+    check_script("X=$(echo 1)\nNCCL_A=$X\nNCCL_B=`id`\nNCCL_C=$HOME\nNCCL_D=${X:-2}",
+                 "NCCL_A=?@2 NCCL_B=?@3 NCCL_C=?@4 NCCL_D=?@5");
+    check_script("if true; then\n NCCL_A=1\nfi\ntrue &&\n export NCCL_B=1\nf() { NCCL_C=1; }\n"
+                 "NCCL_D=1",
+                 "NCCL_A=?@2 NCCL_B=?@5 NCCL_C=?@6 NCCL_D=1@7");
+    check_script("\nNCCL_A=\"1\n",
+                 "env.sh:2:1: a quote or a bracket that opens here is never closed; close it");
+}
+
+TEST(changes_merge_over_the_file_and_the_stored_scenario_stands_alone)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "env.sh",
+                  "export NCCL_ALGO=Tree NCCL_PROTO=LL OTHER=1\nexport NCCL_IB_TC=$(cat tc)\n");
+    sandbox_write(box, "a.yaml",
+                  "servers: {preset: host, count: 2}\n"
+                  "jobs: {a: {collective: all_reduce, size: 4KiB, env: env.sh}}\n"
+                  "designs: {plain: {}, ring: {jobs.a.env.NCCL_ALGO: Ring}}\n");
+    CHECK_RUNS(box, "run a.yaml -j 1 --set jobs.a.env.NCCL_PROTO=Simple", 0);
+    CHECK_CONTAINS(box->err, "env.sh:2:1: NCCL_IB_TC has a value that only a shell");
+    CHECK(!strstr(box->err, "OTHER"));
+    CHECK_SQL(box, "SELECT algorithm, protocol FROM jobs ORDER BY design",
+              "Tree|Simple\nRing|Simple\n");
+
+    CHECK_RUNS(box, "show --design plain --scenario", 0);
+    sandbox_write(box, "again.yaml", box->out);
+    sandbox_write(box, "env.sh", "\n\nexport NCCL_ALGO=Rung\n");
+    CHECK_RUNS(box, "schedule again.yaml", 0);
+    CHECK_CONTAINS(box->out, "Tree, Simple");
+    CHECK_RUNS(box, "run a.yaml", 2);
+    CHECK_CONTAINS(box->err, "env.sh:3:1: NCCL rejects 'Rung'");
+}
