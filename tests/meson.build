@@ -37,10 +37,16 @@ suites += [
   'models/schedule_data_test.c',
   'models/schedule_shape_test.c',
   'models/binary_tree_test.c',
+  'models/graph_search_test.c',
+  'models/hccl_env_test.c',
+  'models/kernel_test.c',
+  'models/library_properties_test.c',
+  'models/nccl_env_test.c',
+  'models/tuning_test.c',
 ]
 
 # scenarios/, analysis/ and cli/
-support += ['support/program.c', 'support/study_runs.c']
+support += ['support/program.c', 'support/replay.c', 'support/study_runs.c']
 suites += [
   'scenarios/import_command_test.c',
   'scenarios/import_matrix_test.c',
@@ -53,6 +59,9 @@ suites += [
   'cli/examples_test.c',
   'cli/output_test.c',
   'scenarios/bad_input_test.c',
+  'scenarios/env_file_test.c',
+  'scenarios/graph_dump_test.c',
+  'scenarios/graph_log_test.c',
   'scenarios/job_keys_test.c',
   'scenarios/mutation_test.c',
   'scenarios/override_keys_test.c',

@@ -213,7 +213,7 @@ static uint32_t list_successors(GraphSearch *self, uint8_t from, uint64_t used, 
             continue;
         bool in_mesh =
             distance == PATH_NVL && server_part(self->server, from)->peer_switch == NO_PART;
-        double cost = 1e6 * distance - (in_mesh ? charge(self, from, gpu, 0) : 0);
+        double cost = 1e6 * (int)distance - (in_mesh ? charge(self, from, gpu, 0) : 0);
         uint32_t place = count++;
         for (; place > 0 && costs[place - 1] > cost; place--) {
             costs[place] = costs[place - 1];
@@ -260,6 +260,8 @@ static void try_ends(GraphSearch *self, uint32_t index, uint8_t first, uint8_t s
     const GraphPlan *trial = &self->trial;
     ChannelPlan *channel = &self->trial.channels[index];
     bool balanced = trial->pattern == GRAPH_BALANCED_TREE;
+    /* Ends that do not fit cost a step too: once the links are full, they are all the work. */
+    self->steps_left--;
     uint64_t used = UINT64_C(1) << first | UINT64_C(1) << second;
     for (uint32_t gpu = 0, i = 0; gpu < self->server->gpu_count; gpu++) {
         bool ours = i < self->gpu_count && self->gpus[i] == gpu;
