@@ -35,6 +35,7 @@ model_settings = declare_dependency(
   link_with: static_library('model_settings',
     files(
       'faults/fault_settings.c',
+      'nic/bond_settings.c',
       'nic/dcqcn_settings.c',
       'nic/nic_settings.c',
       'port/port_settings.c',

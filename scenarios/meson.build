@@ -55,6 +55,7 @@ run = declare_dependency(
   link_with: static_library('run',
     files(
       'run/background.c',
+      'run/bond.c',
       'run/channel_wiring.c',
       'run/collective_job.c',
       'run/counters.c',

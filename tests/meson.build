@@ -13,12 +13,14 @@ suites += [
   'sim/engine_test.c',
   'sim/random_test.c',
   'topologies/clos_test.c',
+  'topologies/planes_test.c',
   'topologies/routes_test.c',
   'topologies/server_graph_test.c',
 ]
 
 # models/: the fabric
 suites += [
+  'models/bond_test.c',
   'models/dcqcn_test.c',
   'models/experiments_test.c',
   'models/fabric_properties_test.c',

@@ -6,7 +6,7 @@
 /* Pods of leaves and spines. With several pods, spine s of each joins the s-th group of cores. */
 typedef struct {
     Wiring wiring;
-    int64_t block; /* servers per leaf on rails; NICs per leaf otherwise */
+    int64_t block; /* cables down from a leaf */
     int64_t leaves;
     int64_t leaf_uplinks;
     int64_t pods;
@@ -14,6 +14,40 @@ typedef struct {
     int64_t spine_uplinks;
     int64_t cores_per_group;
 } Shape;
+
+/* What each plane serves. A server deals its ports out to the planes in turn, NIC by NIC. */
+typedef struct {
+    int64_t count;
+    int64_t servers;
+    int64_t cables_per_server;
+    int64_t cables_per_rail; /* of a server: a bond's ports, unless planes part them */
+    int64_t rails;
+    int64_t cables;
+} Planes;
+
+static Planes planes_of(const Topology *topology, const TopologySettings *settings)
+{
+    Planes planes = {MAX(settings->planes, 1), topology->server_count};
+    planes.cables_per_server = topology->nic_count / planes.servers / planes.count;
+    planes.cables_per_rail = planes.count == 1 ? topology->ports_per_nic : 1;
+    planes.rails = planes.cables_per_server / planes.cables_per_rail;
+    planes.cables = planes.servers * planes.cables_per_server;
+    return planes;
+}
+
+/* The NIC or port at the end of one of a plane's cables, which are counted server by server. */
+static DeviceId plane_member(const Topology *topology, const Planes *planes, int64_t plane,
+                             int64_t cable)
+{
+    uint32_t turn = (uint32_t)(cable * planes->count + plane);
+    return topology_port_of(topology, turn / topology->ports_per_nic,
+                            turn % topology->ports_per_nic);
+}
+
+static int64_t rail_of(const Planes *planes, int64_t cable)
+{
+    return cable % planes->cables_per_server / planes->cables_per_rail;
+}
 
 static int64_t uplinks_for(int64_t downlinks, const TopologySettings *settings)
 {
@@ -38,14 +72,13 @@ static int64_t fewest_uppers(int64_t senders, int64_t uplinks, int64_t ports)
     return uppers;
 }
 
-static void shape_leaves(Shape *shape, const Topology *topology, const ClosRequest *request)
+static void shape_leaves(Shape *shape, const Planes *planes, const ClosRequest *request)
 {
     const TopologySettings *settings = request->settings;
-    int64_t servers = topology->server_count;
-    int64_t nics = topology->nics_per_server;
+    int64_t servers = planes->servers;
     bool rails = settings->wiring == WIRING_RAIL;
-    int64_t leaves_per_block = rails ? nics : 1;
-    int64_t cables_per_server = rails ? 1 : nics;
+    int64_t leaves_per_block = rails ? planes->rails : 1;
+    int64_t cables_per_server = rails ? planes->cables_per_rail : planes->cables_per_server;
     int64_t blocks = settings->leaves > 0
                          ? settings->leaves / leaves_per_block
                          : divide_up(servers, MAX(leaf_capacity(request) / cables_per_server, 1));
@@ -76,17 +109,18 @@ static void shape_three_tiers(Shape *shape, int64_t ports)
         MIN(fewest_uppers(shape->pods, shape->spine_uplinks, ports), shape->spine_uplinks);
 }
 
-static bool shape_leaf_spine(Shape *shape, const Topology *topology, const ClosRequest *request,
+static bool shape_leaf_spine(Shape *shape, const Planes *planes, const ClosRequest *request,
                              const char **culprit, GError **error)
 {
     const TopologySettings *settings = request->settings;
     if (settings->wiring == WIRING_RAIL && settings->leaves > 0 &&
-        settings->leaves % topology->nics_per_server != 0) {
+        settings->leaves % planes->rails != 0) {
         *culprit = "leaves";
         return fail_input(error,
-                          "rail wiring needs a leaf per NIC of a server, so a multiple of %u "
+                          "rail wiring needs a leaf per NIC of a server, so a multiple of %" PRId64
+                          " "
                           "leaves, not %" PRId64 "; change it, or set 'wiring: top-of-rack'",
-                          topology->nics_per_server, settings->leaves);
+                          planes->rails, settings->leaves);
     }
     *culprit = "uplinks";
     if (settings->uplinks > 0 && settings->uplinks < settings->spines)
@@ -97,7 +131,7 @@ static bool shape_leaf_spine(Shape *shape, const Topology *topology, const ClosR
     if (settings->uplinks > 0 && settings->oversubscription != 1)
         return fail_input(error, "'uplinks' and 'oversubscription' both set the uplinks of a leaf; "
                                  "keep one of them");
-    shape_leaves(shape, topology, request);
+    shape_leaves(shape, planes, request);
     shape_two_tiers(shape, request);
     int64_t wanted = uplinks_for(shape->block, settings);
     if (settings->oversubscription > 1 && wanted < settings->spines) {
@@ -110,11 +144,11 @@ static bool shape_leaf_spine(Shape *shape, const Topology *topology, const ClosR
     return true;
 }
 
-static bool shape_fat_tree(Shape *shape, const Topology *topology, const ClosRequest *request,
+static bool shape_fat_tree(Shape *shape, const Planes *planes, const ClosRequest *request,
                            const char **culprit, GError **error)
 {
     int64_t smallest = 2;
-    while (smallest * smallest * smallest / 4 < topology->nic_count)
+    while (smallest * smallest * smallest / 4 < planes->cables)
         smallest += 2;
     int64_t k = request->settings->k > 0 ? request->settings->k : smallest;
     *culprit = "k";
@@ -125,8 +159,8 @@ static bool shape_fat_tree(Shape *shape, const Topology *topology, const ClosReq
     if (k < smallest)
         return fail_input(error,
                           "a fat tree with k = %" PRId64 " holds %" PRId64
-                          " NICs, but the servers have %u; use k = %" PRId64,
-                          k, k * k * k / 4, topology->nic_count, smallest);
+                          " NICs, but the servers have %" PRId64 "; use k = %" PRId64,
+                          k, k * k * k / 4, planes->cables, smallest);
     int64_t uplinks = uplinks_for(k / 2, request->settings);
     *shape = (Shape){.wiring = WIRING_TOP_OF_RACK,
                      .block = k / 2,
@@ -139,12 +173,13 @@ static bool shape_fat_tree(Shape *shape, const Topology *topology, const ClosReq
     return true;
 }
 
-static DeviceId add_tier(Topology *topology, const char *stem, int64_t count)
+/* Each plane carries on the numbers of the one before. */
+static DeviceId add_tier(Topology *topology, const char *stem, int64_t plane, int64_t count)
 {
     DeviceId first = topology->device_count;
     for (int64_t i = 0; i < count; i++) {
         char name[32];
-        g_snprintf(name, sizeof name, "%s%" PRId64, stem, i);
+        g_snprintf(name, sizeof name, "%s%" PRId64, stem, plane * count + i);
         topology_add_switch(topology, name);
     }
     return first;
@@ -159,23 +194,26 @@ static void fan_up(Topology *topology, DeviceId lower, int64_t turn, int64_t upl
                          cable);
 }
 
-static int64_t leaf_of(const Shape *shape, const Topology *topology, DeviceId nic)
+static int64_t leaf_of(const Shape *shape, const Planes *planes, int64_t cable)
 {
-    int64_t nics = topology->nics_per_server;
-    if (shape->wiring == WIRING_RAIL)
-        return nic / nics / shape->block * nics + nic % nics;
-    return nic / shape->block;
+    if (shape->wiring != WIRING_RAIL)
+        return cable / shape->block;
+    int64_t servers_per_block = shape->block / planes->cables_per_rail;
+    return cable / planes->cables_per_server / servers_per_block * planes->rails +
+           rail_of(planes, cable);
 }
 
-static void wire(Topology *topology, const Shape *shape, const ClosRequest *request)
+static void wire(Topology *topology, const Shape *shape, const ClosRequest *request, int64_t plane)
 {
+    Planes planes = planes_of(topology, request->settings);
     int64_t per_pod = shape->spines_per_pod;
-    DeviceId leaves = add_tier(topology, "leaf", shape->leaves);
-    DeviceId spines = add_tier(topology, "spine", shape->pods * per_pod);
-    DeviceId cores = add_tier(topology, "core", shape->cores_per_group * per_pod);
+    DeviceId leaves = add_tier(topology, "leaf", plane, shape->leaves);
+    DeviceId spines = add_tier(topology, "spine", plane, shape->pods * per_pod);
+    DeviceId cores = add_tier(topology, "core", plane, shape->cores_per_group * per_pod);
     Cable uplink = fabric_uplink_cable(request->fabric, request->settings);
-    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
-        topology_connect(topology, nic, leaves + (DeviceId)leaf_of(shape, topology, nic),
+    for (int64_t cable = 0; cable < planes.cables; cable++)
+        topology_connect(topology, plane_member(topology, &planes, plane, cable),
+                         leaves + (DeviceId)leaf_of(shape, &planes, cable),
                          fabric_cable(request->fabric));
     int64_t leaves_per_pod = divide_up(shape->leaves, shape->pods);
     for (int64_t leaf = 0; leaf < shape->leaves; leaf++)
@@ -205,22 +243,35 @@ static const char *summarize(const Topology *topology, const Shape *shape,
                         shape->pods > 1 ? cores : "");
 }
 
-static void build_single_switch(Topology *topology, const FabricSettings *fabric)
+/* In each plane, one switch for all or one per rail. */
+static void build_one_tier(Topology *topology, const Planes *planes, const ClosRequest *request)
 {
-    DeviceId hub = add_tier(topology, "switch", 1);
-    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
-        topology_connect(topology, nic, hub, fabric_cable(fabric));
-    g_autofree char *rate = quantity_format(fabric->rate, QUANTITY_LINK_RATE);
+    bool by_rail = request->settings->kind == TOPOLOGY_RAIL_ONLY;
+    for (int64_t plane = 0; plane < planes->count; plane++) {
+        DeviceId first =
+            add_tier(topology, by_rail ? "leaf" : "switch", plane, by_rail ? planes->rails : 1);
+        for (int64_t cable = 0; cable < planes->cables; cable++)
+            topology_connect(topology, plane_member(topology, planes, plane, cable),
+                             first + (DeviceId)(by_rail ? rail_of(planes, cable) : 0),
+                             fabric_cable(request->fabric));
+    }
+    g_autofree char *rate = quantity_format(request->fabric->rate, QUANTITY_LINK_RATE);
     topology->summary =
-        arena_printf(topology->arena, "one switch with %u x %s", topology->nic_count, rate);
+        by_rail ? arena_printf(topology->arena,
+                               "rail-only fabric of %" PRId64 " leaves (%" PRId64 " x %s down)",
+                               planes->rails, planes->cables / planes->rails, rate)
+                : arena_printf(topology->arena, "one switch with %" PRId64 " x %s", planes->cables,
+                               rate);
 }
 
-static bool check_size(const Topology *topology, const Shape *shape, GError **error)
+static bool check_size(const Planes *planes, const Shape *shape, GError **error)
 {
     int64_t spines = shape->pods * shape->spines_per_pod;
     int64_t switches = shape->leaves + spines + shape->cores_per_group * shape->spines_per_pod;
     int64_t cables =
-        topology->nic_count + shape->leaves * shape->leaf_uplinks + spines * shape->spine_uplinks;
+        planes->cables + shape->leaves * shape->leaf_uplinks + spines * shape->spine_uplinks;
+    switches *= planes->count;
+    cables *= planes->count;
     if (switches <= MOST_SWITCHES && cables <= MOST_CABLES)
         return true;
     return fail_input(error,
@@ -229,28 +280,55 @@ static bool check_size(const Topology *topology, const Shape *shape, GError **er
                       switches, cables, MOST_SWITCHES, MOST_CABLES);
 }
 
-bool clos_build(Topology *topology, const ClosRequest *request, const char **culprit,
-                GError **error)
+static bool build_tiers(Topology *topology, const Planes *planes, const ClosRequest *request,
+                        const char **culprit, GError **error)
 {
     const TopologySettings *settings = request->settings;
-    bool one_will_do = topology->nic_count <= request->switch_ports;
-    if (settings->kind == TOPOLOGY_SINGLE_SWITCH ||
-        (settings->kind == TOPOLOGY_AUTO && one_will_do)) {
-        build_single_switch(topology, request->fabric);
-        return true;
-    }
     Shape shape = {0};
     bool shaped = settings->kind == TOPOLOGY_FAT_TREE
-                      ? shape_fat_tree(&shape, topology, request, culprit, error)
-                      : shape_leaf_spine(&shape, topology, request, culprit, error);
+                      ? shape_fat_tree(&shape, planes, request, culprit, error)
+                      : shape_leaf_spine(&shape, planes, request, culprit, error);
     if (!shaped)
         return false;
     if (settings->kind == TOPOLOGY_AUTO && shape.leaves > request->switch_ports)
         shape_three_tiers(&shape, request->switch_ports);
     *culprit = "kind";
-    if (!check_size(topology, &shape, error))
+    if (!check_size(planes, &shape, error))
         return false;
-    wire(topology, &shape, request);
+    for (int64_t plane = 0; plane < planes->count; plane++)
+        wire(topology, &shape, request, plane);
     topology->summary = summarize(topology, &shape, request);
+    return true;
+}
+
+bool clos_build(Topology *topology, const ClosRequest *request, const char **culprit,
+                GError **error)
+{
+    TopologyKind kind = request->settings->kind;
+    Planes planes = planes_of(topology, request->settings);
+    *culprit = "planes";
+    if (planes.cables * planes.count != topology->nic_count)
+        return fail_input(
+            error,
+            "a server's ports (%u) cannot be shared evenly among %" PRId64
+            " planes; change planes or servers.nics, or give each NIC more ports with nic.bond",
+            topology->nic_count / topology->server_count, planes.count);
+    int64_t rail_cables = planes.servers * planes.cables_per_rail;
+    *culprit = "kind";
+    if (kind == TOPOLOGY_RAIL_ONLY && rail_cables > request->switch_ports)
+        return fail_input(error,
+                          "a rail is one switch and needs %" PRId64
+                          " ports, but the switch has %" PRId64
+                          "; raise switch.ports, or use 'kind: auto' with a plane per NIC, which "
+                          "gives each rail its own spines",
+                          rail_cables, request->switch_ports);
+    if (kind == TOPOLOGY_SINGLE_SWITCH || kind == TOPOLOGY_RAIL_ONLY ||
+        (kind == TOPOLOGY_AUTO && planes.cables <= request->switch_ports))
+        build_one_tier(topology, &planes, request);
+    else if (!build_tiers(topology, &planes, request, culprit, error))
+        return false;
+    if (planes.count > 1)
+        topology->summary = arena_printf(topology->arena, "%" PRId64 " planes, each: %s",
+                                         planes.count, topology->summary);
     return true;
 }

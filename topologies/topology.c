@@ -30,17 +30,35 @@ static DeviceId add_device(Topology *self, const char *name)
 
 Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server)
 {
+    return topology_new_bonded(arena, server_count, nics_per_server, 1);
+}
+
+static void add_nic_port(Topology *self, DeviceId id)
+{
+    char name[48];
+    int length = g_snprintf(name, sizeof name, "server%u.nic%u", topology_server_of(self, id),
+                            id % self->nics_per_server);
+    if (self->ports_per_nic > 1) {
+        if (id < topology_card_count(self))
+            g_hash_table_insert(self->ids, arena_text(self->arena, name), GUINT_TO_POINTER(id + 1));
+        g_snprintf(name + length, sizeof name - (size_t)length, ".p%u",
+                   id / topology_card_count(self));
+    }
+    add_device(self, name);
+}
+
+Topology *topology_new_bonded(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
+                              uint32_t ports_per_nic)
+{
     Topology *self = arena_array(arena, Topology, 1);
     *self = (Topology){.server_count = server_count,
                        .nics_per_server = nics_per_server,
-                       .nic_count = server_count * nics_per_server,
+                       .ports_per_nic = ports_per_nic,
+                       .nic_count = server_count * nics_per_server * ports_per_nic,
                        .ids = g_hash_table_new(g_str_hash, g_str_equal),
                        .arena = arena};
-    for (DeviceId id = 0; id < self->nic_count; id++) {
-        char name[32];
-        g_snprintf(name, sizeof name, "server%u.nic%u", id / nics_per_server, id % nics_per_server);
-        add_device(self, name);
-    }
+    for (DeviceId id = 0; id < self->nic_count; id++)
+        add_nic_port(self, id);
     return arena_adopt(arena, self, topology_clear);
 }
 
@@ -131,7 +149,12 @@ bool topology_matches(const Topology *self, GPatternSpec *pattern, DeviceId devi
         return true;
     if (!topology_is_nic(self, device))
         return false;
-    char server[32];
-    g_strlcpy(server, name, strcspn(name, ".") + 1);
-    return g_pattern_spec_match_string(pattern, server);
+    char whole[48];
+    g_strlcpy(whole, name, sizeof whole);
+    for (char *dot = strrchr(whole, '.'); dot; dot = strrchr(whole, '.')) {
+        *dot = '\0';
+        if (g_pattern_spec_match_string(pattern, whole))
+            return true;
+    }
+    return false;
 }

@@ -5,7 +5,8 @@
 #include "sim/base/error.h"
 #include "sim/base/units.h"
 
-/* NICs come first, server by server, then switches. */
+/* NICs come first, server by server, then switches. Each port of a bonded NIC is a device: all
+ * first ports, which stand for their NICs, then all second ports. */
 typedef uint32_t DeviceId;
 #define NO_DEVICE UINT32_MAX
 
@@ -36,7 +37,8 @@ typedef struct {
 typedef struct {
     uint32_t server_count;
     uint32_t nics_per_server;
-    uint32_t nic_count;
+    uint32_t ports_per_nic;
+    uint32_t nic_count; /* counting each port of a bond */
     uint32_t device_count;
     uint32_t cable_count;
     Device *devices;
@@ -47,6 +49,10 @@ typedef struct {
 
 /* Starts with the servers' NICs and no switch. Lives in `arena`. */
 Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server);
+
+/* The same, with ports named like server0.nic0.p1 if a NIC has several. */
+Topology *topology_new_bonded(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
+                              uint32_t ports_per_nic);
 
 /* Copies the name, which must be new. */
 DeviceId topology_add_switch(Topology *self, const char *name);
@@ -62,6 +68,22 @@ static inline DeviceId topology_nic(const Topology *self, uint32_t server, uint3
     return server * self->nics_per_server + index;
 }
 
+static inline uint32_t topology_card_count(const Topology *self)
+{
+    return self->server_count * self->nics_per_server;
+}
+
+static inline DeviceId topology_port_of(const Topology *self, DeviceId nic, uint32_t port)
+{
+    return port * topology_card_count(self) + nic;
+}
+
+/* Of a NIC, or of any of its ports. */
+static inline uint32_t topology_server_of(const Topology *self, DeviceId port)
+{
+    return port / self->nics_per_server % self->server_count;
+}
+
 static inline const char *topology_name(const Topology *self, DeviceId device)
 {
     return self->devices[device].name;
@@ -73,7 +95,7 @@ DeviceId topology_lookup(const Topology *self, const char *name);
 /* The same, with an error that suggests a name. */
 bool topology_find(const Topology *self, const char *name, DeviceId *device, GError **error);
 
-/* Whether a pattern with * and ? names the device or, for a NIC, its server. */
+/* Whether a pattern with * and ? names the device or, for a NIC or a port, what it is part of. */
 bool topology_matches(const Topology *self, GPatternSpec *pattern, DeviceId device);
 
 /* "server0.nic0 to server3.nic7, leaf0 to leaf7", for messages. The caller frees it. */

@@ -9,8 +9,8 @@
 
 static const double PICOSECONDS_PER_METRE = 5000;
 
-static const char *const KINDS[] = {"auto",     "single-switch", "leaf-spine",
-                                    "fat-tree", "custom",        NULL};
+static const char *const KINDS[] = {"auto",      "single-switch", "leaf-spine", "fat-tree",
+                                    "rail-only", "custom",        NULL};
 static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
 static const char *const FABRIC_TYPES[] = {"roce", "infiniband", "iwarp", "tcp", NULL};
 static const char *const ROUTINGS[] = {"ecmp", NULL};
@@ -35,6 +35,10 @@ static const Setting TOPOLOGY_ROWS[] = {
     {SETTING(TopologySettings, k, SETTING_COUNT, "auto",
              "Ports per switch, an even number; the tree holds k^3/4 NICs, filled in order"),
      .min = 2, .max = 80, .word = "auto", .when = "kind=fat-tree"},
+    {SETTING(TopologySettings, planes, SETTING_COUNT, "1",
+             "Unconnected copies of the fabric, which a server's NICs, or their bonded ports, join "
+             "in turn. The other keys describe one copy"),
+     .min = 1, .max = 64, .when = "kind=auto|leaf-spine|fat-tree|rail-only"},
     {SETTING(TopologySettings, oversubscription, SETTING_NUMBER, "1",
              "A leaf's cables down per cable up, such as `2` or `2:1`"),
      .min = 0.125, .max = 128, TIERED},

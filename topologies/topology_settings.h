@@ -9,6 +9,7 @@ typedef enum {
     TOPOLOGY_SINGLE_SWITCH,
     TOPOLOGY_LEAF_SPINE,
     TOPOLOGY_FAT_TREE,
+    TOPOLOGY_RAIL_ONLY,
     TOPOLOGY_CUSTOM,
 } TopologyKind;
 
@@ -25,6 +26,7 @@ typedef struct {
     int64_t uplinks;
     Wiring wiring;
     int64_t k;
+    int64_t planes;
     double oversubscription;
     BitsPerSecond uplink_rate;
     Metres uplink_cable;

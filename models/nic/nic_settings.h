@@ -1,6 +1,7 @@
 /* The `nic` section of a scenario. */
 #pragma once
 
+#include "models/nic/bond_settings.h"
 #include "models/nic/dcqcn_settings.h"
 #include "models/port/port_settings.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     PortSettings port;
     const char *preset;
     bool gpudirect;
+    BondSettings bond;
     int64_t vlan;
     int64_t traffic_class;
     PfcSettings pfc;

@@ -10,7 +10,7 @@ char *scenario_summarize(const Scenario *scenario)
     const ServerSettings *servers = &scenario->settings.servers;
     return g_strdup_printf("%" PRId64 " x %s (%" PRId64 " GPUs, %u NICs), RoCE, %s", servers->count,
                            servers->preset, servers->count * servers->gpus,
-                           scenario->topology->nic_count, scenario->topology->summary);
+                           topology_card_count(scenario->topology), scenario->topology->summary);
 }
 
 static void list_settings(const Value *map, const char *prefix, RunResult *result)

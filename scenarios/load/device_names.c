@@ -27,7 +27,9 @@ GArray *match_devices(const Topology *topology, const Value *pattern, DeviceFilt
     if (!value_require(pattern, VALUE_SCALAR, "this", "a device's name or a pattern", error))
         return NULL;
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(DeviceId));
-    DeviceId named = topology_lookup(topology, pattern->text);
+    /* The name of a bonded NIC matches several ports. */
+    DeviceId named =
+        topology->ports_per_nic > 1 ? NO_DEVICE : topology_lookup(topology, pattern->text);
     DeviceId end = named == NO_DEVICE ? topology->device_count : named + 1;
     g_autoptr(GPatternSpec) spec = g_pattern_spec_new(pattern->text);
     for (DeviceId device = named == NO_DEVICE ? 0 : named; device < end; device++)
@@ -47,6 +49,16 @@ bool require_reachable(const Scenario *scenario, DeviceId a, DeviceId b, const O
     const Topology *topology = scenario->topology;
     if (routes_connect(scenario->routes, a, b))
         return true;
+    TopologyKind kind = scenario->settings.topology.kind;
+    if (kind != TOPOLOGY_CUSTOM)
+        return fail_at(
+            error, origin,
+            "%s is unreachable from %s, since %s; choose a topology that joins them, or keep "
+            "traffic on one rail. A collective changes rails inside a server by PXN, which needs "
+            "NVLink, a rank beside each NIC, NCCL_PXN_DISABLE=0 and perhaps NCCL_CROSS_NIC=0",
+            topology_name(topology, b), topology_name(topology, a),
+            kind == TOPOLOGY_RAIL_ONLY ? "a rail-only fabric has no spines"
+                                       : "they are in different planes");
     DeviceId loose = topology->devices[a].port_count == 0 ? a : b;
     if (topology->devices[loose].port_count == 0)
         return fail_at(error, origin,

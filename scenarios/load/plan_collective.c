@@ -167,7 +167,7 @@ static const uint64_t *list_gpudirect_nics(const Scenario *scenario)
 {
     const Topology *topology = scenario->topology;
     uint64_t *masks = arena_array(scenario->arena, uint64_t, topology->server_count);
-    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
+    for (DeviceId nic = 0; nic < topology_card_count(topology); nic++)
         masks[nic / topology->nics_per_server] |= (uint64_t)scenario->devices[nic].nic->gpudirect
                                                   << nic % topology->nics_per_server;
     return masks;
@@ -213,6 +213,8 @@ bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, G
         check_service_level(&self);
     /* Otherwise all NICs are joined, and the network is used only between servers. */
     bool doubtful = scenario->settings.topology.kind == TOPOLOGY_CUSTOM ||
+                    scenario->settings.topology.kind == TOPOLOGY_RAIL_ONLY ||
+                    scenario->settings.topology.planes > 1 ||
                     self.transport.rules.detour != ROCE_FOR_NOTHING;
     return !doubtful || check_reachable(&self);
 }

@@ -21,6 +21,11 @@ static bool check_nic(const Scenario *scenario, DeviceId device, GError **error)
                        "a path MTU of %" PRId64 " needs an interface MTU of %" PRId64
                        ", but %s has %" PRId64 "; raise its mtu, or leave path_mtu out",
                        path_mtu, path_mtu + 96, name, nic->port.mtu);
+    if (bond_port_count(&nic->bond) != scenario->topology->ports_per_nic)
+        return fail_at(
+            error, blame(scenario, nic, "nic.bond"),
+            "all NICs have the same number of ports, but %s would differ; set the bond under 'nic'",
+            name);
     if (nic->dcqcn.max_rate > 0 && nic->dcqcn.min_rate > nic->dcqcn.max_rate)
         return fail_at(error, blame(scenario, nic, "nic.dcqcn.min_rate"),
                        "DCQCN's min_rate is above its max_rate on %s; lower it", name);

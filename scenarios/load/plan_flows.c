@@ -1,4 +1,6 @@
 /* Works out the flows of `flows` and `pattern` jobs. */
+#include <string.h>
+
 #include "scenarios/load/device_names.h"
 #include "scenarios/load/placement.h"
 #include "scenarios/load/stages.h"
@@ -59,12 +61,20 @@ static bool add_flow(Scenario *scenario, JobPlan *job, FlowPlan flow, const Orig
     return require_reachable(scenario, flow.from, flow.to, origin, error);
 }
 
+static bool find_nic(const Topology *topology, const Value *name, DeviceId *nic, GError **error)
+{
+    return find_device(topology, name, WANT_NIC, nic, error) &&
+           (!strstr(name->text, ".p") ||
+            fail_at(error, &name->origin, "%s is a port, which the bond chooses; name its NIC",
+                    name->text));
+}
+
 static bool plan_flow(Scenario *scenario, JobPlan *job, const FlowSettings *settings,
                       GError **error)
 {
     FlowPlan flow = {.size = settings->size, .start = settings->start, .dscp = settings->dscp};
-    if (!find_device(scenario->topology, settings->from, WANT_NIC, &flow.from, error) ||
-        !find_device(scenario->topology, settings->to, WANT_NIC, &flow.to, error))
+    if (!find_nic(scenario->topology, settings->from, &flow.from, error) ||
+        !find_nic(scenario->topology, settings->to, &flow.to, error))
         return false;
     if (flow.from == flow.to)
         return fail_at(error, &settings->to->origin,

@@ -41,8 +41,8 @@ static bool add_link(Scenario *scenario, const Value *written, GError **error)
             return false;
         if (topology_is_nic(topology, ends[i]) && topology->devices[ends[i]].port_count > 0)
             return fail_at(error, &name->origin,
-                           "%s already has a cable, and a NIC has one port; remove one, or raise "
-                           "servers.nics",
+                           "%s already has a cable, and a NIC has one port; remove one, raise "
+                           "servers.nics, or set nic.bond and name ports, as in server0.nic0.p1",
                            name->text);
     }
     if (ends[0] == ends[1])
@@ -96,7 +96,8 @@ static bool build_regular(Scenario *scenario, GError **error)
     }
     static const char *const UPLINK_KEYS[] = {"topology.oversubscription", "topology.uplink_rate",
                                               "topology.uplink_cable", "topology.wiring"};
-    bool one_switch = scenario->topology->device_count == scenario->topology->nic_count + 1;
+    bool one_switch = scenario->topology->device_count ==
+                      scenario->topology->nic_count + settings->topology.planes;
     for (size_t i = 0;
          one_switch && settings->topology.kind == TOPOLOGY_AUTO && i < G_N_ELEMENTS(UPLINK_KEYS);
          i++) {
@@ -114,8 +115,9 @@ static bool build_regular(Scenario *scenario, GError **error)
 bool plan_topology(Scenario *scenario, GError **error)
 {
     const ScenarioSettings *settings = &scenario->settings;
-    scenario->topology = topology_new(scenario->arena, (uint32_t)settings->servers.count,
-                                      (uint32_t)settings->servers.nics);
+    scenario->topology =
+        topology_new_bonded(scenario->arena, (uint32_t)settings->servers.count,
+                            (uint32_t)settings->servers.nics, bond_port_count(&settings->nic.bond));
     return settings->topology.kind == TOPOLOGY_CUSTOM ? build_custom(scenario, error)
                                                       : build_regular(scenario, error);
 }

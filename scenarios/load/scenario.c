@@ -10,7 +10,8 @@ const char *const JOB_KIND_NAMES[] = {"collective", "flows", "pattern", NULL};
 static bool check_cluster_size(const Scenario *self, GError **error)
 {
     const ServerSettings *servers = &self->settings.servers;
-    if (servers->count * servers->gpus <= MOST_GPUS && servers->count * servers->nics <= MOST_NICS)
+    int64_t ports = servers->nics * bond_port_count(&self->settings.nic.bond);
+    if (servers->count * servers->gpus <= MOST_GPUS && servers->count * ports <= MOST_NICS)
         return true;
     return fail_at(error, origin_of(self->written, "servers.count"),
                    "%" PRId64 " servers have over the limit of %d GPUs or NICs; use fewer",

@@ -2,6 +2,7 @@
 
 #include "models/faults/faults.h"
 #include "models/port/pfc.h"
+#include "scenarios/run/bond.h"
 
 /* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
 enum {
@@ -45,15 +46,16 @@ static void build_servers(Fabric *self)
         self->servers[server] =
             server % supernode
                 ? self->servers[server - 1]
-                : engine_add_partition(self->engine,
-                                       SLOTS_PER_PORT * topology->nics_per_server * members);
+                : engine_add_partition(self->engine, SLOTS_PER_PORT * topology->nics_per_server *
+                                                         topology->ports_per_nic * members);
     }
     self->buses = buses_new(self->arena, self->scenario->server, topology->server_count);
+    self->bond_turns = arena_array(self->arena, uint32_t, topology_card_count(topology));
     self->nics = arena_array(self->arena, Nic, topology->nic_count);
     for (DeviceId id = 0; id < topology->nic_count; id++) {
         const DevicePlan *plan = &self->scenario->devices[id];
         nic_init(&self->nics[id],
-                 &(NicSpec){self->servers[id / topology->nics_per_server], &self->pool, plan->nic,
+                 &(NicSpec){self->servers[topology_server_of(topology, id)], &self->pool, plan->nic,
                             plan->ports[0].headroom, stream_of(self, topology_name(topology, id))});
     }
 }
@@ -141,14 +143,22 @@ void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2]
 {
     const Scenario *scenario = self->scenario;
     uint32_t nics = scenario->topology->nics_per_server;
-    QueuePairEnd ends[2] = {describe_end(self, spec, false), describe_end(self, spec, true)};
+    uint64_t source_port = random_below(&self->nics[spec->from].random, SOURCE_PORTS);
+    uint64_t five_tuple = source_port << 48 | (uint64_t)spec->from << 24 | spec->to;
+    BondPorts ports = bond_choose_ports(self, spec, five_tuple);
+    ConnectionSpec by_port = *spec;
+    by_port.from = ports.sending;
+    by_port.to = ports.receiving;
+    QueuePairEnd ends[2] = {describe_end(self, &by_port, false),
+                            describe_end(self, &by_port, true)};
+    ends[0].address = scenario->routes->addresses[ports.returning];
+    if (ports.receiving != spec->to)
+        ends[1].address = scenario->routes->addresses[ports.receiving];
     ends[0].from_memory = buses_route(self->buses, spec->from / nics, spec->from_memory,
                                       server_nic_part(scenario->server, spec->from % nics));
     ends[1].to_memory =
         buses_route(self->buses, spec->to / nics,
                     server_nic_part(scenario->server, spec->to % nics), spec->to_memory);
-    uint64_t source_port = random_below(&self->nics[spec->from].random, SOURCE_PORTS);
-    uint64_t five_tuple = source_port << 48 | (uint64_t)spec->from << 24 | spec->to;
-    queue_pairs_connect(ends, scenario_path_mtu(scenario, spec->from, spec->to),
+    queue_pairs_connect(ends, scenario_path_mtu(scenario, ports.sending, ports.receiving),
                         (uint32_t)random_mix(five_tuple), made);
 }

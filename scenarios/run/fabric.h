@@ -14,6 +14,7 @@ typedef struct {
     Partition **servers;
     Buses *buses;
     Nic *nics;
+    uint32_t *bond_turns; /* by NIC: the queue pairs that it has dealt out to its ports */
     Switch *switches;
     uint32_t switch_count;
 } Fabric;

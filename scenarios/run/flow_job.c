@@ -53,6 +53,15 @@ static double flow_progress(const Job *job)
     return total > 0 ? delivered / total : 1;
 }
 
+/* Without the port of a bond. */
+static const char *nic_name(RunResult *result, const Topology *topology, DeviceId nic)
+{
+    char name[48];
+    g_snprintf(name, sizeof name, "server%u.nic%u", topology_server_of(topology, nic),
+               nic % topology->nics_per_server);
+    return result_text(result, name);
+}
+
 static void flow_report(const Job *job, JobResult *figures, RunResult *result)
 {
     const Topology *topology = job->fabric->scenario->topology;
@@ -65,8 +74,8 @@ static void flow_report(const Job *job, JobResult *figures, RunResult *result)
         bool finished = part->ended_at != TIME_NEVER && !part->failed;
         FlowResult row = {
             .job = figures->name,
-            .from = result_text(result, topology_name(topology, flow->plan->from)),
-            .to = result_text(result, topology_name(topology, flow->plan->to)),
+            .from = nic_name(result, topology, flow->plan->from),
+            .to = nic_name(result, topology, flow->plan->to),
             .size_bytes = flow->plan->size,
             .delivered_bytes = queue_pair_received_bytes(flow->ends[1]),
             .start_us = time_in_us(flow->plan->start),

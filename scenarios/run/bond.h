@@ -1,0 +1,14 @@
+/* Chooses the ports of bonded NICs that a connection uses. Each port is a Nic of its own, and those
+ * of a card share its place on the server's buses. */
+#pragma once
+
+#include "scenarios/run/fabric.h"
+
+typedef struct {
+    DeviceId sending;   /* chosen by the sender's bond */
+    DeviceId receiving; /* by the last switch; acknowledgements leave from it too */
+    DeviceId returning; /* where they come in, chosen by the sender's switch */
+} BondPorts;
+
+/* Without a bond, these are the connection's own NICs. */
+BondPorts bond_choose_ports(Fabric *fabric, const ConnectionSpec *spec, uint64_t five_tuple);
