@@ -33,7 +33,9 @@ static char *format_fragment(const Import *import)
     GString *out = g_string_new(NULL);
     g_autofree char *source = g_strdup_printf("%s (%s).", import->path, import->format);
     put_comment(out, "Imported from ", source);
-    put_comment(out, "", "Name this file under 'include' in a scenario that sets servers.count.");
+    put_comment(out, "Name this file under 'include' in a scenario that sets ",
+                import->format == IBNETDISCOVER_IMPORTER.name ? "servers.preset."
+                                                              : "servers.count.");
     for (guint i = 0; i < import->assumptions->len; i++)
         put_comment(out, "Assumed: ", g_array_index(import->assumptions, Assumption, i).text);
     return g_string_free(g_string_append(out, import->yaml), FALSE);
@@ -48,10 +50,11 @@ static const Import *import_all(Arena *arena, char *const *paths, GError **error
         if (!other)
             return NULL;
         if (strcmp(first->yaml, other->yaml) != 0) {
-            error_set(error, ERROR_INPUT, NULL,
-                      "'%s' and '%s' describe different servers, and a scenario has one kind; "
-                      "import them one at a time",
-                      first->path, other->path);
+            error_set(
+                error, ERROR_INPUT, NULL,
+                "'%s' and '%s' describe different servers or fabrics, and a scenario has one kind; "
+                "import them one at a time",
+                first->path, other->path);
             return NULL;
         }
     }
@@ -105,7 +108,7 @@ static int execute(const Options *options, GError **error)
 const Command IMPORT_COMMAND = {
     "import",
     "FILE...",
-    "Turn nvidia-smi, npu-smi or NCCL topology output into a scenario fragment",
+    "Turn nvidia-smi, npu-smi, NCCL or ibnetdiscover output into a scenario fragment",
     "  nvidia-smi topo -m > topo.txt\n"
     "  fabricsim import topo.txt -o server.yaml\n",
     OPTIONS_OUTPUT,

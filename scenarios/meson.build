@@ -4,6 +4,8 @@ load = declare_dependency(
     files(
       'import/device_matrix.c',
       'import/env_file.c',
+      'import/ib_subnet.c',
+      'import/ibnetdiscover.c',
       'import/importer.c',
       'import/job_files.c',
       'import/matrix_tree.c',

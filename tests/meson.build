@@ -51,6 +51,7 @@ suites += [
 support += ['support/program.c', 'support/replay.c', 'support/study_runs.c']
 suites += [
   'scenarios/import_command_test.c',
+  'scenarios/import_fabric_test.c',
   'scenarios/import_matrix_test.c',
   'scenarios/import_text_test.c',
   'scenarios/import_xml_test.c',

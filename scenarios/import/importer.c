@@ -11,7 +11,7 @@ enum {
 };
 
 static const Importer *const IMPORTERS[] = {&NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER,
-                                            &NPU_SMI_IMPORTER};
+                                            &NPU_SMI_IMPORTER, &IBNETDISCOVER_IMPORTER};
 
 void import_assume(Import *self, const char *key, const char *format, ...)
 {

@@ -28,6 +28,7 @@ typedef struct {
 
 extern const Importer NVIDIA_SMI_IMPORTER;
 extern const Importer NPU_SMI_IMPORTER;
+extern const Importer IBNETDISCOVER_IMPORTER;
 extern const Importer NCCL_TOPOLOGY_IMPORTER;
 
 /* `named_at`, which may be NULL, is where the path was written. NULL on failure. */
