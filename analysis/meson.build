@@ -5,6 +5,15 @@ analysis = declare_dependency(
   dependencies: [load, sqlite],
   link_with: static_library('analysis',
     schema_files[1],
-    files('database.c', 'store.c', 'verdict.c'),
+    files(
+      'bottleneck.c',
+      'comparison.c',
+      'contenders.c',
+      'database.c',
+      'differences.c',
+      'statistics.c',
+      'store.c',
+      'verdict.c',
+    ),
     link_with: schema_library,
     dependencies: [load, sqlite]))

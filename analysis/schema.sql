@@ -37,6 +37,29 @@ CREATE TABLE stored_counters (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE stored_fabric (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    switches INTEGER,
+    nics INTEGER,
+    cables INTEGER,
+    cost REAL,
+    span_us REAL,
+    spine_share REAL,
+    uplink_imbalance REAL,
+    uplink_mean_load REAL,
+    oversubscription REAL,
+    nic_link_load REAL,
+    busiest_nic_link TEXT,
+    switch_link_load REAL,
+    busiest_switch_link TEXT,
+    blocked_us REAL,
+    most_blocked_port TEXT,
+    rate_cuts INTEGER,
+    timeouts INTEGER,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE stored_host (
     run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
     item INTEGER NOT NULL,
@@ -62,6 +85,7 @@ CREATE TABLE stored_job (
     time_us REAL,
     algbw_GBps REAL,
     busbw_GBps REAL,
+    tail_us REAL,
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -122,10 +146,16 @@ FROM stored_run
 LEFT JOIN stored_counters ON stored_counters.run = id
 LEFT JOIN stored_host ON stored_host.run = id;
 
+CREATE VIEW fabrics AS
+SELECT study, run, design, parameters, switches, nics, cables, cost, span_us, spine_share,
+       uplink_imbalance, uplink_mean_load, oversubscription, nic_link_load, busiest_nic_link,
+       switch_link_load, busiest_switch_link, blocked_us, most_blocked_port, rate_cuts, timeouts
+FROM stored_fabric JOIN stored_run ON run = id;
+
 CREATE VIEW jobs AS
 SELECT study, run, design, parameters, name AS job, kind, stored_job.outcome, collective,
        size_bytes, ranks, algorithm, protocol, channels, buffer_bytes, iterations, time_us,
-       algbw_GBps, busbw_GBps
+       algbw_GBps, busbw_GBps, tail_us
 FROM stored_job JOIN stored_run ON run = id;
 
 CREATE VIEW flows AS

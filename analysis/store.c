@@ -1,6 +1,8 @@
 #include "analysis/store.h"
 
+#include <inttypes.h>
 #include <json-glib/json-glib.h>
+#include <string.h>
 
 #include "sim/base/words.h"
 
@@ -37,7 +39,7 @@ typedef struct {
 } Part;
 
 enum {
-    PART_COUNT = 7
+    PART_COUNT = 8
 };
 
 /* Port counters come last, so that a reader can stop before them. */
@@ -45,6 +47,7 @@ static void list_parts(RunResult *run, GArray *findings, Part parts[PART_COUNT])
 {
     const Part all[PART_COUNT] = {
         {"stored_counters", COUNTER_FIELDS, NULL, &run->counters},
+        {"stored_fabric", FABRIC_FIELDS, NULL, &run->fabric},
         {"stored_host", HOST_FIELDS, NULL, &run->host},
         {"stored_job", JOB_FIELDS, run->jobs},
         {"stored_flow", FLOW_FIELDS, run->flows},
@@ -197,6 +200,20 @@ GArray *store_list_studies(Database *database, GStringChunk *strings, GError **e
     Part part = {"studies", STUDY_FIELDS, studies};
     bool read = select_into(database, &part, "WHERE study > ? ORDER BY study", 0, strings, error);
     return read ? g_steal_pointer(&studies) : NULL;
+}
+
+const StudyRecord *store_find_study(const GArray *studies, const char *wanted)
+{
+    const StudyRecord *found = NULL;
+    for (guint i = 0; i < studies->len; i++) {
+        const StudyRecord *study = &g_array_index(studies, StudyRecord, i);
+        g_autofree char *number = g_strdup_printf("%" PRId64, study->study);
+        if (wanted && strcmp(wanted, number) == 0)
+            return study;
+        if (!wanted || strcmp(wanted, study->name) == 0)
+            found = study;
+    }
+    return found;
 }
 
 bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error)

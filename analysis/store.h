@@ -21,6 +21,9 @@ bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GErro
 /* StudyRecords, oldest first, whose text is in `strings`. NULL on failure. */
 GArray *store_list_studies(Database *database, GStringChunk *strings, GError **error);
 
+/* By number, or else the latest of that name; the latest for NULL. NULL if there is none. */
+const StudyRecord *store_find_study(const GArray *studies, const char *wanted);
+
 /* Leaves `study` alone if there is no such run. */
 bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error);
 

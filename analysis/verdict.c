@@ -30,6 +30,8 @@ static GArray *take_readings(const Expectation *expectation, const RunResult *ru
     MetricScope scope = expectation->scope;
     if (scope == METRIC_OF_RUN)
         take(readings, expectation->field, run, NULL);
+    if (scope == METRIC_OF_FABRIC)
+        take(readings, expectation->field, &run->fabric, NULL);
     if (scope == METRIC_OF_COUNTERS)
         take(readings, expectation->field, &run->counters, NULL);
     for (guint i = 0; scope == METRIC_OF_JOBS && i < run->jobs->len; i++) {

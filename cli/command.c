@@ -66,14 +66,18 @@ static bool take_argument(Options *self, const Command *command, const GArray *e
                       command->argument, command->name);
 }
 
-static bool check_values(Options *self, gboolean json, gboolean csv, GError **error)
+static bool check_values(Options *self, gboolean json, gboolean csv, gboolean markdown,
+                         GError **error)
 {
     self->format = json ? FORMAT_JSON : FORMAT_TABLE;
     self->format = csv ? FORMAT_CSV : self->format;
+    self->format = markdown ? FORMAT_MARKDOWN : self->format;
     if (!self->database)
         self->database = g_strdup("fabricsim.db");
     if (json && csv)
         return fail_input(error, "--json and --csv exclude each other; choose one");
+    if (markdown && (json || csv || self->scenario))
+        return fail_input(error, "--markdown excludes --json, --csv and --scenario; choose one");
     if (self->flows + self->ports + self->scenario > 1)
         return fail_input(error, "--flows, --ports and --scenario exclude each other; choose one");
     if (self->scenario && csv)
@@ -104,6 +108,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         .jobs = (int)MIN(g_get_num_processors(), MOST_THREADS), .threads = 1, .steps = 16};
     gboolean json = FALSE;
     gboolean csv = FALSE;
+    gboolean markdown = FALSE;
     /* Text is taken as a file name, which GLib passes on whatever the locale is. */
     const OptionRow rows[] = {
         {OPTIONS_SCENARIO,
@@ -118,6 +123,13 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output, "Write to this file", "FILE"}},
         {OPTIONS_JSON, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
         {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
+        {OPTIONS_MARKDOWN, {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print Markdown"}},
+        {OPTIONS_COMPARE,
+         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &self->baseline,
+          "The design that ratios refer to (the first)", "NAME"}},
+        {OPTIONS_COMPARE,
+         {"all-settings", 0, 0, G_OPTION_ARG_NONE, &self->all_settings,
+          "Also list the differences that follow from presets"}},
         {OPTIONS_FLOWS,
          {"flows", 0, 0, G_OPTION_ARG_NONE, &self->flows, "A row for each flow, not each job"}},
         {OPTIONS_RUN,
@@ -157,7 +169,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         return true;
     }
     return take_argument(self, command, entries, rest, error) &&
-           check_values(self, json, csv, error);
+           check_values(self, json, csv, markdown, error);
 }
 
 void options_clear(Options *self)
@@ -167,5 +179,6 @@ void options_clear(Options *self)
     g_free(self->output);
     g_strfreev(self->sets);
     g_free(self->design);
+    g_free(self->baseline);
     g_free(self->database);
 }

@@ -13,6 +13,7 @@ typedef enum {
     FORMAT_TABLE,
     FORMAT_JSON,
     FORMAT_CSV,
+    FORMAT_MARKDOWN,
 } OutputFormat;
 
 typedef enum {
@@ -25,6 +26,8 @@ typedef enum {
     OPTIONS_SCHEDULE = 1 << 6,
     OPTIONS_FLOWS = 1 << 7,
     OPTIONS_OUTPUT = 1 << 8,
+    OPTIONS_MARKDOWN = 1 << 9,
+    OPTIONS_COMPARE = 1 << 10,
 } OptionGroups;
 
 /* Owns its strings. */
@@ -34,6 +37,7 @@ typedef struct {
     char *output;
     char **sets;
     char *design;
+    char *baseline;
     char *database;
     OutputFormat format;
     int jobs;
@@ -42,6 +46,7 @@ typedef struct {
     gboolean flows;
     gboolean ports;
     gboolean scenario;
+    gboolean all_settings;
     int rank;
     int steps;
     gboolean help;
@@ -61,6 +66,7 @@ extern const Command RUN_COMMAND;
 extern const Command SCHEDULE_COMMAND;
 extern const Command LIST_COMMAND;
 extern const Command SHOW_COMMAND;
+extern const Command COMPARE_COMMAND;
 extern const Command IMPORT_COMMAND;
 extern const Command PRESETS_COMMAND;
 extern const Command SETTINGS_COMMAND;

@@ -102,6 +102,7 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
     json_put_records(builder, "jobs", JOB_FIELDS, run->jobs);
     json_put_records(builder, "flows", FLOW_FIELDS, run->flows);
     add_record(json_builder_set_member_name(builder, "counters"), COUNTER_FIELDS, &run->counters);
+    add_record(json_builder_set_member_name(builder, "fabric"), FABRIC_FIELDS, &run->fabric);
     if (with_ports)
         json_put_records(builder, "ports", PORT_COUNTER_FIELDS, run->ports);
     json_begin_list(builder, "findings");

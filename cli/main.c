@@ -8,8 +8,8 @@
 #include "sim/base/words.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,     &SCHEDULE_COMMAND, &LIST_COMMAND,
-                                          &SHOW_COMMAND,    &IMPORT_COMMAND,   &PRESETS_COMMAND,
-                                          &SETTINGS_COMMAND};
+                                          &SHOW_COMMAND,    &COMPARE_COMMAND,  &IMPORT_COMMAND,
+                                          &PRESETS_COMMAND, &SETTINGS_COMMAND};
 
 static void print_usage(FILE *stream)
 {
@@ -17,7 +17,7 @@ static void print_usage(FILE *stream)
                    "Usage: fabricsim COMMAND [OPTION...]\n\n"
                    "Simulates collectives on the fabric of a GPU cluster, packet by packet.\n\n");
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
-        terminal_print(stream, "  %-8s %-8s  %s\n", COMMANDS[i]->name, COMMANDS[i]->argument,
+        terminal_print(stream, "  %-8s %-10s  %s\n", COMMANDS[i]->name, COMMANDS[i]->argument,
                        COMMANDS[i]->summary);
     terminal_print(
         stream, "\nThe smallest scenario file:\n"

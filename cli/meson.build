@@ -1,5 +1,7 @@
 fabricsim_sources = files(
   'command.c',
+  'compare.c',
+  'comparison_output.c',
   'debug_log.c',
   'import.c',
   'json_output.c',

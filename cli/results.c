@@ -95,7 +95,7 @@ static void put_flow_summary(Table *table, const RunResult *run, const JobResult
 }
 
 /* Collectives and flows have different columns, so each kind gets a table. */
-static void print_jobs(const GPtrArray *runs)
+static void print_jobs(const GPtrArray *runs, OutputFormat format)
 {
     bool all_completed = true;
     bool several_jobs = false;
@@ -126,10 +126,10 @@ static void print_jobs(const GPtrArray *runs)
                 table_put(table, "outcome", CELL_TEXT, "%s", job->outcome);
         }
     }
-    table_print(collectives, FORMAT_TABLE);
-    table_print(flows, FORMAT_TABLE);
+    table_print(collectives, format);
+    table_print(flows, format);
     if (several_jobs)
-        terminal_print(stdout, "Pauses, marks and drops are those of the whole fabric.\n");
+        prose_print(format, "Pauses, marks and drops are those of the whole fabric.");
 }
 
 /* Every field of the jobs, the flows or the ports' counters. */
@@ -154,15 +154,20 @@ static void print_records(const GPtrArray *runs, const Options *options)
     table_print(table, options->format);
 }
 
-static void print_topologies(const GPtrArray *runs, const char *announced, FILE *stream)
+static void print_topologies(const GPtrArray *runs, const char *announced, OutputFormat format)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(seen, (void *)(announced ? announced : ""));
     for (guint r = 0; r < runs->len; r++) {
         const RunResult *run = runs->pdata[r];
-        if (run->topology && g_hash_table_add(seen, (void *)run->topology))
-            terminal_print(stream, "Topology%s%s: %s\n", run->design ? " of " : "",
-                           run->design ? run->design : "", run->topology);
+        if (!run->topology || !g_hash_table_add(seen, (void *)run->topology))
+            continue;
+        g_autofree char *line = g_strdup_printf("Topology%s%s: %s", run->design ? " of " : "",
+                                                run->design ? run->design : "", run->topology);
+        if (format == FORMAT_MARKDOWN)
+            prose_print(format, "%s", line);
+        else
+            terminal_print(stdout, "%s\n", line);
     }
 }
 
@@ -179,14 +184,17 @@ static void print_finding(const Finding *finding, const RunResult *run, bool nam
                    finding->message);
 }
 
-/* A finding that several runs share is printed once, without naming a run. */
-static void print_findings(const GPtrArray *runs)
+/* A finding that several runs share is printed once, without naming a run. Collisions are left to
+ * the comparison, if one follows. */
+static void print_findings(const GPtrArray *runs, bool compared)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint r = 0; r < runs->len; r++) {
         const GPtrArray *findings = ((const RunResult *)runs->pdata[r])->findings;
         for (guint i = 0; i < findings->len; i++) {
             char *message = ((Finding *)findings->pdata[i])->message;
+            if (compared && strcmp(((Finding *)findings->pdata[i])->kind, "hash-collision") == 0)
+                continue;
             guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, message));
             g_hash_table_insert(counts, message, GUINT_TO_POINTER(count + 1));
         }
@@ -209,17 +217,19 @@ static void print_findings(const GPtrArray *runs)
 }
 
 void results_print(const StudyRecord *study, const GPtrArray *runs, const Options *options,
-                   const char *announced)
+                   const char *announced, bool compared)
 {
     if (options->format == FORMAT_TABLE) {
-        print_topologies(runs, announced, stdout);
+        print_topologies(runs, announced, FORMAT_TABLE);
         terminal_print(stdout, "\n");
     }
+    if (options->format == FORMAT_MARKDOWN)
+        print_topologies(runs, NULL, FORMAT_MARKDOWN);
     if (options->format == FORMAT_JSON)
         json_print_study(study, runs, options->ports);
     else if (options->format == FORMAT_CSV || options->flows || options->ports)
         print_records(runs, options);
     else
-        print_jobs(runs);
-    print_findings(runs);
+        print_jobs(runs, options->format);
+    print_findings(runs, compared);
 }

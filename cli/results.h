@@ -7,9 +7,9 @@
 #include "cli/command.h"
 
 /* In the format that the options ask for. `announced` is a topology that has been printed already,
- * or NULL. */
+ * or NULL; `compared` says that a comparison follows. */
 void results_print(const StudyRecord *study, const GPtrArray *runs, const Options *options,
-                   const char *announced);
+                   const char *announced, bool compared);
 
 /* Where a remark goes: beside a table on standard output, but never inside JSON or CSV. */
 FILE *results_remark_stream(const Options *options);

@@ -2,11 +2,13 @@
 #include <signal.h>
 
 #include "analysis/verdict.h"
+#include "cli/comparison_output.h"
 #include "cli/debug_log.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/run/runner.h"
+#include "sim/base/words.h"
 
 enum {
     POLL_US = 50000,
@@ -105,12 +107,42 @@ static char *announce(const Study *study, FILE *stream)
     return topology;
 }
 
+static bool check_baseline(const Study *study, const char *baseline, GError **error)
+{
+    if (!baseline)
+        return true;
+    if (study->designs->len < 2)
+        return fail_input(error, "--baseline needs several designs to compare; leave it out");
+    g_autofree const char **names = g_new0(const char *, study->designs->len + 1);
+    for (guint i = 0; i < study->designs->len; i++)
+        names[i] = design_name(study->designs->pdata[i]);
+    g_autofree char *hint = words_suggest(names, baseline);
+    return g_strv_contains(names, baseline) ||
+           fail_input(error, "--baseline: the scenario has no design '%s'; %s", baseline, hint);
+}
+
+static bool is_compared(const Campaign *self, const Options *options)
+{
+    bool for_people = options->format == FORMAT_TABLE || options->format == FORMAT_MARKDOWN;
+    return for_people && self->study->designs->len > 1 &&
+           self->record.stored_runs == self->record.planned_runs;
+}
+
+/* From the database, which has the settings that the runs in memory have let go of. */
+static void compare_designs(const Campaign *self, const Options *options, GError **error)
+{
+    g_autofree char *number = g_strdup_printf("%" PRId64, self->record.study);
+    terminal_print(stdout, "\n");
+    comparison_print(self->database, (const char *const[]){number, NULL}, options, error);
+}
+
 static int execute(const Options *options, GError **error)
 {
     StudyOptions wanted = {(const char *const *)options->sets, options->design};
     g_autoptr(Study) study = study_load(options->argument, &wanted, error);
-    g_autoptr(Database) database =
-        study ? database_open(options->database, DATABASE_WRITE, error) : NULL;
+    g_autoptr(Database) database = study && check_baseline(study, options->baseline, error)
+                                       ? database_open(options->database, DATABASE_WRITE, error)
+                                       : NULL;
     if (!database)
         return exit_status_of(error);
     if (options->threads > 1)
@@ -126,7 +158,9 @@ static int execute(const Options *options, GError **error)
     campaign.record.planned_runs = (int64_t)study->run_count;
     run_all(&campaign, (unsigned)options->jobs, error);
 
-    results_print(&campaign.record, runs, options, topology);
+    results_print(&campaign.record, runs, options, topology, is_compared(&campaign, options));
+    if (is_compared(&campaign, options))
+        compare_designs(&campaign, options, error);
     if (campaign.record.stored_runs > 0)
         terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", campaign.record.study,
                        options->database);
@@ -145,6 +179,7 @@ const Command RUN_COMMAND = {
     "  fabricsim run allreduce.yaml\n"
     "  fabricsim run allreduce.yaml --set servers.count=16 --set "
     "jobs.gradients.env.NCCL_ALGO=Tree\n",
-    OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_FLOWS | OPTIONS_RUN,
+    OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
+        OPTIONS_COMPARE | OPTIONS_FLOWS | OPTIONS_RUN,
     execute,
 };

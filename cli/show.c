@@ -6,21 +6,6 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 
-/* By number, or else the latest of that name, or else the latest. */
-static const StudyRecord *find_study(const GArray *studies, const char *wanted)
-{
-    const StudyRecord *found = NULL;
-    for (guint i = 0; i < studies->len; i++) {
-        const StudyRecord *study = &g_array_index(studies, StudyRecord, i);
-        g_autofree char *number = g_strdup_printf("%" PRId64, study->study);
-        if (wanted && strcmp(wanted, number) == 0)
-            return study;
-        if (!wanted || strcmp(wanted, study->name) == 0)
-            found = study;
-    }
-    return found;
-}
-
 static bool keep_wanted_runs(GPtrArray *runs, const StudyRecord *study, const Options *options,
                              GError **error)
 {
@@ -71,7 +56,7 @@ static void print_study(const StudyRecord *study, const GPtrArray *runs, const O
     if (options->format == FORMAT_TABLE)
         terminal_print(stdout, "Study %" PRId64 ": %s, from %s, %s\n", study->study, study->name,
                        study->source, study->created_at);
-    results_print(study, runs, options, NULL);
+    results_print(study, runs, options, NULL, false);
     if (options->format == FORMAT_TABLE && !options->flows && !options->ports)
         print_settings(runs);
     if (study->stored_runs < study->planned_runs)
@@ -91,7 +76,7 @@ static int execute(const Options *options, GError **error)
     if (!options->argument && !store_find_study_of_run(database, options->run, &of_run, error))
         return exit_status_of(error);
     g_autofree char *number = of_run ? g_strdup_printf("%" PRId64, of_run) : NULL;
-    const StudyRecord *study = find_study(studies, number ? number : options->argument);
+    const StudyRecord *study = store_find_study(studies, number ? number : options->argument);
     if (!study) {
         error_set(error, ERROR_INPUT, NULL,
                   "%s has no study%s%s; 'fabricsim list' shows what it has", options->database,
@@ -115,6 +100,6 @@ const Command SHOW_COMMAND = {
     "  fabricsim show\n"
     "  fabricsim show 3 --ports --csv\n"
     "  fabricsim show 3 --run 17 --scenario > again.yaml\n",
-    OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_FLOWS | OPTIONS_SHOW,
+    OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN | OPTIONS_FLOWS | OPTIONS_SHOW,
     execute,
 };

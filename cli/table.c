@@ -4,6 +4,10 @@
 
 #include "cli/terminal.h"
 
+enum {
+    PROSE_WIDTH = 100
+};
+
 typedef struct {
     CellKind kind;
     size_t width;
@@ -108,8 +112,62 @@ static void append_csv(GString *out, const char *cell)
     g_string_append(out, quoted ? "\"" : "");
 }
 
+static void append_markdown(GString *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("\\`*_[]<>|&~#$", *text))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, g_ascii_isspace(*text) ? ' ' : *text);
+    }
+}
+
+static void print_markdown(const Table *self)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    const Column *columns = &g_array_index(self->columns, Column, 0);
+    for (guint line = 0; line <= self->row_count; line++) {
+        for (guint i = 0; i < self->columns->len; i++) {
+            append_markdown(g_string_append(out, "| "), cell_at(&columns[i], line));
+            g_string_append_c(out, ' ');
+        }
+        g_string_append(out, "|\n");
+        for (guint i = 0; line == 0 && i < self->columns->len; i++)
+            g_string_append(out, columns[i].kind == CELL_NUMBER ? "|--:" : "|---");
+        g_string_append(out, line == 0 ? "|\n" : "");
+    }
+    terminal_print(stdout, "%s\n", out->str);
+}
+
+static void append_wrapped(GString *out, const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    size_t column = 0;
+    for (char **word = words; *word; word++) {
+        bool breaks = column > 0 && column + 1 + width_of(*word) > PROSE_WIDTH;
+        const char *gap = breaks ? "\n  " : " ";
+        g_string_append_printf(out, "%s%s", word == words ? "" : gap, *word);
+        column = (breaks ? 2 : column + 1) + width_of(*word);
+    }
+}
+
+void prose_print(OutputFormat format, const char *text_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, text_format);
+    g_autofree char *raw = g_strdup_vprintf(text_format, arguments);
+    va_end(arguments);
+    g_autofree char *text = g_utf8_make_valid(raw, -1);
+    g_autoptr(GString) out = g_string_new(NULL);
+    (format == FORMAT_MARKDOWN ? append_markdown : append_wrapped)(out, text);
+    terminal_print(stdout, "%s\n%s", out->str, format == FORMAT_MARKDOWN ? "\n" : "");
+}
+
 void table_print(const Table *self, OutputFormat format)
 {
+    if (format == FORMAT_MARKDOWN && self->row_count > 0) {
+        print_markdown(self);
+        return;
+    }
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint line = 0; self->row_count > 0 && line <= self->row_count; line++) {
         g_string_truncate(out, 0);

@@ -1,4 +1,4 @@
-/* Rows of cells, printed aligned or as CSV. Cells name their column, which appears on first use. */
+/* Rows of cells, printed aligned, as CSV or as Markdown. A column appears when a cell names it. */
 #pragma once
 
 #include "cli/command.h"
@@ -24,5 +24,8 @@ void table_put(Table *self, const char *column, CellKind kind, const char *forma
 /* A cell for each field, at full precision. */
 void table_put_record(Table *self, const Field *fields, const void *record);
 
-/* As CSV, or else aligned. A table with no rows prints nothing. */
+/* As CSV or Markdown, or else aligned. A table with no rows prints nothing. */
 void table_print(const Table *self, OutputFormat format);
+
+/* A paragraph beside tables: wrapped for a terminal, or escaped for Markdown. */
+void prose_print(OutputFormat format, const char *text_format, ...) G_GNUC_PRINTF(2, 3);

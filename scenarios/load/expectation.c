@@ -13,6 +13,7 @@ static const struct {
 } SCOPES[] = {
     {"jobs.", JOB_FIELDS, METRIC_OF_JOBS},
     {"counters.", COUNTER_FIELDS, METRIC_OF_COUNTERS},
+    {"fabric.", FABRIC_FIELDS, METRIC_OF_FABRIC},
     {"flows.", FLOW_FIELDS, METRIC_OF_FLOWS},
     {"", RUN_FIELDS, METRIC_OF_RUN},
 };

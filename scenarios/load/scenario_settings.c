@@ -91,7 +91,8 @@ static const SettingTable JOB_SETTINGS = {JOB_ROWS, sizeof(JobSettings), NULL};
 
 static const Setting EXPECT_ROWS[] = {
     {SETTING(ExpectSettings, metric, SETTING_FREE_FORM, NULL,
-             "A JSON name of a run, job or counter, `flows.NAME`, `outcome` or `findings.KIND`"),
+             "A JSON name of a run, job, counter or fabric figure, `flows.NAME`, `outcome` or "
+             "`findings.KIND`"),
      .required = true},
     {SETTING(ExpectSettings, job, SETTING_FREE_FORM, NULL, "Only this job; every job by default")},
     {SETTING(ExpectSettings, design, SETTING_FREE_FORM, NULL, "Only this design")},
@@ -105,6 +106,19 @@ static const Setting EXPECT_ROWS[] = {
     {0},
 };
 static const SettingTable EXPECT_SETTINGS = {EXPECT_ROWS, sizeof(ExpectSettings), NULL};
+
+static const Setting PRICE_ROWS[] = {
+    {.key = "switch",
+     .type = SETTING_NUMBER,
+     .offset = offsetof(PriceSettings, per_switch),
+     .help = "Of one switch",
+     .max = 1e12},
+    {SETTING(PriceSettings, nic, SETTING_NUMBER, NULL, "Of one NIC"), .max = 1e12},
+    {SETTING(PriceSettings, cable, SETTING_NUMBER, NULL, "Of one cable, with its transceivers"),
+     .max = 1e12},
+    {0},
+};
+static const SettingTable PRICE_SETTINGS = {PRICE_ROWS, sizeof(PriceSettings), NULL};
 
 static const Setting SCENARIO_ROWS[] = {
     {SETTING(ScenarioSettings, version, SETTING_COUNT, "1", "Of the file format"), .min = 1,
@@ -138,6 +152,9 @@ static const Setting SCENARIO_ROWS[] = {
      .table = &JOB_SETTINGS, .required = true},
     {SETTING(ScenarioSettings, faults, SETTING_LIST, NULL, "What goes wrong, and when"),
      .table = &FAULT_SETTINGS},
+    {SETTING(ScenarioSettings, prices, SETTING_SECTION, NULL,
+             "For the cost that `compare` prints, in any one currency"),
+     .table = &PRICE_SETTINGS},
     {SETTING(ScenarioSettings, designs, SETTING_FREE_FORM, NULL,
              "A name to the dotted keys that it changes")},
     {SETTING(ScenarioSettings, sweep, SETTING_FREE_FORM, NULL,

@@ -66,6 +66,12 @@ typedef struct {
     const Value *relative_to;
 } ExpectSettings;
 
+typedef struct {
+    double per_switch;
+    double nic;
+    double cable;
+} PriceSettings;
+
 typedef enum {
     FIDELITY_EXACT
 } Fidelity;
@@ -86,6 +92,7 @@ typedef struct {
     const Value *overrides;
     SettingList jobs;   /* JobSettings */
     SettingList faults; /* FaultSettings */
+    PriceSettings prices;
     const Value *designs;
     const Value *sweep;
     SettingList expect; /* ExpectSettings */

@@ -6,6 +6,7 @@
 #include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
 #include "scenarios/run/diagnosis.h"
+#include "scenarios/run/figures.h"
 #include "scenarios/run/job.h"
 #include "scenarios/run/standstill.h"
 
@@ -145,6 +146,7 @@ RunResult *simulation_finish(Simulation *self)
     Outcome outcome = self->outcome;
     for (size_t i = 0; i < self->job_count; i++) {
         job_report(self->jobs[i], self->outcome, result);
+        figures_add_tail(self->jobs[i], result);
         if (self->jobs[i]->has_failed && outcome != OUTCOME_DEADLOCK)
             outcome = OUTCOME_FAILED;
     }
@@ -153,6 +155,7 @@ RunResult *simulation_finish(Simulation *self)
     counters_collect(self->fabric, self->ended_at, result);
     findings_append_copies(result->findings, self->findings);
     diagnose(self->fabric, self->ended_at, result->findings);
+    figures_collect(self->fabric, self->ended_at, result);
     result->host =
         (HostCost){thread_cpu_s() - self->cpu_at_start_s, engine_event_count(self->fabric->engine)};
     return result;

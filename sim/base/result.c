@@ -12,21 +12,14 @@ const Field RUN_FIELDS[] = {
 };
 
 const Field JOB_FIELDS[] = {
-    FIELD(JobResult, name, FIELD_TEXT),
-    FIELD(JobResult, kind, FIELD_TEXT),
-    FIELD(JobResult, outcome, FIELD_TEXT),
-    FIELD(JobResult, collective, FIELD_TEXT),
-    FIELD(JobResult, size_bytes, FIELD_INTEGER),
-    FIELD(JobResult, ranks, FIELD_INTEGER),
-    FIELD(JobResult, algorithm, FIELD_TEXT),
-    FIELD(JobResult, protocol, FIELD_TEXT),
-    FIELD(JobResult, channels, FIELD_INTEGER),
-    FIELD(JobResult, buffer_bytes, FIELD_INTEGER),
-    FIELD(JobResult, iterations, FIELD_INTEGER),
-    FIELD(JobResult, time_us, FIELD_REAL),
-    FIELD(JobResult, algbw_GBps, FIELD_REAL),
-    FIELD(JobResult, busbw_GBps, FIELD_REAL),
-    {0},
+    FIELD(JobResult, name, FIELD_TEXT),          FIELD(JobResult, kind, FIELD_TEXT),
+    FIELD(JobResult, outcome, FIELD_TEXT),       FIELD(JobResult, collective, FIELD_TEXT),
+    FIELD(JobResult, size_bytes, FIELD_INTEGER), FIELD(JobResult, ranks, FIELD_INTEGER),
+    FIELD(JobResult, algorithm, FIELD_TEXT),     FIELD(JobResult, protocol, FIELD_TEXT),
+    FIELD(JobResult, channels, FIELD_INTEGER),   FIELD(JobResult, buffer_bytes, FIELD_INTEGER),
+    FIELD(JobResult, iterations, FIELD_INTEGER), FIELD(JobResult, time_us, FIELD_REAL),
+    FIELD(JobResult, algbw_GBps, FIELD_REAL),    FIELD(JobResult, busbw_GBps, FIELD_REAL),
+    FIELD(JobResult, tail_us, FIELD_REAL),       {0},
 };
 
 const Field FLOW_FIELDS[] = {
@@ -47,6 +40,27 @@ const Field COUNTER_FIELDS[] = {
     FIELD(RunCounters, ecn_marks, FIELD_INTEGER),
     FIELD(RunCounters, cnps, FIELD_INTEGER),
     FIELD(RunCounters, retransmitted_packets, FIELD_INTEGER),
+    {0},
+};
+
+const Field FABRIC_FIELDS[] = {
+    FIELD(FabricFigures, switches, FIELD_INTEGER),
+    FIELD(FabricFigures, nics, FIELD_INTEGER),
+    FIELD(FabricFigures, cables, FIELD_INTEGER),
+    FIELD(FabricFigures, cost, FIELD_REAL),
+    FIELD(FabricFigures, span_us, FIELD_REAL),
+    FIELD(FabricFigures, spine_share, FIELD_REAL),
+    FIELD(FabricFigures, uplink_imbalance, FIELD_REAL),
+    FIELD(FabricFigures, uplink_mean_load, FIELD_REAL),
+    FIELD(FabricFigures, oversubscription, FIELD_REAL),
+    FIELD(FabricFigures, nic_link_load, FIELD_REAL),
+    FIELD(FabricFigures, busiest_nic_link, FIELD_TEXT),
+    FIELD(FabricFigures, switch_link_load, FIELD_REAL),
+    FIELD(FabricFigures, busiest_switch_link, FIELD_TEXT),
+    FIELD(FabricFigures, blocked_us, FIELD_REAL),
+    FIELD(FabricFigures, most_blocked_port, FIELD_TEXT),
+    FIELD(FabricFigures, rate_cuts, FIELD_INTEGER),
+    FIELD(FabricFigures, timeouts, FIELD_INTEGER),
     {0},
 };
 
@@ -80,6 +94,9 @@ RunResult *result_new(void)
                         .settings = g_array_new(FALSE, TRUE, sizeof(UsedSetting)),
                         .findings = findings_new(),
                         .strings = g_string_chunk_new(4096)};
+    for (const Field *field = FABRIC_FIELDS; field->name; field++)
+        if (field->type == FIELD_REAL)
+            *(double *)field_place(field, &self->fabric) = NAN;
     return self;
 }
 
@@ -116,10 +133,18 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
                      .buffer_bytes = INTEGER_NULL,
                      .iterations = INTEGER_NULL,
                      .time_us = NAN,
+                     .tail_us = NAN,
                      .algbw_GBps = NAN,
                      .busbw_GBps = NAN};
     g_array_append_val(self->jobs, job);
     return &g_array_index(self->jobs, JobResult, self->jobs->len - 1);
+}
+
+bool port_counter_is_blocked_time(const PortCounter *row)
+{
+    return g_str_equal(row->counter, "tx_wait_us") ||
+           (g_str_has_prefix(row->counter, "rx_") &&
+            g_str_has_suffix(row->counter, "_pause_duration"));
 }
 
 static void empty_array(GArray **array)

@@ -33,6 +33,7 @@ typedef struct {
     double time_us;
     double algbw_GBps;
     double busbw_GBps;
+    double tail_us; /* the 99th percentile of its flows or ranks */
 } JobResult;
 
 typedef struct {
@@ -53,6 +54,27 @@ typedef struct {
     int64_t cnps;
     int64_t retransmitted_packets;
 } RunCounters;
+
+/* What the fabric is made of and how it was used. docs/comparing.md defines each figure. */
+typedef struct {
+    int64_t switches;
+    int64_t nics;
+    int64_t cables;
+    double cost;
+    double span_us;
+    double spine_share;
+    double uplink_imbalance;
+    double uplink_mean_load;
+    double oversubscription;
+    double nic_link_load;
+    const char *busiest_nic_link;
+    double switch_link_load;
+    const char *busiest_switch_link;
+    double blocked_us;
+    const char *most_blocked_port;
+    int64_t rate_cuts;
+    int64_t timeouts;
+} FabricFigures;
 
 /* One counter of one port. Those that stayed at zero are left out. */
 typedef struct {
@@ -87,6 +109,7 @@ typedef struct {
     const char *program_version;
     const char *scenario; /* resolved, as JSON, which is itself a scenario file */
     RunCounters counters;
+    FabricFigures fabric;
     HostCost host;
     GArray *jobs;     /* JobResult */
     GArray *flows;    /* FlowResult */
@@ -100,6 +123,7 @@ extern const Field RUN_FIELDS[];
 extern const Field JOB_FIELDS[];
 extern const Field FLOW_FIELDS[];
 extern const Field COUNTER_FIELDS[];
+extern const Field FABRIC_FIELDS[];
 extern const Field HOST_FIELDS[];
 extern const Field PORT_COUNTER_FIELDS[];
 extern const Field USED_SETTING_FIELDS[];
@@ -116,6 +140,9 @@ const char *result_text(RunResult *self, const char *text);
 
 /* Appends a job whose figures are all null. The pointer holds until the next is added. */
 JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
+
+/* Whether it counts microseconds for which the port was paused or out of credit. */
+bool port_counter_is_blocked_time(const PortCounter *row);
 
 /* Frees the port counters and the settings' origins, which are large and which the store has. */
 void result_forget_details(RunResult *self);

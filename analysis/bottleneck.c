@@ -1,0 +1,154 @@
+#include "analysis/bottleneck.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Fractions of the run. */
+#define FULL_LOAD 0.8
+#define LONG_BLOCKED 0.1
+/* Of the packet hops. */
+#define MANY_RESENT 0.002
+
+/* Each rule returns its sentence, which the caller frees, or NULL if it does not apply. */
+typedef char *(*Rule)(const RunResult *run);
+
+static const char *setting_of(const RunResult *run, const char *key)
+{
+    for (guint i = 0; i < run->settings->len; i++)
+        if (strcmp(g_array_index(run->settings, UsedSetting, i).key, key) == 0)
+            return g_array_index(run->settings, UsedSetting, i).value;
+    return "";
+}
+
+static const Finding *collision_of(const RunResult *run)
+{
+    for (guint i = 0; i < run->findings->len; i++)
+        if (strcmp(((const Finding *)run->findings->pdata[i])->kind, "hash-collision") == 0)
+            return run->findings->pdata[i];
+    return NULL;
+}
+
+static bool nic_link_is_full(const RunResult *run)
+{
+    return run->fabric.nic_link_load >= FULL_LOAD;
+}
+
+static bool uplinks_are_too_few(const RunResult *run)
+{
+    return run->fabric.oversubscription > 1 && run->fabric.uplink_mean_load >= FULL_LOAD;
+}
+
+static char *unfinished(const RunResult *run)
+{
+    if (strcmp(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) == 0)
+        return NULL;
+    return g_strdup_printf("The run did not complete: its outcome is %s, at %.1f us.", run->outcome,
+                           run->simulated_us);
+}
+
+static char *nic_link(const RunResult *run)
+{
+    if (!nic_link_is_full(run))
+        return NULL;
+    return g_strdup_printf("A NIC's link is the limit: %s was busy %.0f%% of the time.",
+                           run->fabric.busiest_nic_link, 100 * run->fabric.nic_link_load);
+}
+
+static char *oversubscription(const RunResult *run)
+{
+    if (!uplinks_are_too_few(run))
+        return NULL;
+    return g_strdup_printf("The uplinks are oversubscribed %.3g:1, and those of one switch were "
+                           "busy %.0f%% of the time on average.",
+                           run->fabric.oversubscription, 100 * run->fabric.uplink_mean_load);
+}
+
+static char *collisions(const RunResult *run)
+{
+    const Finding *finding = collision_of(run);
+    return finding ? g_strconcat(finding->message, ".", NULL) : NULL;
+}
+
+static char *switch_link(const RunResult *run)
+{
+    const FabricFigures *fabric = &run->fabric;
+    bool explained = nic_link_is_full(run) || uplinks_are_too_few(run) || collision_of(run);
+    if (explained || !(fabric->switch_link_load >= FULL_LOAD))
+        return NULL;
+    return g_strdup_printf("A link between switches is the limit: %s was busy %.0f%% of the time.",
+                           fabric->busiest_switch_link, 100 * fabric->switch_link_load);
+}
+
+static char *loss(const RunResult *run)
+{
+    const RunCounters *counters = &run->counters;
+    if (run->fabric.timeouts <= 0 &&
+        (double)counters->retransmitted_packets <= MANY_RESENT * (double)counters->data_packet_hops)
+        return NULL;
+    return g_strdup_printf("Packets were sent again: %" PRId64 " of them, with %" PRId64
+                           " dropped and %" PRId64 " timeouts.",
+                           counters->retransmitted_packets, counters->drops, run->fabric.timeouts);
+}
+
+static char *rate_cuts(const RunResult *run)
+{
+    const FabricFigures *fabric = &run->fabric;
+    double load = fmax(fabric->nic_link_load, fabric->switch_link_load);
+    if (fabric->rate_cuts <= 0 || load >= FULL_LOAD)
+        return NULL;
+    bool dcqcn = strcmp(setting_of(run, "nic.congestion_control"), "dcqcn") == 0;
+    return g_strdup_printf("%s slowed senders on %" PRId64
+                           " notifications, and no link was busy over %.0f%% of the time.",
+                           dcqcn ? "DCQCN" : "Congestion control", fabric->rate_cuts,
+                           ceil(100 * load));
+}
+
+static char *flow_control(const RunResult *run)
+{
+    const FabricFigures *fabric = &run->fabric;
+    if (!fabric->most_blocked_port || fabric->blocked_us < LONG_BLOCKED * fabric->span_us)
+        return NULL;
+    bool credits = strcmp(setting_of(run, "fabric.type"), "infiniband") == 0;
+    return g_strdup_printf("Port %s was %s for %.0f%% of the time.", fabric->most_blocked_port,
+                           credits ? "out of credit" : "paused",
+                           100 * fmin(fabric->blocked_us / fabric->span_us, 1));
+}
+
+static Bottleneck elsewhere(Arena *arena, const RunResult *run)
+{
+    double load = fmax(run->fabric.nic_link_load, run->fabric.switch_link_load);
+    if (load == 0)
+        return (Bottleneck){"servers", "Nothing crossed the fabric: the time is the servers' own."};
+    return (Bottleneck){
+        "latency-or-servers",
+        arena_printf(arena,
+                     "No link was busy over %.0f%% of the time, and the counters show no lasting "
+                     "congestion. That leaves latency, or the GPUs, NVLink, PCIe and hosts.",
+                     ceil(100 * load))};
+}
+
+Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
+{
+    static const struct {
+        const char *cause;
+        Rule rule;
+    } RULES[] = {
+        {"unfinished", unfinished},
+        {"nic-link", nic_link},
+        {"oversubscription", oversubscription},
+        {"hash-collision", collisions},
+        {"switch-link", switch_link},
+        {"loss", loss},
+        {"rate-cuts", rate_cuts},
+        {"flow-control", flow_control},
+    };
+    Bottleneck found = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++) {
+        g_autofree char *sentence = RULES[i].rule(run);
+        if (sentence && found.cause)
+            found.text = arena_printf(arena, "%s %s", found.text, sentence);
+        else if (sentence)
+            found = (Bottleneck){RULES[i].cause, arena_printf(arena, "%s", sentence)};
+    }
+    return found.cause ? found : elsewhere(arena, run);
+}

@@ -1,0 +1,278 @@
+#include "analysis/comparison.h"
+
+#include <json-glib/json-glib.h>
+#include <string.h>
+
+#include "sim/base/quantity.h"
+#include "sim/base/words.h"
+
+const char *const MEASURE_NAMES[MEASURE_COUNT] = {
+    "time_us",     "algbw_GBps",
+    "busbw_GBps",  "tail_us",
+    "blocked_us",  "ecn_marks",
+    "drops",       "retransmitted_packets",
+    "spine_share", "uplink_imbalance",
+    "switches",    "nics",
+    "cables",      "cost",
+};
+
+const Field COMPARED_JOB_FIELDS[] = {
+    FIELD(ComparedJob, design, FIELD_TEXT),
+    FIELD(ComparedJob, job, FIELD_TEXT),
+    FIELD(ComparedJob, size_bytes, FIELD_INTEGER),
+    FIELD(ComparedJob, seeds, FIELD_INTEGER),
+    FIELD(ComparedJob, outcome, FIELD_TEXT),
+    FIELD(ComparedJob, time_ratio, FIELD_REAL),
+    FIELD(ComparedJob, busbw_ratio, FIELD_REAL),
+    FIELD(ComparedJob, verdict, FIELD_TEXT),
+    {0},
+};
+
+static GPtrArray *new_list(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+/* The run's swept keys but for the seed. */
+static JsonNode *point_of(const RunResult *run)
+{
+    JsonNode *point = json_from_string(run->parameters, NULL);
+    if (point && JSON_NODE_HOLDS_OBJECT(point)) {
+        json_object_remove_member(json_node_get_object(point), "seed");
+        return point;
+    }
+    g_clear_pointer(&point, json_node_unref);
+    return json_from_string("{}", NULL);
+}
+
+static char *describe_parameter(const char *key, JsonNode *value, bool alone)
+{
+    GType type = json_node_get_value_type(value);
+    bool is_size =
+        type == G_TYPE_INT64 && g_str_has_prefix(key, "jobs.") && g_str_has_suffix(key, ".size");
+    g_autofree char *text = NULL;
+    if (is_size)
+        text = quantity_format((double)json_node_get_int(value), QUANTITY_SIZE);
+    else if (type == G_TYPE_STRING)
+        text = json_node_dup_string(value);
+    else if (type == G_TYPE_DOUBLE)
+        text = g_strdup_printf("%.12g", json_node_get_double(value));
+    else
+        text = json_to_string(value, FALSE);
+    return is_size && alone ? g_steal_pointer(&text) : g_strconcat(key, "=", text, NULL);
+}
+
+static const char *describe_point(Arena *arena, JsonObject *point)
+{
+    const char *text = "";
+    g_autoptr(GList) keys = json_object_get_members(point);
+    for (const GList *key = keys; key; key = key->next) {
+        g_autofree char *part =
+            describe_parameter(key->data, json_object_get_member(point, key->data), !keys->next);
+        text = arena_printf(arena, "%s%s%s", text, *text ? ", " : "", part);
+    }
+    return text;
+}
+
+/* A list of Samples for each point, in the order in which the points first appear. */
+static GPtrArray *gather_points(const Comparison *self)
+{
+    GPtrArray *points = new_list(self->arena);
+    g_autoptr(GHashTable) by_place = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint c = 0; c < self->contenders->len; c++) {
+        const GPtrArray *runs = ((const Contender *)self->contenders->pdata[c])->runs;
+        for (guint r = 0; r < runs->len; r++) {
+            g_autoptr(JsonNode) point = point_of(runs->pdata[r]);
+            const char *where = describe_point(self->arena, json_node_get_object(point));
+            GPtrArray *samples = g_hash_table_lookup(by_place, where);
+            if (!samples) {
+                samples = new_list(self->arena);
+                g_hash_table_insert(by_place, (void *)where, samples);
+                g_ptr_array_add(points, samples);
+            }
+            Sample *sample = samples->len ? samples->pdata[samples->len - 1] : NULL;
+            if (!sample || sample->contender != c) {
+                sample = arena_array(self->arena, Sample, 1);
+                *sample =
+                    (Sample){c, arena_adopt(self->arena, json_to_string(point, FALSE), g_free),
+                             where, new_list(self->arena)};
+                g_ptr_array_add(samples, sample);
+            }
+            g_ptr_array_add(sample->runs, runs->pdata[r]);
+        }
+    }
+    return points;
+}
+
+static int by_length(const void *a, const void *b)
+{
+    double excess = (*(RunResult *const *)a)->simulated_us - (*(RunResult *const *)b)->simulated_us;
+    return (excess > 0) - (excess < 0);
+}
+
+static void explain(Arena *arena, Sample *sample)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy(sample->runs, NULL, NULL);
+    g_ptr_array_sort(sorted, by_length);
+    sample->typical = sorted->pdata[sorted->len / 2];
+    sample->bottleneck = bottleneck_of(arena, sample->typical);
+}
+
+static const JobResult *job_named(const RunResult *run, const char *name)
+{
+    for (guint i = 0; i < run->jobs->len; i++)
+        if (strcmp(g_array_index(run->jobs, JobResult, i).name, name) == 0)
+            return &g_array_index(run->jobs, JobResult, i);
+    return NULL;
+}
+
+static double read_measure(const RunResult *run, const char *job_name, Measure measure)
+{
+    const Field *field = field_find(JOB_FIELDS, MEASURE_NAMES[measure]);
+    const JobResult *job = job_named(run, job_name);
+    if (field)
+        return job ? field_number(field, job) : (double)NAN;
+    field = field_find(COUNTER_FIELDS, MEASURE_NAMES[measure]);
+    return field ? field_number(field, &run->counters)
+                 : field_number(field_find(FABRIC_FIELDS, MEASURE_NAMES[measure]), &run->fabric);
+}
+
+static void add_job(Comparison *self, const Sample *sample, const JobResult *job)
+{
+    const GPtrArray *runs = sample->runs;
+    ComparedJob row = {sample,    comparison_label(self, sample->contender),
+                       job->name, job->size_bytes,
+                       runs->len, job->outcome,
+                       NAN,       NAN};
+    g_autofree double *values = g_new(double, runs->len);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        for (guint r = 0; r < runs->len; r++)
+            values[r] = read_measure(runs->pdata[r], job->name, measure);
+        row.measures[measure] = estimate_of(values, runs->len);
+    }
+    for (guint r = 0; r < runs->len; r++) {
+        const JobResult *other = job_named(runs->pdata[r], job->name);
+        if (other && strcmp(other->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+            row.outcome = other->outcome;
+    }
+    g_array_append_val(self->jobs, row);
+}
+
+static void add_point(Comparison *self, const GPtrArray *samples)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint s = 0; s < samples->len; s++) {
+        Sample *sample = samples->pdata[s];
+        explain(self->arena, sample);
+        g_ptr_array_add(self->samples, sample);
+        for (guint j = 0; j < sample->typical->jobs->len; j++) {
+            const char *name = g_array_index(sample->typical->jobs, JobResult, j).name;
+            if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+                g_ptr_array_add(names, (void *)name);
+        }
+    }
+    for (guint n = 0; n < names->len; n++) {
+        for (guint s = 0; s < samples->len; s++) {
+            const Sample *sample = samples->pdata[s];
+            const JobResult *job = job_named(sample->typical, names->pdata[n]);
+            if (job)
+                add_job(self, sample, job);
+        }
+    }
+}
+
+/* Two lone jobs match whatever their names, and a baseline that sweeps nothing matches any point
+ * at which the job is as large. */
+static const ComparedJob *counterpart_of(const Comparison *self, const ComparedJob *row)
+{
+    for (guint i = 0; i < self->jobs->len; i++) {
+        const ComparedJob *base = &g_array_index(self->jobs, ComparedJob, i);
+        if (base->sample->contender != self->baseline)
+            continue;
+        bool alone = row->sample->typical->jobs->len == 1 && base->sample->typical->jobs->len == 1;
+        bool same_point = strcmp(base->sample->where, row->sample->where) == 0 ||
+                          (!*base->sample->where && base->size_bytes == row->size_bytes);
+        if (same_point && (alone || strcmp(base->job, row->job) == 0))
+            return base;
+    }
+    return NULL;
+}
+
+/* A seed also fixes placement and patterns, so runs with the same seed are compared in pairs. */
+static bool times_differ(const ComparedJob *a, const ComparedJob *b)
+{
+    if (a->seeds < 2 || b->seeds < 2)
+        return a->measures[MEASURE_TIME].mean != b->measures[MEASURE_TIME].mean;
+    guint count = a->sample->runs->len;
+    bool paired = a->seeds == b->seeds;
+    g_autofree double *gaps = g_new0(double, count);
+    for (guint i = 0; paired && i < count; i++) {
+        const RunResult *of_a = a->sample->runs->pdata[i];
+        const RunResult *of_b = b->sample->runs->pdata[i];
+        paired = of_a->seed == of_b->seed;
+        gaps[i] =
+            read_measure(of_a, a->job, MEASURE_TIME) - read_measure(of_b, b->job, MEASURE_TIME);
+    }
+    if (!paired)
+        return estimates_differ(a->measures[MEASURE_TIME], b->measures[MEASURE_TIME]);
+    Estimate gap = estimate_of(gaps, count);
+    return fabs(gap.mean) > gap.margin;
+}
+
+static void relate(const Comparison *self, ComparedJob *row)
+{
+    const ComparedJob *base = counterpart_of(self, row);
+    if (!base)
+        return;
+    row->time_ratio = row->measures[MEASURE_TIME].mean / base->measures[MEASURE_TIME].mean;
+    row->busbw_ratio = row->measures[MEASURE_BUSBW].mean / base->measures[MEASURE_BUSBW].mean;
+    if (base == row)
+        row->verdict = "baseline";
+    else if (!isnan(row->time_ratio) && !times_differ(row, base))
+        row->verdict = "tie";
+    else if (!isnan(row->time_ratio))
+        row->verdict = row->time_ratio < 1 ? "faster" : "slower";
+}
+
+static bool find_baseline(Comparison *self, const char *name, GError **error)
+{
+    const char **labels = arena_array(self->arena, const char *, self->contenders->len + 1);
+    int of_design = -1;
+    for (guint c = self->contenders->len; c-- > 0;) {
+        const Contender *contender = self->contenders->pdata[c];
+        labels[c] = contender->label;
+        if (g_strcmp0(((const RunResult *)contender->runs->pdata[0])->design, name) == 0)
+            of_design = (int)c;
+    }
+    int found = words_find(labels, name);
+    self->baseline = (guint)(found >= 0 ? found : of_design);
+    g_autofree char *hint = words_suggest(labels, name);
+    return found >= 0 || of_design >= 0 ||
+           fail_input(error, "--baseline: '%s' is not among those compared; %s", name, hint);
+}
+
+Comparison *comparison_new(const GPtrArray *contenders, const char *baseline, GError **error)
+{
+    Arena *arena = arena_new();
+    g_autoptr(Comparison) self = arena_array(arena, Comparison, 1);
+    *self = (Comparison){arena,
+                         contenders,
+                         0,
+                         differences_find(arena, contenders),
+                         new_list(arena),
+                         arena_new_array(arena, sizeof(ComparedJob))};
+    if (baseline && !find_baseline(self, baseline, error))
+        return NULL;
+    const GPtrArray *points = gather_points(self);
+    for (guint i = 0; i < points->len; i++)
+        add_point(self, points->pdata[i]);
+    for (guint i = 0; i < self->jobs->len; i++)
+        relate(self, &g_array_index(self->jobs, ComparedJob, i));
+    return g_steal_pointer(&self);
+}
+
+void comparison_free(Comparison *self)
+{
+    if (self)
+        arena_free(self->arena);
+}

@@ -1,0 +1,74 @@
+/* Sets contenders side by side: means over seeds, ratios to a baseline, and bottlenecks. */
+#pragma once
+
+#include "analysis/bottleneck.h"
+#include "analysis/differences.h"
+#include "analysis/statistics.h"
+
+/* Those of a job come first, then those of the whole run. */
+typedef enum {
+    MEASURE_TIME,
+    MEASURE_ALGBW,
+    MEASURE_BUSBW,
+    MEASURE_TAIL,
+    MEASURE_BLOCKED,
+    MEASURE_MARKS,
+    MEASURE_DROPS,
+    MEASURE_RESENT,
+    MEASURE_SPINE_SHARE,
+    MEASURE_IMBALANCE,
+    MEASURE_SWITCHES,
+    MEASURE_NICS,
+    MEASURE_CABLES,
+    MEASURE_COST,
+    MEASURE_COUNT,
+} Measure;
+
+/* As in a run's JSON. */
+extern const char *const MEASURE_NAMES[MEASURE_COUNT];
+
+/* The runs of one contender that differ only by seed. */
+typedef struct {
+    guint contender;
+    const char *parameters; /* the other swept keys, as JSON */
+    const char *where;      /* the same for people; empty if there are none */
+    GPtrArray *runs;
+    const RunResult *typical; /* of median length */
+    Bottleneck bottleneck;    /* of that run */
+} Sample;
+
+/* One job of a sample. */
+typedef struct {
+    const Sample *sample;
+    const char *design;
+    const char *job;
+    int64_t size_bytes;
+    int64_t seeds;
+    const char *outcome; /* "completed" only if it did with every seed */
+    double time_ratio;   /* to the baseline's; null if that has no such job and point */
+    double busbw_ratio;
+    const char *verdict; /* "baseline", "faster", "slower", "tie" or null */
+    Estimate measures[MEASURE_COUNT];
+} ComparedJob;
+
+extern const Field COMPARED_JOB_FIELDS[];
+
+typedef struct {
+    Arena *arena;
+    const GPtrArray *contenders;
+    guint baseline;
+    GArray *differences; /* Difference */
+    GPtrArray *samples;  /* point by point, and at each by contender */
+    GArray *jobs;        /* ComparedJob: point by point, job by job, by contender */
+} Comparison;
+
+/* Borrows the contenders. `baseline` is a label or a design, or NULL for the first. NULL on
+ * failure. */
+Comparison *comparison_new(const GPtrArray *contenders, const char *baseline, GError **error);
+void comparison_free(Comparison *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+static inline const char *comparison_label(const Comparison *self, guint contender)
+{
+    return ((const Contender *)self->contenders->pdata[contender])->label;
+}

@@ -1,0 +1,15 @@
+/* Chooses what to compare from the database. */
+#pragma once
+
+#include "analysis/store.h"
+
+/* A design of a study, or a single run. Owns its members. */
+typedef struct {
+    char *label;
+    GPtrArray *runs; /* RunResult, in the study's order */
+    bool is_partial; /* its study was cut short */
+} Contender;
+
+/* Each name is STUDY, STUDY:DESIGN or run:ID; none stands for the latest study. The array owns its
+ * Contenders. NULL on failure. */
+GPtrArray *contenders_read(Database *database, const char *const *names, GError **error);

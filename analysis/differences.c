@@ -1,0 +1,109 @@
+#include "analysis/differences.h"
+
+#include <string.h>
+
+static const char *const LABELS[] = {"name", "description", NULL};
+static const char *const TELLING_KEYS[] = {
+    "fabric.rate",  "fabric.routing", "nic.preset", "nic.congestion_control",
+    "nic.recovery", "switch.preset",  NULL};
+
+enum {
+    MOST_VALUES_LISTED = 4
+};
+
+/* What one key holds, in every run of every contender. */
+typedef struct {
+    const char *key;
+    GPtrArray **values; /* by contender, each value once */
+    bool written;
+} Survey;
+
+/* A file's origin has a line after a colon, and an option's begins with dashes. */
+static bool is_written(const char *origin)
+{
+    return strchr(origin, ':') || g_str_has_prefix(origin, "--");
+}
+
+static void note_value(Arena *arena, Survey *survey, guint contender, const UsedSetting *setting)
+{
+    GPtrArray **values = &survey->values[contender];
+    if (!*values)
+        *values = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    if (!g_ptr_array_find_with_equal_func(*values, setting->value, g_str_equal, NULL))
+        g_ptr_array_add(*values, (void *)setting->value);
+    survey->written = survey->written || is_written(setting->origin);
+}
+
+static GPtrArray *survey_keys(Arena *arena, const GPtrArray *contenders)
+{
+    GPtrArray *surveys = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint c = 0; c < contenders->len; c++) {
+        const GPtrArray *runs = ((const Contender *)contenders->pdata[c])->runs;
+        for (guint r = 0; r < runs->len; r++) {
+            const GArray *settings = ((const RunResult *)runs->pdata[r])->settings;
+            for (guint s = 0; s < settings->len; s++) {
+                const UsedSetting *setting = &g_array_index(settings, UsedSetting, s);
+                Survey *survey = g_hash_table_lookup(by_key, setting->key);
+                if (!survey) {
+                    survey = arena_array(arena, Survey, 1);
+                    *survey =
+                        (Survey){setting->key, arena_array(arena, GPtrArray *, contenders->len)};
+                    g_hash_table_insert(by_key, (void *)setting->key, survey);
+                    g_ptr_array_add(surveys, survey);
+                }
+                note_value(arena, survey, c, setting);
+            }
+        }
+    }
+    return surveys;
+}
+
+static bool same_values(const GPtrArray *a, const GPtrArray *b)
+{
+    if (!a || !b || a->len != b->len)
+        return a == b;
+    for (guint i = 0; i < a->len; i++)
+        if (strcmp(a->pdata[i], b->pdata[i]) != 0)
+            return false;
+    return true;
+}
+
+static const char *list_values(Arena *arena, const GPtrArray *values)
+{
+    const char *text = values->pdata[0];
+    if (values->len > MOST_VALUES_LISTED)
+        return arena_printf(arena, "%s to %s (%u values)", text,
+                            (const char *)values->pdata[values->len - 1], values->len);
+    for (guint i = 1; i < values->len; i++)
+        text = arena_printf(arena, "%s, %s", text, (const char *)values->pdata[i]);
+    return text;
+}
+
+static int by_kind(const void *a, const void *b)
+{
+    return (int)((const Difference *)a)->kind - (int)((const Difference *)b)->kind;
+}
+
+GArray *differences_find(Arena *arena, const GPtrArray *contenders)
+{
+    GArray *differences = arena_new_array(arena, sizeof(Difference));
+    g_autoptr(GPtrArray) surveys = survey_keys(arena, contenders);
+    for (guint i = 0; i < surveys->len; i++) {
+        const Survey *survey = surveys->pdata[i];
+        bool same = true;
+        for (guint c = 1; c < contenders->len; c++)
+            same = same && same_values(survey->values[0], survey->values[c]);
+        if (same || g_strv_contains(LABELS, survey->key))
+            continue;
+        Difference difference = {survey->key, arena_array(arena, const char *, contenders->len)};
+        if (!survey->written)
+            difference.kind = g_strv_contains(TELLING_KEYS, survey->key) ? DIFFERENCE_TELLING
+                                                                         : DIFFERENCE_FOLLOWING;
+        for (guint c = 0; c < contenders->len; c++)
+            difference.values[c] = survey->values[c] ? list_values(arena, survey->values[c]) : NULL;
+        g_array_append_val(differences, difference);
+    }
+    g_array_sort(differences, by_kind);
+    return differences;
+}

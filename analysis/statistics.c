@@ -1,0 +1,43 @@
+#include "analysis/statistics.h"
+
+#include <math.h>
+
+double student_t(size_t degrees_of_freedom)
+{
+    static const double FEW[] = {NAN, 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
+    if (degrees_of_freedom < sizeof FEW / sizeof *FEW)
+        return FEW[degrees_of_freedom];
+    /* Fisher's expansion about the normal distribution, good to 0.001 from here on. */
+    double n = (double)degrees_of_freedom;
+    return 1.959964 + (2.37227 + (2.82250 + 2.55585 / n) / n) / n;
+}
+
+Estimate estimate_of(const double *samples, size_t count)
+{
+    /* Summed about the first, so that equal samples have exactly no spread. */
+    double shift = 0;
+    for (size_t i = 0; i < count; i++)
+        shift += samples[i] - samples[0];
+    double n = (double)count;
+    double mean = samples[0] + shift / n;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (samples[i] - mean) * (samples[i] - mean);
+    return (Estimate){mean, student_t(count - 1) * sqrt(squares / (n - 1) / n), count};
+}
+
+static double variance_of_mean(Estimate estimate)
+{
+    return pow(estimate.margin / student_t(estimate.count - 1), 2);
+}
+
+bool estimates_differ(Estimate a, Estimate b)
+{
+    double of_a = variance_of_mean(a);
+    double of_b = variance_of_mean(b);
+    if (of_a + of_b == 0)
+        return a.mean != b.mean;
+    double freedom = pow(of_a + of_b, 2) /
+                     (of_a * of_a / (double)(a.count - 1) + of_b * of_b / (double)(b.count - 1));
+    return fabs(a.mean - b.mean) > student_t((size_t)(freedom + 1e-9)) * sqrt(of_a + of_b);
+}

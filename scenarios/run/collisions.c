@@ -1,0 +1,121 @@
+#include "scenarios/run/collisions.h"
+
+#include <string.h>
+
+/* A link must stand this far above its siblings' mean, and above what one input could explain. */
+#define CLEAR_EXCESS 1.2
+/* More than the few frames that meet by chance. */
+#define STANDING_QUEUE (32 * KIB)
+
+enum {
+    MOST_NAMED = 3
+};
+
+typedef struct {
+    Link link;
+    double load;
+    double least_sibling_load;
+} Collision;
+
+/* Where the user laid paths out, an idle uplink is not the hash's doing. */
+static bool hash_chooses_paths(const ScenarioSettings *settings)
+{
+    const JobSettings *jobs = settings->jobs.items;
+    for (size_t j = 0; j < settings->jobs.count; j++)
+        for (size_t f = 0; f < jobs[j].flows.count; f++)
+            if (((const FlowSettings *)jobs[j].flows.items)[f].path)
+                return false;
+    return settings->fabric.routing == ROUTING_ECMP && !settings->topology.routes;
+}
+
+static bool was_held_back(const RunResult *result, const char *device, uint32_t port)
+{
+    for (guint i = 0; i < result->ports->len; i++) {
+        const PortCounter *row = &g_array_index(result->ports, PortCounter, i);
+        if (row->port == port && strcmp(row->device, device) == 0 &&
+            port_counter_is_blocked_time(row))
+            return true;
+    }
+    return false;
+}
+
+/* A single flow also builds a queue, at a link that is paused or slower than its input. */
+static bool flows_met_at(const LinkUse *use, Link link, const RunResult *result)
+{
+    const Port *port = fabric_port(use->fabric, link.device, link.port);
+    Bytes peak = 0;
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        peak = MAX(peak, port->lanes[priority].peak_queued_bytes);
+    if (peak < STANDING_QUEUE)
+        return false;
+    const Device *device = &use->topology->devices[link.device];
+    const Attachment *out = link_attachment(use, link);
+    Bytes largest_input = 0;
+    BitsPerSecond fastest_input = 0;
+    for (Link other = {link.device, 0}; other.port < device->port_count; other.port++) {
+        Bytes bytes = link_bytes(use, link_reverse(use, other));
+        if (device->ports[other.port].peer == out->peer || bytes == 0)
+            continue;
+        largest_input = MAX(largest_input, bytes);
+        fastest_input = MAX(fastest_input, device->ports[other.port].cable.rate);
+    }
+    return (double)link_bytes(use, link) > CLEAR_EXCESS * (double)largest_input ||
+           (out->cable.rate >= fastest_input && !was_held_back(result, device->name, link.port));
+}
+
+static void find_among(const LinkUse *use, const Uplinks *uplinks, const RunResult *result,
+                       GArray *found)
+{
+    for (guint i = 0; i < uplinks->links->len; i++) {
+        Link link = g_array_index(uplinks->links, Link, i);
+        Collision collision = {link, link_load(use, link), uplinks->least_load};
+        if (collision.load > CLEAR_EXCESS * uplinks->mean_load && flows_met_at(use, link, result))
+            g_array_append_val(found, collision);
+    }
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+    double excess = ((const Collision *)b)->load - ((const Collision *)a)->load;
+    return (excess > 0) - (excess < 0);
+}
+
+static void report(const LinkUse *use, const GArray *found, GPtrArray *findings)
+{
+    const Collision *all = &g_array_index(found, Collision, 0);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(found->len, MOST_NAMED); i++) {
+        g_autofree char *name = link_name(use, all[i].link);
+        g_string_append_printf(names, "%s%s", i ? ", " : "", name);
+    }
+    if (found->len > MOST_NAMED)
+        g_string_append_printf(names, " and %u more", found->len - MOST_NAMED);
+    Finding *finding = findings_add(
+        findings, "hash-collision", SEVERITY_INFO,
+        "ECMP hashed colliding flows onto %s; %s was busy %.0f%% of the time while a sibling was "
+        "busy %.0f%%",
+        names->str, found->len > 1 ? "the first" : "it", 100 * all->load,
+        100 * all->least_sibling_load);
+    for (guint i = 0; i < found->len; i++) {
+        finding_add_device(finding, topology_name(use->topology, all[i].link.device));
+        finding_add_device(finding,
+                           topology_name(use->topology, link_attachment(use, all[i].link)->peer));
+    }
+}
+
+void collisions_report(const LinkUse *use, RunResult *result)
+{
+    if (!hash_chooses_paths(&use->fabric->scenario->settings))
+        return;
+    g_autoptr(Arena) scratch = arena_new();
+    GArray *found = arena_new_array(scratch, sizeof(Collision));
+    for (DeviceId id = use->topology->nic_count; id < use->topology->device_count; id++) {
+        for (Direction direction = TOWARD_SPINES; direction <= FROM_SPINES; direction++) {
+            Uplinks uplinks = uplinks_of(use, scratch, id, direction);
+            find_among(use, &uplinks, result, found);
+        }
+    }
+    g_array_sort(found, busiest_first);
+    if (found->len > 0)
+        report(use, found, result->findings);
+}

@@ -1,0 +1,10 @@
+/* The figures by which designs are compared. docs/comparing.md defines them. */
+#pragma once
+
+#include "scenarios/run/job.h"
+
+/* After the port counters are in `result`. Also raises `hash-collision`. */
+void figures_collect(const Fabric *fabric, SimTime ended_at, RunResult *result);
+
+/* After job_report(), whose job is the last in `result`. */
+void figures_add_tail(const Job *job, RunResult *result);

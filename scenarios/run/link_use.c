@@ -1,0 +1,88 @@
+#include "scenarios/run/link_use.h"
+
+#include <math.h>
+
+static uint32_t *find_tiers(Arena *arena, const Topology *topology)
+{
+    uint32_t *tiers = arena_array(arena, uint32_t, topology->device_count);
+    DeviceId *queue = arena_array(arena, DeviceId, topology->device_count);
+    uint32_t queued = 0;
+    for (; queued < topology->nic_count; queued++)
+        queue[queued] = queued;
+    for (uint32_t next = 0; next < queued; next++) {
+        const Device *device = &topology->devices[queue[next]];
+        for (uint32_t port = 0; port < device->port_count; port++) {
+            DeviceId peer = device->ports[port].peer;
+            if (!topology_is_nic(topology, peer) && tiers[peer] == 0) {
+                tiers[peer] = tiers[queue[next]] + 1;
+                queue[queued++] = peer;
+            }
+        }
+    }
+    return tiers;
+}
+
+LinkUse link_use_new(Arena *arena, const Fabric *fabric, SimTime ended_at)
+{
+    const Scenario *scenario = fabric->scenario;
+    SimTime start = ended_at;
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++)
+        start = MIN(start, scenario->jobs[i].settings->start);
+    return (LinkUse){fabric, scenario->topology, find_tiers(arena, scenario->topology),
+                     ended_at - start};
+}
+
+const Attachment *link_attachment(const LinkUse *use, Link link)
+{
+    return &use->topology->devices[link.device].ports[link.port];
+}
+
+Link link_reverse(const LinkUse *use, Link link)
+{
+    const Attachment *end = link_attachment(use, link);
+    return (Link){end->peer, end->peer_port};
+}
+
+Bytes link_bytes(const LinkUse *use, Link link)
+{
+    const Port *port = fabric_port(use->fabric, link.device, link.port);
+    Bytes bytes = 0;
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+        bytes += port->lanes[priority].tx_bytes;
+    return bytes;
+}
+
+double link_load(const LinkUse *use, Link link)
+{
+    double capacity = bytes_during(use->span, link_attachment(use, link)->cable.rate);
+    /* A frame counts from its first bit, so the last one can reach past the end. */
+    return capacity > 0 ? fmin((double)link_bytes(use, link) / capacity, 1) : 0;
+}
+
+char *link_name(const LinkUse *use, Link link)
+{
+    const Device *device = &use->topology->devices[link.device];
+    DeviceId peer = device->ports[link.port].peer;
+    const char *peer_name = topology_name(use->topology, peer);
+    for (uint32_t port = 0; port < device->port_count; port++)
+        if (port != link.port && device->ports[port].peer == peer)
+            return g_strdup_printf("%s:%s (port %u)", device->name, peer_name, link.port);
+    return g_strdup_printf("%s:%s", device->name, peer_name);
+}
+
+Uplinks uplinks_of(const LinkUse *use, Arena *arena, DeviceId device, Direction direction)
+{
+    Uplinks self = {arena_new_array(arena, sizeof(Link)), .least_load = 1};
+    for (Link up = {device, 0}; up.port < use->topology->devices[device].port_count; up.port++) {
+        if (use->tiers[link_attachment(use, up)->peer] <= use->tiers[device])
+            continue;
+        Link link = direction == TOWARD_SPINES ? up : link_reverse(use, up);
+        double load = link_load(use, link);
+        g_array_append_val(self.links, link);
+        self.mean_load += load;
+        self.least_load = fmin(self.least_load, load);
+        self.most_load = fmax(self.most_load, load);
+    }
+    self.mean_load /= MAX(self.links->len, 1);
+    return self;
+}
