@@ -100,7 +100,7 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
             conclude(self, OUTCOME_TIME_LIMIT, self->limit);
         else if (stop != check_at)
             break;
-        else if (standstill_check(&self->standstill, &outcome, self->findings))
+        else if (standstill_check(&self->standstill, pause_at, &outcome, self->findings))
             conclude(self, outcome, check_at);
     }
     return !self->over;

@@ -74,7 +74,7 @@ static bool skip_refreshes(const Fabric *fabric, SimTime span)
     return true;
 }
 
-bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings)
+bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtrArray *findings)
 {
     const Fabric *fabric = self->fabric;
     int64_t packets_sent = 0;
@@ -105,7 +105,7 @@ bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings)
         return true;
     }
     SimTime wakes_at = MIN(MIN(work, retry), self->limit);
-    if (skip_refreshes(fabric, wakes_at - now))
+    if (skip_refreshes(fabric, MIN(wakes_at, pause_at) - now))
         self->next_check = wakes_at + self->interval;
     return false;
 }

@@ -17,5 +17,6 @@ typedef struct {
 Standstill standstill_start(const Fabric *fabric, SimTime limit);
 
 /* Called when every event before `next_check` has run. If the run is over, sets `outcome`, adds a
- * finding and returns true; otherwise moves `next_check` on. */
-bool standstill_check(Standstill *self, Outcome *outcome, GPtrArray *findings);
+ * finding and returns true; otherwise moves `next_check` on. It may jump over idle time, but not
+ * past `pause_at`. */
+bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtrArray *findings);
