@@ -100,7 +100,7 @@ static void check_progress(Simulation *self, SimTime now)
 {
     Outcome outcome = OUTCOME_STALLED;
     background_watch_check(&self->background, now, self->findings);
-    if (standstill_check(&self->standstill, &outcome, self->findings))
+    if (standstill_check(&self->standstill, pause_at, &outcome, self->findings))
         conclude(self, outcome, now);
 }
 
