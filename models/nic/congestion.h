@@ -21,3 +21,4 @@ typedef struct {
 } CongestionOps;
 
 extern const CongestionOps DCQCN_OPS;
+extern const CongestionOps IB_CC_OPS;

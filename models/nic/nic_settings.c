@@ -1,6 +1,6 @@
 #include "models/nic/nic_settings.h"
 
-static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", NULL};
+static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", "ib-cc", NULL};
 static const char *const RECOVERIES[] = {"go-back-n", NULL};
 
 static const Setting NIC_ROWS[] = {
@@ -13,18 +13,31 @@ static const Setting NIC_ROWS[] = {
      .table = &BOND_SETTINGS, .fabrics = "roce|iwarp|tcp"},
     {SETTING(NicSettings, vlan, SETTING_COUNT, "off",
              "A VLAN number. Its tag adds 4 bytes, and carries the priority as PCP"),
-     .max = 4094, .word = "off"},
+     .max = 4094, .word = "off", ON_ETHERNET},
     {SETTING(NicSettings, traffic_class, SETTING_COUNT, "106",
              "The IP traffic class: 4 x DSCP plus the ECN bits. `application` is the library's "
              "own default: 0, or 132 for HCCL"),
-     .max = 255, .word = "application"},
+     .max = 255, .word = "application", ON_ETHERNET},
     {SETTING(NicSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
-     .table = &PFC_SETTINGS},
+     .table = &PFC_SETTINGS, ON_ETHERNET},
     {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
-             "With `none`, the NIC neither sends nor heeds CNPs"),
+             "`dcqcn` is for RoCE, and `ib-cc` for InfiniBand. With `none`, the NIC neither sends "
+             "nor heeds CNPs"),
      .words = CONGESTION_CONTROLS},
     {SETTING(NicSettings, dcqcn, SETTING_SECTION, NULL, "The parameters of DCQCN"),
-     .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn"},
+     .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn", ON_ETHERNET},
+    {SETTING(NicSettings, ib_cc, SETTING_SECTION, NULL, "How a sender answers BECNs"),
+     .table = &IB_CC_SETTINGS, .when = "congestion_control=ib-cc", ON_INFINIBAND},
+    {SETTING(NicSettings, service_level, SETTING_COUNT, "0",
+             "Of its queue pairs, unless `NCCL_IB_SL` or `HCCL_RDMA_SL` is set"),
+     .max = SERVICE_LEVEL_COUNT - 1, ON_INFINIBAND},
+    {SETTING(NicSettings, sl_to_vl, SETTING_FREE_FORM, NULL,
+             "The virtual lanes (0 to 7) of service levels 0, 1 and so on, as a list. Level n "
+             "beyond the list gets lane n mod 8"),
+     ON_INFINIBAND},
+    {SETTING(NicSettings, pkey, SETTING_FREE_FORM, "0xffff",
+             "The P_Key: a partition from 0x1 to 0x7fff, plus 0x8000 for full membership"),
+     ON_INFINIBAND},
     {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n", "How lost packets are resent"),
      .words = RECOVERIES},
     {SETTING(NicSettings, timeout, SETTING_COUNT, "20",

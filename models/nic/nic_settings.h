@@ -3,12 +3,20 @@
 
 #include "models/nic/bond_settings.h"
 #include "models/nic/dcqcn_settings.h"
+#include "models/nic/ib_cc_settings.h"
 #include "models/port/port_settings.h"
 
 typedef enum {
     CONGESTION_DCQCN,
     CONGESTION_NONE,
+    CONGESTION_IB_CC,
 } CongestionControl;
+
+enum {
+    SERVICE_LEVEL_COUNT = 16,
+    PKEY_FULL_MEMBER = 0x8000,
+    PKEY_PARTITION = 0x7fff,
+};
 
 typedef enum {
     RECOVERY_GO_BACK_N
@@ -28,6 +36,13 @@ typedef struct {
     int64_t timeout;
     int64_t retry_count;
     int64_t ack_every;
+    IbCcSettings ib_cc;
+    int64_t service_level;
+    const Value *sl_to_vl;
+    const Value *pkey;
+    /* What the loader makes of those two. */
+    uint8_t lane_of_level[SERVICE_LEVEL_COUNT];
+    uint16_t partition_key;
 } NicSettings;
 
 extern const SettingTable NIC_SETTINGS;
@@ -38,5 +53,6 @@ Bytes nic_largest_path_mtu(const NicSettings *self);
 /* Whether a queue pair's service level, rather than its DSCP, can give its priority. */
 static inline bool nic_follows_service_level(const NicSettings *self)
 {
-    return self->port.trust == TRUST_PCP && self->vlan != SETTING_WORD;
+    return port_is_infiniband(&self->port) ||
+           (self->port.trust == TRUST_PCP && self->vlan != SETTING_WORD);
 }

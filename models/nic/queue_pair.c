@@ -7,6 +7,17 @@ enum {
 
 static const QueuePairListener NOBODY = {0};
 
+/* The service level gives the virtual lane, which the packet keeps all the way. */
+static void use_infiniband(QueuePair *self, const QueuePairEnd *own)
+{
+    const NicSettings *settings = own->nic->settings;
+    int64_t level =
+        own->service_level == SETTING_WORD ? settings->service_level : own->service_level;
+    self->header.pcp = self->priority = settings->lane_of_level[level];
+    self->spared_bytes = ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES;
+    self->data_flags = settings->congestion_control == CONGESTION_IB_CC ? PACKET_ECN_CAPABLE : 0;
+}
+
 static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
 {
     const NicSettings *settings = own->nic->settings;
@@ -23,6 +34,8 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     /* A NIC that runs congestion control sets the ECN bits itself. */
     if (own->traffic_class & ECN_BITS || settings->congestion_control != CONGESTION_NONE)
         self->data_flags = PACKET_ECN_CAPABLE;
+    if (port_is_infiniband(&settings->port))
+        use_infiniband(self, own);
     self->listener = &NOBODY;
     self->requester.from_memory = own->from_memory;
     self->responder.to_memory = own->to_memory;

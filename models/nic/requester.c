@@ -4,6 +4,7 @@
 static const CongestionOps *const CONGESTION_CONTROLS[] = {
     [CONGESTION_DCQCN] = &DCQCN_OPS,
     [CONGESTION_NONE] = NULL,
+    [CONGESTION_IB_CC] = &IB_CC_OPS,
 };
 
 /* Half of the 24-bit sequence space: beyond it, hardware could not tell old from new. */
@@ -82,7 +83,7 @@ static void note_sent(QueuePair *queue_pair, const Packet *packet, SimTime now)
         self->unsent_psn++;
     else
         queue_pair->nic->counters.retransmitted_packets++;
-    self->last_wire_bytes = packet->frame_bytes + WIRE_GAP_BYTES;
+    self->last_wire_bytes = (uint32_t)port_wire_bytes(&queue_pair->nic->port, packet);
     /* Time spent waiting for a turn counts towards the next gap, or a shared port would hold the
      * rate below its limit. One gap at most, so that a pause does not end in a burst. */
     SimTime gap = self->limited ? pace_time(self->pace, self->last_wire_bytes) : 0;

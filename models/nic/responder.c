@@ -14,10 +14,13 @@ static void send_cnp(void *owner, SimTime now)
     Nic *nic = queue_pair->nic;
     const DcqcnSettings *dcqcn = &nic->settings->dcqcn;
     Packet *packet = queue_pair_new_packet(queue_pair, PACKET_CNP, CNP_FRAME_BYTES);
-    packet->header.dscp = (uint8_t)dcqcn->cnp_dscp;
-    packet->priority = (uint8_t)nic_priority_for(nic, packet->header.dscp);
-    packet->header.pcp = queue_pair->tag_bytes ? packet->priority : 0;
-    queue_pair->responder.cnp_allowed_at = now + dcqcn->cnp_interval;
+    /* On InfiniBand each FECN draws a BECN, in the queue pair's own lane. */
+    if (!port_is_infiniband(&nic->settings->port)) {
+        packet->header.dscp = (uint8_t)dcqcn->cnp_dscp;
+        packet->priority = (uint8_t)nic_priority_for(nic, packet->header.dscp);
+        packet->header.pcp = queue_pair->tag_bytes ? packet->priority : 0;
+        queue_pair->responder.cnp_allowed_at = now + dcqcn->cnp_interval;
+    }
     nic->counters.np_cnp_sent++;
     nic_send_control(nic, packet, now);
 }

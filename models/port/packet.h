@@ -11,8 +11,10 @@ enum {
     WIRE_GAP_BYTES = 20,       /* preamble and inter-frame gap */
     ETHERNET_FRAME_BYTES = 18, /* header and FCS */
     VLAN_TAG_BYTES = 4,
-    ROCE_FRAME_BYTES = 62, /* Ethernet, IPv4, UDP, BTH and ICRC */
-    RETH_BYTES = 16,       /* on the first packet of a write */
+    ROCE_FRAME_BYTES = 62,       /* Ethernet, IPv4, UDP, BTH and ICRC */
+    INFINIBAND_FRAME_BYTES = 26, /* LRH, BTH, ICRC and VCRC; the wire adds nothing */
+    CUT_THROUGH_BYTES = 64,      /* of a frame, that a switch reads before it can forward it */
+    RETH_BYTES = 16,             /* on the first packet of a write */
     IMMEDIATE_BYTES = 4,
     ACK_FRAME_BYTES = 66,
     CNP_FRAME_BYTES = 78,
@@ -62,6 +64,7 @@ typedef struct Packet {
             uint8_t stopped;   /* those of them that it pauses; it resumes the rest */
             uint16_t quanta;
         } pause;
+        int64_t granted_bytes; /* by a credit update, to the lane `priority` */
     };
     uint16_t frame_bytes;
     uint16_t payload_bytes;

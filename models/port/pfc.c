@@ -152,14 +152,14 @@ SimTime pfc_connect(Port *port, SimTime cable_delay)
 SimTime pfc_blocked_time(const Port *port, unsigned priority, SimTime now)
 {
     const PauseLane *lane = &port->pfc->lanes[priority];
-    bool ongoing = port->blocked & priority_bit(priority);
+    bool ongoing = !port->credits && port->blocked & priority_bit(priority);
     return lane->blocked_time + (ongoing ? MAX(now - lane->blocked_since, 0) : 0);
 }
 
 SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now)
 {
     const PauseLane *lane = &port->pfc->lanes[priority];
-    bool ongoing = port->holding & priority_bit(priority);
+    bool ongoing = !port->credits && port->holding & priority_bit(priority);
     return lane->holding_time + (ongoing ? MAX(now - lane->holding_since, 0) : 0);
 }
 

@@ -1,5 +1,7 @@
 #include "models/port/port.h"
 
+#include "models/port/credits.h"
+
 void port_init(Port *self, const PortSpec *spec)
 {
     self->partition = spec->partition;
@@ -19,7 +21,24 @@ SimTime port_connect(Port *self, Port *peer, BitsPerSecond rate, SimTime delay)
     self->rate = rate;
     self->pace = pace_of(rate);
     self->flight = delay + peer->settings->latency;
-    return self->flight + pace_time(self->pace, PAUSE_FRAME_BYTES + WIRE_GAP_BYTES);
+    if (!peer->cuts_through)
+        return self->flight + pace_time(self->pace, PAUSE_FRAME_BYTES + WIRE_GAP_BYTES);
+    self->traits |= PORT_PEER_CUTS_THROUGH;
+    return self->flight + pace_time(self->pace, CUT_THROUGH_BYTES);
+}
+
+void port_send_with_traits(Port *self, Packet *packet, SimTime now)
+{
+    Bytes wire_bytes = port_wire_bytes(self, packet);
+    Bytes awaited =
+        self->traits & PORT_PEER_CUTS_THROUGH ? MIN(wire_bytes, CUT_THROUGH_BYTES) : wire_bytes;
+    /* Credit updates carry totals, so a packet that is lost costs no credit in the end. */
+    if (port_emit(self, packet, now)) {
+        if (self->traits & PORT_CREDITED)
+            self->flow_control->on_sending(self, packet, now);
+        port_deliver(self->peer, packet, now + pace_time(self->pace, awaited) + self->flight);
+    }
+    self->busy_until = now + pace_time(self->pace, wire_bytes);
 }
 
 void port_drop_incoming(Port *self, Packet *packet, DropCause cause)
@@ -61,6 +80,8 @@ bool port_loses(Port *self, Packet *packet, SimTime now)
  * a lane that was idle or paused joins at the present, so it cannot save up its share. */
 unsigned port_arbitrate(Port *self, PrioritySet ready)
 {
+    if (self->traits & PORT_CREDITED)
+        return vl_arbiter_choose(&self->credits->arbiter, ready);
     const EtsShares *ets = &self->settings->ets;
     if (ready & ets->strict)
         return 31 - (unsigned)__builtin_clz(ready & ets->strict);
@@ -82,6 +103,10 @@ unsigned port_arbitrate(Port *self, PrioritySet ready)
 
 void port_charge_lane(Port *self, unsigned priority, const Packet *packet)
 {
+    if (self->traits & PORT_CREDITED) {
+        vl_arbiter_charge(&self->credits->arbiter, packet->frame_bytes);
+        return;
+    }
     double share = self->settings->ets.share[priority];
     self->ets_finish[priority] += (packet->frame_bytes + WIRE_GAP_BYTES) / (share > 0 ? share : 1);
 }

@@ -19,6 +19,8 @@ typedef enum {
     DROP_MTU,
     DROP_TTL,
     DROP_CABLE,
+    DROP_HOQ_LIFETIME,
+    DROP_PARTITION,
     DROP_CAUSE_COUNT,
 } DropCause;
 
@@ -48,7 +50,16 @@ typedef struct {
     void (*on_released)(Port *port, unsigned priority, SimTime now);
     /* The transmitter is free, and `control_due` was set. */
     void (*send_control)(Port *port, SimTime now);
+    /* Only on a PORT_CREDITED: a packet is about to leave, or has joined a blocked lane. */
+    void (*on_sending)(Port *port, Packet *packet, SimTime now);
+    void (*on_waiting)(Port *port, unsigned priority, SimTime now);
 } FlowControlOps;
+
+/* What takes a port's packets off the shortest path through port_send(). */
+typedef enum {
+    PORT_CREDITED = 1, /* InfiniBand's link layer */
+    PORT_PEER_CUTS_THROUGH = 2,
+} PortTraits;
 
 /* Random loss on the way out, during an interval. */
 typedef struct CableLoss {
@@ -61,6 +72,7 @@ typedef struct CableLoss {
 } CableLoss;
 
 typedef struct Pfc Pfc;
+typedef struct Credits Credits;
 
 typedef struct {
     int64_t drops[DROP_CAUSE_COUNT];
@@ -94,6 +106,7 @@ struct Port {
     PrioritySet backlog; /* lanes with something to send */
     PrioritySet blocked; /* lanes that the peer holds back */
     bool control_due;
+    uint8_t traits; /* PortTraits */
 
     Lane lanes[PRIORITY_COUNT];
 
@@ -102,7 +115,9 @@ struct Port {
     SharedBuffer *buffer;
     PacketPool *pool;
     const FlowControlOps *flow_control;
-    Pfc *pfc;
+    Pfc *pfc;          /* idle on InfiniBand */
+    Credits *credits;  /* NULL on Ethernet */
+    bool cuts_through; /* `inbound` then holds the times at which frames begin to arrive */
     BitsPerSecond rate;
     double ets_clock; /* of fair queueing, in bytes over shares */
     double ets_finish[PRIORITY_COUNT];
@@ -136,6 +151,9 @@ void port_drop_outgoing(Port *self, Packet *packet, DropCause cause);
 /* Whether the cable loses the packet, in which case it is dropped. */
 bool port_loses(Port *self, Packet *packet, SimTime now);
 
+/* port_send() for a port with traits. */
+void port_send_with_traits(Port *self, Packet *packet, SimTime now);
+
 /* Arbitrates between several lanes; port_charge_lane() must follow. */
 unsigned port_arbitrate(Port *self, PrioritySet ready);
 void port_charge_lane(Port *self, unsigned priority, const Packet *packet);
@@ -143,6 +161,11 @@ void port_charge_lane(Port *self, unsigned priority, const Packet *packet);
 static inline PrioritySet priority_bit(unsigned priority)
 {
     return (PrioritySet)(1U << priority);
+}
+
+static inline Bytes port_wire_bytes(const Port *self, const Packet *packet)
+{
+    return packet->frame_bytes + (self->traits & PORT_CREDITED ? 0 : WIRE_GAP_BYTES);
 }
 
 static inline PrioritySet port_ready_lanes(const Port *self)
@@ -167,6 +190,14 @@ static inline bool port_is_clear(const Port *self, unsigned priority, SimTime no
            !(self->backlog | (self->blocked & priority_bit(priority)) | self->control_due);
 }
 
+static inline void port_classify(const Port *self, Packet *packet)
+{
+    const PortSettings *settings = self->settings;
+    packet->priority = settings->trust == TRUST_PCP
+                           ? packet->header.pcp
+                           : settings->dscp_to_priority.priority[packet->header.dscp];
+}
+
 /* For the arrival handler: takes the packet off the cable, and gives it its priority. */
 static inline Packet *port_receive(Port *self)
 {
@@ -178,10 +209,7 @@ static inline Packet *port_receive(Port *self)
     } else {
         slot_clear(self->partition, self->arrival_slot);
     }
-    const PortSettings *settings = self->settings;
-    packet->priority = settings->trust == TRUST_PCP
-                           ? packet->header.pcp
-                           : settings->dscp_to_priority.priority[packet->header.dscp];
+    port_classify(self, packet);
     self->lanes[packet->priority].rx_bytes += packet->frame_bytes;
     return packet;
 }
@@ -192,19 +220,32 @@ static inline void port_occupy(Port *self, const Packet *packet, SimTime now)
     self->busy_until = now + pace_time(self->pace, packet->frame_bytes + WIRE_GAP_BYTES);
 }
 
-/* Puts the packet on the cable. The transmitter must be idle. */
-static inline void port_send(Port *self, Packet *packet, SimTime now)
+/* Counts a packet as sent. Returns false if the cable loses it. */
+static inline bool port_emit(Port *self, Packet *packet, SimTime now)
 {
-    port_occupy(self, packet, now);
     self->lanes[packet->priority].tx_bytes += packet->frame_bytes;
     self->tx_packets++;
     self->tx_data_packets += packet->kind == PACKET_DATA;
-    if (G_UNLIKELY(self->losses) && port_loses(self, packet, now))
-        return;
-    Port *peer = self->peer;
-    packet->arrival = self->busy_until + self->flight;
+    return G_LIKELY(!self->losses) || !port_loses(self, packet, now);
+}
+
+static inline void port_deliver(Port *peer, Packet *packet, SimTime arrival)
+{
+    packet->arrival = arrival;
     if (packet_queue_push(&peer->inbound, packet))
-        slot_set_remotely(peer->partition, peer->arrival_slot, packet->arrival);
+        slot_set_remotely(peer->partition, peer->arrival_slot, arrival);
+}
+
+/* Puts the packet on the cable. The transmitter must be idle. */
+static inline void port_send(Port *self, Packet *packet, SimTime now)
+{
+    if (G_UNLIKELY(self->traits)) {
+        port_send_with_traits(self, packet, now);
+        return;
+    }
+    port_occupy(self, packet, now);
+    if (port_emit(self, packet, now))
+        port_deliver(self->peer, packet, self->busy_until + self->flight);
 }
 
 /* Has the transmit handler called as soon as the transmitter is idle. */
@@ -216,9 +257,11 @@ static inline void port_wake(Port *self, SimTime now)
 
 static inline void port_add_backlog(Port *self, unsigned priority, SimTime now)
 {
-    self->backlog |= priority_bit(priority);
     if (!(self->blocked & priority_bit(priority)))
         port_wake(self, now);
+    else if (self->traits & PORT_CREDITED)
+        self->flow_control->on_waiting(self, priority, now);
+    self->backlog |= priority_bit(priority);
 }
 
 /* The first act of a transmit handler: flow control goes ahead of every lane. Returns the lanes

@@ -7,6 +7,34 @@
 static const char *const TRUSTS[] = {"dscp", "pcp", NULL};
 static const char *const TECHNOLOGIES[] = {"any", "ethernet", "infiniband", NULL};
 
+static const Setting VL_WEIGHT_ROWS[] = {
+    {SETTING(VlWeight, vl, SETTING_COUNT, NULL, "The virtual lane"), .max = PRIORITY_COUNT - 1,
+     .required = true},
+    {SETTING(VlWeight, weight, SETTING_COUNT, NULL,
+             "Its turn, in blocks of 64 bytes; a packet that has begun is finished"),
+     .max = 255, .required = true},
+    {0},
+};
+static const SettingTable VL_WEIGHT_SETTINGS = {VL_WEIGHT_ROWS, sizeof(VlWeight), NULL};
+
+static const Setting VL_ARBITRATION_ROWS[] = {
+    {SETTING(VlArbitration, high, SETTING_LIST, "[{vl: 0, weight: 4}]",
+             "The round robin that goes first"),
+     .table = &VL_WEIGHT_SETTINGS},
+    {SETTING(VlArbitration, low, SETTING_LIST,
+             "[{vl: 1, weight: 4}, {vl: 2, weight: 4}, {vl: 3, weight: 4}, {vl: 4, weight: 4}, "
+             "{vl: 5, weight: 4}, {vl: 6, weight: 4}, {vl: 7, weight: 4}]",
+             "The round robin that gets what is left"),
+     .table = &VL_WEIGHT_SETTINGS},
+    {SETTING(
+         VlArbitration, high_limit, SETTING_COUNT, "0",
+         "`low` may send a packet once `high` has sent over this many times 4 KiB; 255 is never"),
+     .max = 255},
+    {0},
+};
+static const SettingTable VL_ARBITRATION_SETTINGS = {VL_ARBITRATION_ROWS, sizeof(VlArbitration),
+                                                     NULL};
+
 static const Setting PORT_ROWS[] = {
     {SETTING(PortSettings, technology, SETTING_CHOICE, NULL,
              "The links that the hardware has; a fabric of the other kind refuses it"),
@@ -19,19 +47,28 @@ static const Setting PORT_ROWS[] = {
      .max = 100 * MILLISECOND, .from_preset = true},
     {SETTING(PortSettings, buffer, SETTING_SIZE, NULL,
              "A switch's shared buffer, or a NIC's receive buffer"),
-     .min = 16 * KIB, .max = 64 * GIB, .from_preset = true},
+     .min = 16 * KIB, .max = 64 * GIB, .from_preset = true, ON_ETHERNET},
     {SETTING(PortSettings, mtu, SETTING_SIZE, "9000",
              "The interface's MTU; longer packets are dropped"),
-     .min = 352, .max = 65535},
+     .min = 352, .max = 65535, ON_ETHERNET},
     {SETTING(PortSettings, trust, SETTING_CHOICE, "dscp",
              "The field that gives a packet its priority. With `pcp`, packets without a VLAN tag "
              "get priority 0"),
-     .words = TRUSTS},
+     .words = TRUSTS, ON_ETHERNET},
     {SETTING(PortSettings, dscp_to_priority, SETTING_DSCP_MAP, "{26: 3, 48: 7}",
-             "A DSCP that is not listed gets priority DSCP / 8")},
+             "A DSCP that is not listed gets priority DSCP / 8"),
+     ON_ETHERNET},
     {SETTING(PortSettings, ets, SETTING_ETS, "{7: strict}",
              "A priority to `strict` or its least share of the link, as in `{3: 90%, 0: 10%, 7: "
-             "strict}`. Those not listed split what remains of 100%")},
+             "strict}`. Those not listed split what remains of 100%"),
+     ON_ETHERNET},
+    {SETTING(PortSettings, credits, SETTING_SIZE, NULL,
+             "The receive buffer of each port and virtual lane, granted in blocks of 64 bytes"),
+     .min = 65 * CREDIT_BLOCK_BYTES, .max = 2048 * CREDIT_BLOCK_BYTES, .from_preset = true,
+     ON_INFINIBAND},
+    {SETTING(PortSettings, vl_arbitration, SETTING_SECTION, NULL,
+             "How the virtual lanes share a link"),
+     .table = &VL_ARBITRATION_SETTINGS, ON_INFINIBAND},
     {0},
 };
 const SettingTable PORT_SETTINGS = {PORT_ROWS, sizeof(PortSettings), NULL};

@@ -26,6 +26,22 @@ typedef enum {
     LOSE_UNREQUESTED_DATA,
 } LossScope;
 
+enum {
+    CREDIT_BLOCK_BYTES = 64
+};
+
+typedef struct {
+    SettingSource source;
+    int64_t vl;
+    int64_t weight;
+} VlWeight;
+
+typedef struct {
+    SettingList high; /* VlWeight */
+    SettingList low;
+    int64_t high_limit;
+} VlArbitration;
+
 typedef struct {
     BitsPerSecond max_rate;
     SimTime latency;
@@ -35,7 +51,14 @@ typedef struct {
     Trust trust;
     DscpMap dscp_to_priority;
     EtsShares ets;
+    Bytes credits; /* 0 on Ethernet */
+    VlArbitration vl_arbitration;
 } PortSettings;
+
+static inline bool port_is_infiniband(const PortSettings *self)
+{
+    return self->credits > 0;
+}
 
 typedef struct {
     PrioritySet priorities;

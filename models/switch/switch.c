@@ -58,12 +58,9 @@ static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *pac
     port_add_backlog(&egress->port, priority, now);
 }
 
-static void on_arrival(void *owner, SimTime now)
+G_ALWAYS_INLINE static inline void forward(Switch *self, Port *ingress, SwitchPort *egress,
+                                           Packet *packet, SimTime now)
 {
-    Port *ingress = owner;
-    Switch *self = ingress->device;
-    Packet *packet = port_receive(ingress);
-    SwitchPort *egress = choose_egress(self, &packet->header);
     if (G_UNLIKELY(packet->frame_bytes > ingress->largest_frame))
         port_drop_incoming(ingress, packet, DROP_MTU);
     else if (G_UNLIKELY(packet->frame_bytes > egress->port.largest_frame))
@@ -76,8 +73,41 @@ static void on_arrival(void *owner, SimTime now)
         enqueue(self, ingress, egress, packet, now);
 }
 
+static void on_arrival(void *owner, SimTime now)
+{
+    Port *ingress = owner;
+    Switch *self = ingress->device;
+    Packet *packet = port_receive(ingress);
+    SwitchPort *egress = choose_egress(self, &packet->header);
+    forward(self, ingress, egress, packet, now);
+}
+
+/* Under cut-through. An output that is faster than the input would run dry, so it gets the packet
+ * only once its tail is in. */
+static void on_head_arrival(void *owner, SimTime now)
+{
+    SwitchPort *input = owner;
+    Port *ingress = &input->port;
+    Switch *self = ingress->device;
+    SwitchPort *egress = g_steal_pointer(&input->storing_for);
+    if (!egress) {
+        Packet *packet = ingress->inbound.head;
+        port_classify(ingress, packet);
+        egress = choose_egress(self, &packet->header);
+        Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
+        if (to_come > 0 && egress->port.rate > ingress->rate) {
+            input->storing_for = egress;
+            slot_set(ingress->partition, ingress->arrival_slot,
+                     now + pace_time(ingress->pace, to_come));
+            return;
+        }
+    }
+    forward(self, ingress, egress, port_receive(ingress), now);
+}
+
 /* A packet gives up its buffer as it starts to leave. */
-static Packet *dequeue(Switch *self, SwitchPort *egress, unsigned priority, SimTime now)
+G_ALWAYS_INLINE static inline Packet *dequeue(Switch *self, SwitchPort *egress, unsigned priority,
+                                              SimTime now)
 {
     Lane *lane = &egress->port.lanes[priority];
     Packet *packet = G_LIKELY(lane->queue.head) ? packet_queue_pop(&lane->queue)
@@ -126,11 +156,25 @@ Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *setti
     self->ports[index].settings = settings;
     port_init(port, &(PortSpec){self->partition, self->pool, &self->buffer, self, (uint16_t)index,
                                 &settings->port, on_arrival, on_transmit});
+    port->cuts_through = settings->cut_through;
+    if (port->cuts_through)
+        slot_intercept(self->partition, port->arrival_slot, (EventTarget){on_head_arrival, port});
     pfc_attach(port, &settings->pfc.common, self->pool->arena);
     port->xoff = settings->pfc.xoff;
     port->alpha = settings->pfc.alpha;
     port->headroom = headroom;
     return port;
+}
+
+const Packet *switch_lane_head(const SwitchPort *egress, unsigned priority)
+{
+    const InputRota *rota = egress->rotas[priority];
+    return rota ? rota->last->next->packets.head : egress->port.lanes[priority].queue.head;
+}
+
+void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, SimTime now)
+{
+    port_drop_outgoing(&egress->port, dequeue(egress->port.device, egress, priority, now), cause);
 }
 
 bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress)

@@ -1,4 +1,4 @@
-/* An output-queued, store-and-forward Ethernet switch with a shared buffer, ECN and ECMP. */
+/* An output-queued, switch with a shared buffer, ECN and ECMP. */
 #pragma once
 
 #include "models/port/port.h"
@@ -6,10 +6,14 @@
 #include "models/switch/switch_settings.h"
 #include "topologies/routes.h"
 
-typedef struct {
+typedef struct InfinibandEgress InfinibandEgress;
+
+typedef struct SwitchPort {
     Port port;
     const SwitchSettings *settings;
     InputRota *rotas[PRIORITY_COUNT]; /* made on first use, for round-robin service */
+    struct SwitchPort *storing_for;   /* the egress of a packet that could not cut through */
+    InfinibandEgress *infiniband;
 } SwitchPort;
 
 typedef struct {
@@ -41,6 +45,10 @@ void switch_init(Switch *self, const SwitchSpec *spec);
 /* Once for each port. `settings` is borrowed. */
 Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *settings,
                        Bytes headroom);
+
+/* The next packet of a lane that holds some, and its removal. */
+const Packet *switch_lane_head(const SwitchPort *egress, unsigned priority);
+void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, SimTime now);
 
 /* Whether any packet that came in by `ingress` waits in that lane of `egress`. */
 bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress);

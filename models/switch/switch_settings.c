@@ -38,24 +38,54 @@ static const Setting PFC_ROWS[] = {
 static const SettingTable SWITCH_PFC_SETTINGS = {PFC_ROWS, sizeof(SwitchPfcSettings),
                                                  &PFC_SETTINGS};
 
+static const char *const VICTIM_MASKS[] = {"hosts", "none", "all", NULL};
+
+static const Setting FECN_ROWS[] = {
+    {SETTING(FecnSettings, threshold, SETTING_COUNT, "8",
+             "A lane is congested above (16 - this) / 16 of `credits`: 15 is the most eager, and 0 "
+             "is off"),
+     .max = 15},
+    {SETTING(FecnSettings, marking_rate, SETTING_COUNT, "1",
+             "The mean number of packets that a congested lane leaves unmarked between two marks"),
+     .max = 65535},
+    {SETTING(FecnSettings, packet_size, SETTING_SIZE, "0", "Shorter packets are never marked"),
+     .max = 255 * CREDIT_BLOCK_BYTES},
+    {SETTING(FecnSettings, victim_mask, SETTING_CHOICE, "hosts",
+             "The ports that mark even while they are short of credits"),
+     .words = VICTIM_MASKS},
+    {0},
+};
+static const SettingTable FECN_SETTINGS = {FECN_ROWS, sizeof(FecnSettings), NULL};
+
 static const Setting SWITCH_ROWS[] = {
     {SETTING(SwitchSettings, preset, SETTING_TEXT, "tomahawk-4", "See `fabricsim presets`")},
     {SETTING(SwitchSettings, ports, SETTING_COUNT, NULL, "The most cables that it takes"), .min = 2,
      .max = 32768, .word = "unlimited", .from_preset = true},
     {SETTING(SwitchSettings, cell, SETTING_SIZE, NULL, "A packet takes up whole cells of buffer"),
-     .min = 1, .max = 4096, .from_preset = true},
+     .min = 1, .max = 4096, .from_preset = true, ON_ETHERNET},
+    {SETTING(SwitchSettings, cut_through, SETTING_FLAG, NULL,
+             "Whether a packet may leave before its tail has come, by an idle output that is no "
+             "faster than its input"),
+     .from_preset = true},
     {SETTING(SwitchSettings, lossy_alpha, SETTING_NUMBER, "1",
              "A lossy egress queue drops beyond this many times the free pool"),
-     ALPHAS},
+     ALPHAS, ON_ETHERNET},
     {SETTING(SwitchSettings, service_order, SETTING_CHOICE, "fifo",
              "Within one egress priority: in order of arrival, or a packet from each ingress port "
              "in turn"),
      .words = SERVICE_ORDERS},
     {SETTING(SwitchSettings, ecn, SETTING_OPTIONAL_SECTION, NULL,
              "Marks ECN-capable packets of every priority"),
-     .table = &ECN_SETTINGS},
+     .table = &ECN_SETTINGS, ON_ETHERNET},
     {SETTING(SwitchSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
-     .table = &SWITCH_PFC_SETTINGS},
+     .table = &SWITCH_PFC_SETTINGS, ON_ETHERNET},
+    {SETTING(SwitchSettings, hoq_lifetime, SETTING_TIME, NULL,
+             "A packet that heads its queue for this long is dropped. By default OpenSM's 1.07 s "
+             "between switches, and 268 ms towards a NIC"),
+     .min = MICROSECOND, .max = 100 * SECOND, .word = "off", ON_INFINIBAND},
+    {SETTING(SwitchSettings, fecn, SETTING_SECTION, NULL,
+             "Marks the packets of NICs whose `congestion_control` is `ib-cc`"),
+     .table = &FECN_SETTINGS, ON_INFINIBAND},
     {0},
 };
 const SettingTable SWITCH_SETTINGS = {SWITCH_ROWS, sizeof(SwitchSettings), &PORT_SETTINGS};

@@ -28,6 +28,19 @@ typedef struct {
     bool headroom_in_buffer;
 } SwitchPfcSettings;
 
+typedef enum {
+    VICTIM_MASK_HOSTS,
+    VICTIM_MASK_NONE,
+    VICTIM_MASK_ALL,
+} VictimMask;
+
+typedef struct {
+    int64_t threshold;
+    int64_t marking_rate;
+    Bytes packet_size;
+    VictimMask victim_mask;
+} FecnSettings;
+
 typedef struct {
     PortSettings port;
     const char *preset;
@@ -37,6 +50,9 @@ typedef struct {
     ServiceOrder service_order;
     EcnSettings ecn;
     SwitchPfcSettings pfc;
+    bool cut_through;
+    SimTime hoq_lifetime; /* 0 for OpenSM's defaults */
+    FecnSettings fecn;
 } SwitchSettings;
 
 extern const SettingTable SWITCH_SETTINGS;

@@ -250,7 +250,9 @@ static bool decode_inapplicable(const Decoder *self, const Setting *row, const V
 {
     if (value_is_set(written) && origin_is_user(&written->origin)) {
         size_t size = MAX(row->table ? row->table->struct_size : 0, sizeof(EtsShares));
-        *used = decode_value(self, row, written, path,
+        Decoder checker = *self;
+        checker.only_checks = true;
+        *used = decode_value(&checker, row, written, path,
                              arena_allocate(self->arena, size, _Alignof(max_align_t)));
         if (!*used)
             return false;
@@ -274,7 +276,7 @@ static bool decode_row(const Decoder *self, const Setting *row, const Value *sec
     } else {
         if (!value_is_set(value))
             value = fallback_of(self, row);
-        if (!value && (row->required || row->from_preset))
+        if (!value && (row->required || (row->from_preset && !self->only_checks)))
             return fail_at(self->error, &section->origin, "'%s' is missing; add it. %s", path,
                            row->help);
         if (!value && setting_is_section(row))

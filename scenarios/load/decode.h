@@ -8,6 +8,7 @@ typedef struct {
     GPtrArray *findings; /* receives the written keys that cannot apply */
     GError **error;
     const char *fabric_type; /* for rows that apply only to some; may be NULL if there are none */
+    bool only_checks;        /* the keys do not apply, so no preset need have completed them */
 } Decoder;
 
 /* `written` is a map, or a null for all defaults; `path` is its dotted key, for messages. Returns

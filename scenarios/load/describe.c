@@ -5,12 +5,18 @@
 
 #include "scenarios/load/value_format.h"
 
+static const char *const TYPE_NAMES[] = {[FABRIC_ROCE] = "RoCE",
+                                         [FABRIC_INFINIBAND] = "InfiniBand",
+                                         [FABRIC_IWARP] = "iWARP",
+                                         [FABRIC_TCP] = "TCP"};
+
 char *scenario_summarize(const Scenario *scenario)
 {
     const ServerSettings *servers = &scenario->settings.servers;
-    return g_strdup_printf("%" PRId64 " x %s (%" PRId64 " GPUs, %u NICs), RoCE, %s", servers->count,
+    return g_strdup_printf("%" PRId64 " x %s (%" PRId64 " GPUs, %u NICs), %s, %s", servers->count,
                            servers->preset, servers->count * servers->gpus,
-                           topology_card_count(scenario->topology), scenario->topology->summary);
+                           topology_card_count(scenario->topology),
+                           TYPE_NAMES[scenario->settings.fabric.type], scenario->topology->summary);
 }
 
 static void list_settings(const Value *map, const char *prefix, RunResult *result)

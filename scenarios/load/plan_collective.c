@@ -137,6 +137,20 @@ static void check_service_level(const Planner *self)
                    name);
 }
 
+static void check_traffic_classes(const Planner *self)
+{
+    static const char *const NAMES[] = {"NCCL_IB_TC", "NCCL_IB_FIFO_TC", "HCCL_RDMA_TC"};
+    const WireOptions *wire = &self->job->wire;
+    bool nccl = self->transport.hardware->library == LIBRARY_NCCL;
+    const int64_t classes[] = {nccl ? wire->traffic_class : SETTING_WORD, wire->cts_traffic_class,
+                               nccl ? SETTING_WORD : wire->traffic_class};
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (classes[i] != SETTING_WORD)
+            report_ignored(self->scenario->findings, origin_of_variable(self, NAMES[i]),
+                           "%s has no effect on InfiniBand, where the service level gives the lane",
+                           NAMES[i]);
+}
+
 static bool check_reachable(const Planner *self)
 {
     const Schedule *schedule = &self->job->schedule;
@@ -211,6 +225,8 @@ bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, G
         return false;
     if (job->wire.service_level != SETTING_WORD)
         check_service_level(&self);
+    if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
+        check_traffic_classes(&self);
     /* Otherwise all NICs are joined, and the network is used only between servers. */
     bool doubtful = scenario->settings.topology.kind == TOPOLOGY_CUSTOM ||
                     scenario->settings.topology.kind == TOPOLOGY_RAIL_ONLY ||

@@ -74,6 +74,8 @@ static Bytes headroom_for(const Scenario *scenario, DeviceId device, uint32_t po
 static bool divide_buffer(Scenario *scenario, DeviceId device, GError **error)
 {
     DevicePlan *plan = &scenario->devices[device];
+    if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
+        return true; /* each lane has its own credits */
     Bytes headroom = 0;
     for (uint32_t port = 0; port < scenario->topology->devices[device].port_count; port++) {
         plan->ports[port].headroom = headroom_for(scenario, device, port);

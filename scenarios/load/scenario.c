@@ -98,8 +98,8 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
     if (!self->resolved || !check_cluster_size(self, error))
         return false;
     return plan_server(self, error) && plan_topology(self, error) && plan_overrides(self, error) &&
-           plan_devices(self, error) && plan_routes(self, error) && plan_jobs(self, error) &&
-           plan_faults(self, error);
+           plan_infiniband(self, error) && plan_devices(self, error) && plan_routes(self, error) &&
+           plan_jobs(self, error) && plan_faults(self, error);
 }
 
 Scenario *scenario_new(Arena *arena, const Value *written, JobFiles *files, GError **error)

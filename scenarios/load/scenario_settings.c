@@ -20,7 +20,7 @@ static const Setting FLOW_ROWS[] = {
      .max = LONGEST_SETTING_TIME},
     {SETTING(FlowSettings, dscp, SETTING_COUNT, "auto",
              "Of the flow and its acknowledgements; `auto` follows `nic.traffic_class`"),
-     .max = 63, .word = "auto"},
+     .max = 63, .word = "auto", ON_ETHERNET},
     {SETTING(FlowSettings, path, SETTING_FREE_FORM, NULL,
              "Every switch that the data crosses, in order. Acknowledgements are routed as usual")},
     {0},

@@ -7,6 +7,7 @@
 bool plan_server(Scenario *scenario, GError **error);
 bool plan_topology(Scenario *scenario, GError **error);
 bool plan_overrides(Scenario *scenario, GError **error);
+bool plan_infiniband(Scenario *scenario, GError **error);
 bool plan_devices(Scenario *scenario, GError **error);
 bool plan_routes(Scenario *scenario, GError **error);
 bool plan_flows(Scenario *scenario, JobPlan *job, GError **error);

@@ -1,11 +1,19 @@
 #include "scenarios/run/counters.h"
 
+#include "models/port/credits.h"
 #include "models/port/pfc.h"
 
+/* PortXmitWait counts ticks, whose length is up to the device. */
+#define XMIT_WAIT_TICK (4 * NANOSECOND)
+
 static const char *const DROP_COUNTERS[DROP_CAUSE_COUNT] = {
-    [DROP_HEADROOM] = "headroom_discards", [DROP_BUFFER] = "buffer_discards",
-    [DROP_MTU] = "oversize_discards",      [DROP_TTL] = "ttl_discards",
+    [DROP_HEADROOM] = "headroom_discards",
+    [DROP_BUFFER] = "buffer_discards",
+    [DROP_MTU] = "oversize_discards",
+    [DROP_TTL] = "ttl_discards",
     [DROP_CABLE] = "tx_lost_on_cable",
+    [DROP_HOQ_LIFETIME] = "PortSwHOQLifetimeLimitDiscards",
+    [DROP_PARTITION] = "PortRcvConstraintErrors",
 };
 
 static const Field NIC_COUNTERS[] = {
@@ -67,9 +75,33 @@ static void add_lane(RunResult *result, PortCounter row, const Port *port, unsig
     }
 }
 
+/* Under perfquery's names. It counts data in words of 4 bytes. */
+static void add_infiniband(RunResult *result, PortCounter row, const Port *port, SimTime now)
+{
+    Bytes sent = 0;
+    Bytes received = 0;
+    int64_t discards = 0;
+    for (unsigned lane = 0; lane < PRIORITY_COUNT; lane++) {
+        sent += port->lanes[lane].tx_bytes;
+        received += port->lanes[lane].rx_bytes;
+        discards += port->incidents.tx_drops[lane];
+    }
+    SimTime waited = credits_wait_time(port, now);
+    add(result, row, "PortXmitData", sent / 4);
+    add(result, row, "PortRcvData", received / 4);
+    add(result, row, "PortXmitPkts", port->tx_packets);
+    add(result, row, "PortRcvPkts", port->credits->rx_packets);
+    add(result, row, "PortXmitDiscards", discards);
+    add(result, row, "PortRcvErrors", port->peer->incidents.drops[DROP_CABLE]);
+    add(result, row, "PortXmitWait", waited / XMIT_WAIT_TICK);
+    add(result, row, "tx_wait_us", whole_us(waited));
+}
+
 static void add_port(RunResult *result, PortCounter row, const Port *port, SimTime now)
 {
     RunCounters *totals = &result->counters;
+    if (port->credits)
+        add_infiniband(result, row, port, now);
     add(result, row, "tx_packets_phy", port->tx_packets + port->pfc->tx_frames);
     add(result, row, "tx_pause_ctrl_phy", port->pfc->tx_frames);
     add(result, row, "rx_pause_ctrl_phy", port->pfc->rx_frames);

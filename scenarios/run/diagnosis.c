@@ -19,6 +19,12 @@ static const struct {
     {DROP_MTU, "mtu-mismatch",
      "they were longer than the port's mtu. Raise it, or lower fabric.path_mtu"},
     {DROP_TTL, "routing-loop", "their TTL ran out. Check topology.routes for a loop"},
+    {DROP_HOQ_LIFETIME, "hoq-lifetime",
+     "they headed a queue for longer than switch.hoq_lifetime. Look for a receiver that has "
+     "stopped, a starved lane, or routes that form a credit loop"},
+    {DROP_PARTITION, "pkey-mismatch",
+     "the sender's P_Key did not match. Give both NICs a pkey of the same partition, and at least "
+     "one of them full membership (0x8000)"},
 };
 
 static void explain_drops(const Fabric *fabric, size_t row, GPtrArray *findings)

@@ -3,6 +3,7 @@
 #include "models/faults/faults.h"
 #include "models/port/pfc.h"
 #include "scenarios/run/bond.h"
+#include "scenarios/run/infiniband.h"
 
 /* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
 enum {
@@ -113,6 +114,8 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     for (DeviceId id = topology->nic_count; id < topology->device_count; id++)
         build_switch(self, id);
     connect_cables(self);
+    if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
+        infiniband_attach(self);
     apply_faults(self);
     return self;
 }

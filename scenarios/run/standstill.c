@@ -1,6 +1,7 @@
 #include "scenarios/run/standstill.h"
 
 #include "models/faults/deadlock.h"
+#include "models/port/credits.h"
 #include "models/port/pfc.h"
 
 /* A check walks every port, so it must be rare beside the packets. */
@@ -20,6 +21,13 @@ static const char *name_of(const Fabric *fabric, const Switch *device)
     return topology_name(topology, topology->nic_count + (DeviceId)(device - fabric->switches));
 }
 
+static SimTime blocked_since(WaitingLane lane)
+{
+    const Port *port = &lane.device->ports[lane.port].port;
+    return port->credits ? port->credits->lanes[lane.priority].blocked_since
+                         : port->pfc->lanes[lane.priority].blocked_since;
+}
+
 static bool report_deadlock(const Fabric *fabric, GPtrArray *findings)
 {
     g_autoptr(GArray) cycle = deadlock_find_cycle(fabric->switches, fabric->switch_count);
@@ -29,15 +37,16 @@ static bool report_deadlock(const Fabric *fabric, GPtrArray *findings)
     g_autoptr(GString) path = g_string_new(NULL);
     SimTime closed_at = 0;
     for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++) {
-        const Pfc *pfc = lane->device->ports[lane->port].port.pfc;
-        closed_at = MAX(closed_at, pfc->lanes[lane->priority].blocked_since);
+        closed_at = MAX(closed_at, blocked_since(*lane));
         g_string_append_printf(path, "%s -> ", name_of(fabric, lane->device));
     }
+    bool credited = fabric->scenario->settings.fabric.type == FABRIC_INFINIBAND;
     Finding *finding = findings_add(
         findings, "deadlock", SEVERITY_ERROR,
-        "the queues of priority %u on %s%s are all paused, and each waits for the next. Change the "
+        "the queues of %s %u on %s%s are all %s, and each waits for the next. Change the "
         "routes so that they form no cycle",
-        lanes->priority, path->str, name_of(fabric, lanes->device));
+        credited ? "virtual lane" : "priority", lanes->priority, path->str,
+        name_of(fabric, lanes->device), credited ? "out of credit" : "paused");
     finding->at_us = time_in_us(closed_at);
     for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++)
         finding_add_device(finding, name_of(fabric, lane->device));
@@ -66,6 +75,8 @@ static void report_stall(const Fabric *fabric, GPtrArray *findings)
  * pause is still changing. */
 static bool skip_refreshes(const Fabric *fabric, SimTime span)
 {
+    if (fabric->scenario->settings.fabric.type == FABRIC_INFINIBAND)
+        return true; /* credits need no refreshing */
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         if (!pfc_is_steady(at.port))
             return false;

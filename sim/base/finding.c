@@ -5,9 +5,9 @@
 const char *const SEVERITY_NAMES[] = {"info", "warning", "error", NULL};
 
 const char *const FINDING_KINDS[] = {
-    "assumption",      "background-held", "deadlock",     "hash-collision", "headroom",
-    "ignored-setting", "lossy-hop",       "mtu-mismatch", "stalled",        "port-rate",
-    "retry-exceeded",  "routing-loop",    NULL,
+    "assumption",   "background-held", "deadlock",        "hash-collision", "headroom",
+    "hoq-lifetime", "pkey-mismatch",   "ignored-setting", "lossy-hop",      "mtu-mismatch",
+    "stalled",      "port-rate",       "retry-exceeded",  "routing-loop",   NULL,
 };
 
 static void finding_free(void *data)

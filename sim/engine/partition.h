@@ -89,6 +89,14 @@ void partition_move_epoch(Partition *self, SimTime epoch);
 /* A slot stays set when it fires: its handler must move or clear it. */
 Slot slot_new(Partition *partition, EventHandler handler, void *owner);
 
+/* Puts `target` in the place of the slot's handler, and returns that for `target` to call. */
+static inline EventTarget slot_intercept(Partition *partition, Slot slot, EventTarget target)
+{
+    EventTarget earlier = partition->targets[slot - partition->slot_count];
+    partition->targets[slot - partition->slot_count] = target;
+    return earlier;
+}
+
 static inline uint64_t slot_key(const Partition *partition, Slot slot, SimTime at)
 {
     return (uint64_t)(at - partition->epoch) << SLOT_BITS | slot;

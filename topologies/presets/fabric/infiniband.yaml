@@ -1,1 +1,8 @@
 description: InfiniBand
+nic:
+  congestion_control: none    # OpenSM's default
+  credits: 128KiB             # assumed: the most that a credit update can grant
+switch:
+  preset: quantum-2
+  credits: 128KiB             # likewise
+  service_order: round-robin  # assumed, as of input buffers with virtual output queues

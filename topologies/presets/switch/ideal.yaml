@@ -4,6 +4,7 @@ switch:
   ports: unlimited
   max_rate: unlimited
   latency: 0
+  cut_through: false
   buffer: 32MB
   cell: 1B
   pfc:

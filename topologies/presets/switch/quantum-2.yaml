@@ -4,3 +4,4 @@ switch:
   ports: 64               # vendor listings
   max_rate: NDR
   latency: 240ns          # assumed; resellers quote from under 150 to 330 ns
+  cut_through: true       # assumed

@@ -4,3 +4,4 @@ switch:
   ports: 144              # assumed
   max_rate: XDR
   latency: 240ns          # assumed to be Quantum-2's
+  cut_through: true       # assumed

@@ -4,3 +4,4 @@ switch:
   ports: 40               # assumed
   max_rate: HDR
   latency: 130ns          # assumed, as commonly quoted
+  cut_through: true       # assumed

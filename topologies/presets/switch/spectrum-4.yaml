@@ -4,6 +4,7 @@ switch:
   ports: 64                   # vendor listings
   max_rate: 800Gbps
   latency: 650ns              # assumed; 0.5 to 0.8 us are quoted
+  cut_through: true           # assumed
   buffer: 158.2MB             # the largest pool in SONiC's profiles
   cell: 192B                  # SONiC
   pfc:

@@ -1,0 +1,136 @@
+#include "models/port/credits.h"
+
+enum {
+    UPDATE_BYTES = 6, /* a flow control packet */
+    ALL_LANES = 0xff,
+};
+
+static Bytes whole_blocks(Bytes bytes)
+{
+    return round_up(bytes, CREDIT_BLOCK_BYTES);
+}
+
+SimTime credits_wait_time(const Port *port, SimTime now)
+{
+    const Credits *self = port->credits;
+    SimTime since = MAX(self->wait_counted_to, port->busy_until);
+    return self->waited + (port->backlog & port->blocked ? MAX(now - since, 0) : 0);
+}
+
+void credits_count_wait(Port *port, SimTime now)
+{
+    port->credits->waited = credits_wait_time(port, now);
+    port->credits->wait_counted_to = now;
+}
+
+static void read_updates(Port *port, SimTime now)
+{
+    Credits *self = port->credits;
+    while (self->updates.head && self->updates.head->arrival <= now) {
+        Packet *update = packet_queue_pop(&self->updates);
+        CreditLane *lane = &self->lanes[update->priority];
+        lane->available += update->granted_bytes;
+        if (lane->available >= self->reserve)
+            port->blocked &= (PrioritySet)~priority_bit(update->priority);
+        packet_free(port->pool, update);
+    }
+    if (port->blocked && self->updates.head)
+        timer_set(&self->update_arrival, self->updates.head->arrival);
+}
+
+static void on_update(void *owner, SimTime now)
+{
+    Port *port = owner;
+    credits_count_wait(port, now);
+    read_updates(port, now);
+    if (port_ready_lanes(port))
+        port_wake(port, now);
+}
+
+static void spend(Port *port, Packet *packet, SimTime now)
+{
+    Credits *self = port->credits;
+    CreditLane *lane = &self->lanes[packet->priority];
+    credits_count_wait(port, now);
+    lane->available -= whole_blocks(packet->frame_bytes);
+    if (lane->available >= self->reserve)
+        return;
+    port->blocked |= priority_bit(packet->priority);
+    lane->blocked_since = now;
+    read_updates(port, now);
+}
+
+static void begin_waiting(Port *port, unsigned priority G_GNUC_UNUSED, SimTime now)
+{
+    credits_count_wait(port, now);
+}
+
+/* Grants what the lane owes and no longer holds. The update waits for the frame in progress. */
+static void grant(Port *port, unsigned priority, SimTime now)
+{
+    CreditLane *lane = &port->credits->lanes[priority];
+    Bytes freed = lane->owed - port->lanes[priority].shared_bytes;
+    if (freed == 0)
+        return;
+    lane->owed -= freed;
+    Packet *update = packet_new(port->pool);
+    update->priority = (uint8_t)priority;
+    update->granted_bytes = freed;
+    update->arrival = MAX(now, port->busy_until) + port->credits->update_flight;
+    Credits *peer = port->peer->credits;
+    if (packet_queue_push(&peer->updates, update) && port->peer->blocked)
+        timer_set(&peer->update_arrival, update->arrival);
+}
+
+/* A packet that the device forwards, delivers or drops at once is never released from a buffer. */
+static void on_arrival(void *owner, SimTime now)
+{
+    Port *port = owner;
+    Credits *self = port->credits;
+    const Packet *packet = port->inbound.head;
+    unsigned priority = packet->header.pcp;
+    Bytes size = whole_blocks(packet->frame_bytes);
+    self->device_arrival.handler(self->device_arrival.owner, now);
+    if (port->inbound.head == packet)
+        return; /* the device waits for its tail */
+    self->rx_packets++;
+    self->lanes[priority].owed += size;
+    grant(port, priority, now);
+}
+
+/* No lane can be congested, since the peer sends only what there is room for. */
+const FlowControlOps CREDIT_OPS = {
+    .on_released = grant,
+    .on_sending = spend,
+    .on_waiting = begin_waiting,
+};
+
+void credits_attach(Port *port, Bytes path_mtu)
+{
+    Credits *self = arena_array(port->pool->arena, Credits, 1);
+    self->reserve = whole_blocks(path_mtu + INFINIBAND_FRAME_BYTES + RETH_BYTES + IMMEDIATE_BYTES);
+    self->device_arrival =
+        slot_intercept(port->partition, port->arrival_slot, (EventTarget){on_arrival, port});
+    timer_init(&self->update_arrival, port->partition, TIMER_WORK, on_update, port);
+    vl_arbiter_init(&self->arbiter, &port->settings->vl_arbitration);
+    /* The header's `pcp` carries the virtual lane. */
+    self->settings = *port->settings;
+    self->settings.trust = TRUST_PCP;
+    port->settings = &self->settings;
+    port->credits = self;
+    port->flow_control = &CREDIT_OPS;
+    port->traits |= PORT_CREDITED;
+    /* Every lane always holds its peer to a limit, and has a buffer of its own. */
+    port->lossless = port->holding = ALL_LANES;
+    port->xoff = self->settings.credits;
+    *port->buffer = (SharedBuffer){.pool = INT64_MAX, .cell = CREDIT_BLOCK_BYTES};
+}
+
+SimTime credits_connect(Port *port, SimTime cable_delay)
+{
+    Credits *self = port->credits;
+    for (unsigned lane = 0; lane < PRIORITY_COUNT; lane++)
+        self->lanes[lane].available = port->peer->settings->credits;
+    self->update_flight = cable_delay + pace_time(port->pace, UPDATE_BYTES);
+    return self->update_flight;
+}
