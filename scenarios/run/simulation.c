@@ -96,7 +96,7 @@ static void notice_ended_jobs(Simulation *self)
     conclude(self, OUTCOME_COMPLETED, self->jobs_ended_at);
 }
 
-static void check_progress(Simulation *self, SimTime now)
+static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
 {
     Outcome outcome = OUTCOME_STALLED;
     background_watch_check(&self->background, now, self->findings);
@@ -118,7 +118,7 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
         else if (stop != check_at)
             break;
         else
-            check_progress(self, check_at);
+            check_progress(self, check_at, pause_at);
     }
     return !self->over;
 }
