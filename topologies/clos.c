@@ -104,9 +104,16 @@ static void shape_three_tiers(Shape *shape, int64_t ports)
 {
     shape->pods = divide_up(shape->leaves, ports / 2);
     shape->spines_per_pod = shape->leaf_uplinks;
-    shape->spine_uplinks = divide_up(shape->leaves, shape->pods);
-    shape->cores_per_group =
-        MIN(fewest_uppers(shape->pods, shape->spine_uplinks, ports), shape->spine_uplinks);
+    /* A spare uplink or two may divide evenly among far fewer cores: 32 do, and 31 do not. */
+    int64_t down = divide_up(shape->leaves, shape->pods);
+    shape->cores_per_group = INT64_MAX;
+    for (int64_t up = down; up <= MAX(down, ports - down); up++) {
+        int64_t cores = MIN(fewest_uppers(shape->pods, up, ports), up);
+        if (cores < shape->cores_per_group) {
+            shape->cores_per_group = cores;
+            shape->spine_uplinks = up;
+        }
+    }
 }
 
 static bool shape_leaf_spine(Shape *shape, const Planes *planes, const ClosRequest *request,

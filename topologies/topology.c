@@ -50,6 +50,7 @@ static void add_nic_port(Topology *self, DeviceId id)
 Topology *topology_new_bonded(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
                               uint32_t ports_per_nic)
 {
+    g_assert(server_count > 0 && nics_per_server > 0);
     Topology *self = arena_array(arena, Topology, 1);
     *self = (Topology){.server_count = server_count,
                        .nics_per_server = nics_per_server,

@@ -53,3 +53,12 @@ TEST(sixteen_thousand_gpus_get_three_tiers)
     CHECK_EQUAL(scenario->topology->cable_count, 3 * 16384);
     CHECK_EQUAL(scenario->topology->device_count, 16384 + 512 + 512 + 256);
 }
+
+TEST(oversubscription_needs_fewer_switches)
+{
+    g_autoptr(Study) study = load_study(H100(
+        2048) "switch: {ports: 64}\ntopology: {oversubscription: 2}\n" FLOW("server2047.nic7"));
+    g_autoptr(Scenario) scenario = study_scenario(study, 0);
+    /* 49 blocks of 42 servers; 13 pods of 21 spines; 13 x 32 uplinks fill 8 cores evenly. */
+    CHECK_EQUAL(scenario->topology->device_count, 16384 + 49 * 8 + 13 * 21 + 21 * 8);
+}
