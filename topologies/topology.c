@@ -33,6 +33,11 @@ Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_se
     return topology_new_bonded(arena, server_count, nics_per_server, 1);
 }
 
+uint32_t topology_server_of(const Topology *self, DeviceId port)
+{
+    return port % topology_card_count(self) / self->nics_per_server;
+}
+
 static void add_nic_port(Topology *self, DeviceId id)
 {
     char name[48];

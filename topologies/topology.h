@@ -79,10 +79,7 @@ static inline DeviceId topology_port_of(const Topology *self, DeviceId nic, uint
 }
 
 /* Of a NIC, or of any of its ports. */
-static inline uint32_t topology_server_of(const Topology *self, DeviceId port)
-{
-    return port % topology_card_count(self) / self->nics_per_server;
-}
+uint32_t topology_server_of(const Topology *self, DeviceId port);
 
 static inline const char *topology_name(const Topology *self, DeviceId device)
 {
