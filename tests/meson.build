@@ -21,10 +21,13 @@ suites += [
 # models/: the fabric
 suites += [
   'models/bond_test.c',
+  'models/credits_test.c',
+  'models/cut_through_test.c',
   'models/dcqcn_test.c',
   'models/experiments_test.c',
   'models/fabric_properties_test.c',
   'models/faults_test.c',
+  'models/ib_cc_test.c',
   'models/incast_test.c',
   'models/notification_test.c',
   'models/outcomes_test.c',
@@ -32,6 +35,7 @@ suites += [
   'models/qos_test.c',
   'models/switch_test.c',
   'models/transport_test.c',
+  'models/virtual_lanes_test.c',
 ]
 
 # models/: servers and collectives
@@ -65,6 +69,7 @@ suites += [
   'scenarios/env_file_test.c',
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',
+  'scenarios/infiniband_keys_test.c',
   'scenarios/job_keys_test.c',
   'scenarios/mutation_test.c',
   'scenarios/override_keys_test.c',

@@ -45,7 +45,7 @@ static const Setting FECN_ROWS[] = {
              "A lane is congested above (16 - this) / 16 of `credits`: 15 is the most eager, and 0 "
              "is off"),
      .max = 15},
-    {SETTING(FecnSettings, marking_rate, SETTING_COUNT, "1",
+    {SETTING(FecnSettings, marking_rate, SETTING_COUNT, "10",
              "The mean number of packets that a congested lane leaves unmarked between two marks"),
      .max = 65535},
     {SETTING(FecnSettings, packet_size, SETTING_SIZE, "0", "Shorter packets are never marked"),
