@@ -16,6 +16,7 @@ CREATE TABLE stored_run (
     parameters TEXT NOT NULL,
     outcome TEXT NOT NULL,
     simulated_us REAL,
+    host_cores REAL,
     topology TEXT,
     seed INTEGER,
     program_version TEXT,
@@ -141,7 +142,7 @@ FROM stored_study;
 CREATE VIEW runs AS
 SELECT study, id AS run, position, design, parameters, outcome, simulated_us, topology, seed,
        program_version, scenario, data_packet_hops, drops, pause_frames, ecn_marks, cnps,
-       retransmitted_packets, cpu_s, events
+       retransmitted_packets, cpu_s, events, host_cores
 FROM stored_run
 LEFT JOIN stored_counters ON stored_counters.run = id
 LEFT JOIN stored_host ON stored_host.run = id;

@@ -41,6 +41,7 @@ load = declare_dependency(
       'load/plan_overrides.c',
       'load/plan_server.c',
       'load/plan_topology.c',
+      'load/plan_transport.c',
       'load/preset_layer.c',
       'load/scenario.c',
       'load/scenario_settings.c',
@@ -70,8 +71,10 @@ run = declare_dependency(
       'run/infiniband.c',
       'run/job.c',
       'run/link_use.c',
+      'run/path_wiring.c',
       'run/runner.c',
       'run/simulation.c',
       'run/standstill.c',
+      'run/tcp_wiring.c',
     ),
     dependencies: [load, models]))

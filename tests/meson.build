@@ -31,9 +31,12 @@ suites += [
   'models/incast_test.c',
   'models/notification_test.c',
   'models/outcomes_test.c',
+  'models/path_choice_test.c',
   'models/pfc_test.c',
   'models/qos_test.c',
+  'models/selective_repeat_test.c',
   'models/switch_test.c',
+  'models/tcp_test.c',
   'models/transport_test.c',
   'models/virtual_lanes_test.c',
 ]

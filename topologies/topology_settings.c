@@ -13,7 +13,7 @@ static const char *const KINDS[] = {"auto",      "single-switch", "leaf-spine", 
                                     "rail-only", "custom",        NULL};
 static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
 static const char *const FABRIC_TYPES[] = {"roce", "infiniband", "iwarp", "tcp", NULL};
-static const char *const ROUTINGS[] = {"ecmp", NULL};
+static const char *const ROUTINGS[] = {"ecmp", "adaptive", "spray", "flowlet", "static", NULL};
 
 static const Setting TOPOLOGY_ROWS[] = {
     {SETTING(TopologySettings, kind, SETTING_CHOICE, "auto",
@@ -80,10 +80,15 @@ static const Setting FABRIC_ROWS[] = {
     {SETTING(FabricSettings, path_mtu, SETTING_SIZE, "auto",
              "Payload per packet: 256, 512, 1024, 2048 or 4096. `auto` is the largest that fits "
              "both NICs' `mtu` less 96"),
-     .min = 256, .max = 4096, .word = "auto"},
-    {SETTING(FabricSettings, routing, SETTING_CHOICE, "ecmp",
-             "Each switch hashes a queue pair's addresses and UDP port with its own salt"),
+     .min = 256, .max = 4096, .word = "auto", .fabrics = "roce|infiniband"},
+    {SETTING(
+         FabricSettings, routing, SETTING_CHOICE, "ecmp",
+         "How a switch picks among equal paths: by a hash of the connection, the least loaded for "
+         "each packet, each in turn, the least loaded after an idle gap, or by destination"),
      .words = ROUTINGS},
+    {SETTING(FabricSettings, flowlet_gap, SETTING_TIME, "256us",
+             "How long a connection must be idle at a switch before it may change paths"),
+     .max = SECOND, .when = "routing=flowlet"},
     {0},
 };
 const SettingTable FABRIC_SETTINGS = {FABRIC_ROWS, sizeof(FabricSettings), NULL};

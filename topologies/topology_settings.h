@@ -42,8 +42,17 @@ typedef enum {
     FABRIC_TCP
 } FabricType;
 typedef enum {
-    ROUTING_ECMP
+    ROUTING_ECMP,
+    ROUTING_ADAPTIVE,
+    ROUTING_SPRAY,
+    ROUTING_FLOWLET,
+    ROUTING_STATIC,
 } Routing;
+
+static inline bool routing_reorders(Routing routing)
+{
+    return routing != ROUTING_ECMP && routing != ROUTING_STATIC;
+}
 
 typedef struct {
     FabricType type;
@@ -53,6 +62,7 @@ typedef struct {
     SimTime fec_delay;
     Bytes path_mtu;
     Routing routing;
+    SimTime flowlet_gap;
 } FabricSettings;
 
 /* An entry of `topology.links`. */

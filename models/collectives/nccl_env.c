@@ -195,11 +195,8 @@ static bool read_split(Variable *variable, const VariableRow *row, void *env)
 
 static bool read_ib_disable(Variable *variable, const VariableRow *row, void *env)
 {
-    return !is_thrown(variable) ||
-           fail_input(variable->error,
-                      "NCCL_IB_DISABLE=%s turns off RoCE too and leaves TCP sockets, which "
-                      "are not modelled; remove it",
-                      variable->value);
+    ((NcclEnv *)env)->wire.sockets = is_thrown(variable);
+    return true;
 }
 
 static bool read_p2p_disable(Variable *variable, const VariableRow *row, void *env)
@@ -271,8 +268,8 @@ static bool read_hca(Variable *variable, const VariableRow *row, void *env)
     self->rules.nic_mask &= excludes ? ~named : named;
     return self->rules.nic_mask != 0 ||
            fail_input(variable->error,
-                      "NCCL_IB_HCA=%s leaves no NIC, so NCCL would fall back to TCP sockets, which "
-                      "are not modelled; the NICs are mlx5_0 to mlx5_%u",
+                      "NCCL_IB_HCA=%s leaves no NIC, so NCCL would fall back to TCP sockets. To "
+                      "ask for those, set NCCL_IB_DISABLE=1; the NICs are mlx5_0 to mlx5_%u",
                       variable->value, self->nic_count - 1);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     int64_t queue_pairs; /* per connection */
     bool splits;         /* each message over them all, rather than sending it whole on the next */
     Bytes least_share;   /* of a message, below which fewer of them get any */
+    bool sockets;        /* the kernel's TCP in place of RDMA */
 } WireOptions;
 
 static inline WireOptions wire_options_default(void)

@@ -1,13 +1,14 @@
 #include "models/nic/nic_settings.h"
 
 static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", "ib-cc", NULL};
-static const char *const RECOVERIES[] = {"go-back-n", NULL};
+static const char *const RECOVERIES[] = {"go-back-n", "selective-repeat", NULL};
 
 static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, preset, SETTING_TEXT, "connectx-7",
              "See `fabricsim presets`. A server's preset may name another")},
     {SETTING(NicSettings, gpudirect, SETTING_FLAG, "true",
-             "GPUDirect RDMA. Without it, data is staged in host memory")},
+             "GPUDirect RDMA. Without it, data is staged in host memory"),
+     .fabrics = "roce|infiniband|iwarp"},
     {SETTING(NicSettings, bond, SETTING_OPTIONAL_SECTION, "off",
              "Gives each NIC several ports, bonded"),
      .table = &BOND_SETTINGS, .fabrics = "roce|iwarp|tcp"},
@@ -23,7 +24,7 @@ static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
              "`dcqcn` is for RoCE, and `ib-cc` for InfiniBand. With `none`, the NIC neither sends "
              "nor heeds CNPs"),
-     .words = CONGESTION_CONTROLS},
+     .words = CONGESTION_CONTROLS, .fabrics = "roce|infiniband"},
     {SETTING(NicSettings, dcqcn, SETTING_SECTION, NULL, "The parameters of DCQCN"),
      .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn", ON_ETHERNET},
     {SETTING(NicSettings, ib_cc, SETTING_SECTION, NULL, "How a sender answers BECNs"),
@@ -38,17 +39,23 @@ static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, pkey, SETTING_FREE_FORM, "0xffff",
              "The P_Key: a partition from 0x1 to 0x7fff, plus 0x8000 for full membership"),
      ON_INFINIBAND},
-    {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n", "How lost packets are resent"),
-     .words = RECOVERIES},
+    {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n",
+             "How lost packets are resent. The default is `selective-repeat` where "
+             "`fabric.routing` reorders. Both ends need it"),
+     .words = RECOVERIES, .fabrics = "roce|infiniband"},
+    {SETTING(NicSettings, reorder_wait, SETTING_TIME, "auto",
+             "How late an overtaken packet may be before it counts as lost. `auto` is 0, or where "
+             "the routing reorders, 500 us plus twice the longest round trip"),
+     .max = 10 * SECOND, .word = "auto", .when = "recovery=selective-repeat"},
     {SETTING(NicSettings, timeout, SETTING_COUNT, "20",
              "A sender resends after 4.096 us x 2^timeout without progress; 0 is never"),
-     .max = 31},
+     .max = 31, .fabrics = "roce|infiniband"},
     {SETTING(NicSettings, retry_count, SETTING_COUNT, "7",
              "Timeouts in a row that a queue pair survives"),
-     .max = 7},
+     .max = 7, .fabrics = "roce|infiniband"},
     {SETTING(NicSettings, ack_every, SETTING_COUNT, "64",
              "Packets per acknowledgement. The last of a message always gets one"),
-     .min = 1, .max = 65536},
+     .min = 1, .max = 65536, .fabrics = "roce|infiniband"},
     {0},
 };
 const SettingTable NIC_SETTINGS = {NIC_ROWS, sizeof(NicSettings), &PORT_SETTINGS};

@@ -19,7 +19,8 @@ enum {
 };
 
 typedef enum {
-    RECOVERY_GO_BACK_N
+    RECOVERY_GO_BACK_N,
+    RECOVERY_SELECTIVE_REPEAT,
 } Recovery;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     CongestionControl congestion_control;
     DcqcnSettings dcqcn;
     Recovery recovery;
+    SimTime reorder_wait;
     int64_t timeout;
     int64_t retry_count;
     int64_t ack_every;

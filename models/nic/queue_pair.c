@@ -1,4 +1,4 @@
-#include "models/nic/queue_pair_private.h"
+#include "models/nic/selective.h"
 
 enum {
     INITIAL_TTL = 64,
@@ -47,6 +47,8 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
 void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t flow_hash,
                          QueuePair *made[2])
 {
+    bool selective = ends[0].nic->settings->recovery == RECOVERY_SELECTIVE_REPEAT &&
+                     ends[1].nic->settings->recovery == RECOVERY_SELECTIVE_REPEAT;
     for (int end = 0; end < 2; end++)
         made[end] = arena_array(ends[end].nic->port.pool->arena, QueuePair, 1);
     for (int end = 0; end < 2; end++) {
@@ -57,6 +59,10 @@ void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t fl
                                            .route_group = remote.group,
                                            .last_port = remote.last_port};
         init_end(made[end], &ends[end], path_mtu);
+        if (selective || ends[end].tcp)
+            selective_attach(made[end], ends[end].reordered);
+        if (ends[end].tcp)
+            tcp_attach(made[end], ends[end].tcp, ends[end].cores);
     }
 }
 
@@ -89,4 +95,9 @@ SimTime queue_pair_failed_at(const QueuePair *self)
 int64_t queue_pair_retry_count(const QueuePair *self)
 {
     return self->requester.retry_count;
+}
+
+bool queue_pair_is_tcp(const QueuePair *self)
+{
+    return self->selective && self->selective->tcp;
 }

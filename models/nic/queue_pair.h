@@ -1,7 +1,9 @@
-/* A reliable connection's queue pair: RDMA writes, cumulative ACKs, go-back-N and retries. */
+/* A reliable connection's queue pair: RDMA writes, acknowledgements, recovery and retries. */
 #pragma once
 
 #include "models/nic/nic.h"
+#include "models/nic/tcp_settings.h"
+#include "models/server/host_cores.h"
 #include "topologies/routes.h"
 
 typedef enum {
@@ -29,6 +31,9 @@ typedef struct {
     int64_t service_level;
     int64_t timeout;
     int64_t retry_count;
+    bool reordered;         /* whether the fabric may do that to its packets */
+    const TcpSettings *tcp; /* makes it a TCP connection; both ends must agree */
+    HostCores *cores;       /* if that runs in the kernel */
 } QueuePairEnd;
 
 /* Makes the two queue pairs of a connection, which live as long as their NICs. `flow_hash` stands
@@ -42,10 +47,11 @@ void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime
 Partition *queue_pair_partition(const QueuePair *self);
 Nic *queue_pair_remote_nic(const QueuePair *self);
 
-/* The payload that has come in order from the peer. */
+/* The payload from the peer that has been accepted, each byte once. */
 Bytes queue_pair_received_bytes(const QueuePair *self);
 
 /* TIME_NEVER unless its retries have run out. */
 SimTime queue_pair_failed_at(const QueuePair *self);
 
 int64_t queue_pair_retry_count(const QueuePair *self);
+bool queue_pair_is_tcp(const QueuePair *self);

@@ -36,6 +36,7 @@ typedef struct {
     BusRoute from_memory;
     SimTime fetched_at;
     SimTime failed_at;
+    SimTime post_latency;
     Timer retry;
     Timer wake;
     Pace pace;
@@ -55,6 +56,8 @@ typedef struct {
     Timer deferred_cnp;
 } Responder;
 
+typedef struct Selective Selective;
+
 struct QueuePair {
     _Alignas(64) PacketHeader header;
     Nic *nic;
@@ -64,6 +67,7 @@ struct QueuePair {
     uint8_t spared_bytes; /* of RoCE's headers, on InfiniBand */
     uint8_t priority;
     uint8_t data_flags;
+    Selective *selective; /* NULL under go-back-N */
     const QueuePairListener *listener;
     void *owner;
     Requester requester;
@@ -77,12 +81,34 @@ void responder_init(QueuePair *queue_pair);
  * requester_proceed() must follow. */
 Packet *requester_next_packet(QueuePair *queue_pair, SimTime now);
 
+/* The packet `next_psn` of the message `sending`. Moves both on. */
+Packet *requester_build_packet(QueuePair *queue_pair, SimTime now);
+
 /* Joins the NIC's line, now or when its next packet is due. */
 void requester_proceed(QueuePair *queue_pair, SimTime now);
 
 /* The packet is borrowed. */
 void requester_on_feedback(QueuePair *queue_pair, const Packet *packet, SimTime now);
 void responder_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now);
+
+/* An ACK or NAK that names the packet expected. */
+Packet *responder_new_ack(const QueuePair *queue_pair, PacketKind kind);
+
+/* Accepts the payload, and returns when it will be in memory. */
+static inline SimTime responder_place(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Responder *self = &queue_pair->responder;
+    self->received_bytes += packet->payload_bytes;
+    if (!self->to_memory.path)
+        return now;
+    return dma_book(&queue_pair->nic->writes, self->to_memory, packet->payload_bytes, now) +
+           self->to_memory.path->latency;
+}
+
+static inline Message *requester_message(const Requester *self, uint32_t index)
+{
+    return &self->messages[index & self->index_mask];
+}
 
 static inline Packet *queue_pair_new_packet(const QueuePair *self, PacketKind kind,
                                             unsigned frame_bytes)

@@ -1,5 +1,5 @@
 /* The sending half of a queue pair. */
-#include "models/nic/queue_pair_private.h"
+#include "models/nic/selective.h"
 
 static const CongestionOps *const CONGESTION_CONTROLS[] = {
     [CONGESTION_DCQCN] = &DCQCN_OPS,
@@ -9,11 +9,6 @@ static const CongestionOps *const CONGESTION_CONTROLS[] = {
 
 /* Half of the 24-bit sequence space: beyond it, hardware could not tell old from new. */
 #define MOST_UNACKNOWLEDGED (INT64_C(1) << 23)
-
-static Message *message_at(const Requester *self, uint32_t index)
-{
-    return &self->messages[index & self->index_mask];
-}
 
 static void consult_congestion_control(Requester *self, bool notified, SimTime now)
 {
@@ -33,18 +28,21 @@ static SimTime paced_time(Requester *self, SimTime idle_at, SimTime now)
     return MIN(allowed, MAX(self->limit.valid_until, idle_at + 1));
 }
 
-static bool has_packet(const Requester *self)
+static bool has_packet(QueuePair *queue_pair)
 {
+    const Requester *self = &queue_pair->requester;
+    if (G_UNLIKELY(queue_pair->selective))
+        return selective_has_packet(queue_pair);
     return self->sending != self->end && self->next_psn - self->unacked_psn < MOST_UNACKNOWLEDGED;
 }
 
 void requester_proceed(QueuePair *queue_pair, SimTime now)
 {
     Requester *self = &queue_pair->requester;
-    if (self->in_line || !has_packet(self))
+    if (self->in_line || !has_packet(queue_pair))
         return;
     SimTime idle_at = MAX(now, queue_pair->nic->port.busy_until);
-    SimTime due = MAX(message_at(self, self->sending)->ready_at, self->fetched_at);
+    SimTime due = MAX(requester_message(self, self->sending)->ready_at, self->fetched_at);
     if (self->limited) {
         SimTime paced = paced_time(self, idle_at, now);
         due = MAX(due, paced);
@@ -93,13 +91,10 @@ static void note_sent(QueuePair *queue_pair, const Packet *packet, SimTime now)
         fetch_payload(self, packet->payload_bytes, now);
 }
 
-Packet *requester_next_packet(QueuePair *queue_pair, SimTime now)
+G_ALWAYS_INLINE static inline Packet *build_packet(QueuePair *queue_pair, SimTime now)
 {
     Requester *self = &queue_pair->requester;
-    self->in_line = false;
-    if (G_UNLIKELY(self->sending == self->end))
-        return NULL;
-    const Message *message = message_at(self, self->sending);
+    const Message *message = requester_message(self, self->sending);
     unsigned payload = queue_pair->path_mtu;
     unsigned overhead = ROCE_FRAME_BYTES + (self->next_psn == message->first_psn ? RETH_BYTES : 0);
     unsigned flags = queue_pair->data_flags | (self->answers_nak ? PACKET_ANSWERS_NAK : 0);
@@ -124,6 +119,20 @@ Packet *requester_next_packet(QueuePair *queue_pair, SimTime now)
     return packet;
 }
 
+Packet *requester_build_packet(QueuePair *queue_pair, SimTime now)
+{
+    return build_packet(queue_pair, now);
+}
+
+Packet *requester_next_packet(QueuePair *queue_pair, SimTime now)
+{
+    Requester *self = &queue_pair->requester;
+    self->in_line = false;
+    if (G_UNLIKELY(queue_pair->selective))
+        return selective_next_packet(queue_pair, now);
+    return G_LIKELY(self->sending != self->end) ? build_packet(queue_pair, now) : NULL;
+}
+
 static void go_back(Requester *self)
 {
     self->next_psn = self->unacked_psn;
@@ -137,7 +146,8 @@ static void acknowledge(QueuePair *queue_pair, int64_t psn, SimTime now)
     self->progress_at = now;
     self->retries_left = self->retry_count;
     uint32_t completed = 0;
-    for (; self->oldest != self->end && message_at(self, self->oldest)->end_psn <= psn; completed++)
+    for (; self->oldest != self->end && requester_message(self, self->oldest)->end_psn <= psn;
+         completed++)
         self->oldest++;
     if (G_UNLIKELY(self->next_psn < psn))
         go_back(self);
@@ -165,9 +175,12 @@ void requester_on_feedback(QueuePair *queue_pair, const Packet *packet, SimTime 
         on_cnp(queue_pair, now);
         return;
     }
+    if (G_UNLIKELY(queue_pair->selective))
+        selective_on_ack(queue_pair, packet, now);
     if (packet->psn > self->unacked_psn)
         acknowledge(queue_pair, packet->psn, now);
-    if (G_UNLIKELY(packet->kind == PACKET_NAK) && packet->psn == self->unacked_psn) {
+    if (G_UNLIKELY(packet->kind == PACKET_NAK) && !queue_pair->selective &&
+        packet->psn == self->unacked_psn) {
         queue_pair->nic->counters.packet_seq_err++;
         go_back(self);
         self->answers_nak = true;
@@ -203,7 +216,10 @@ static void on_retry(void *owner, SimTime now)
             return;
         }
         self->progress_at = now;
-        go_back(self);
+        if (queue_pair->selective)
+            selective_on_timeout(queue_pair, now);
+        else
+            go_back(self);
         requester_proceed(queue_pair, now);
     }
     timer_set(&self->retry, self->progress_at + self->timeout);
@@ -215,7 +231,7 @@ static void grow_ring(Requester *self, Arena *arena)
     self->index_mask = 2 * old.index_mask + 1;
     self->messages = arena_array(arena, Message, self->index_mask + 1);
     for (uint32_t index = old.oldest; index != old.end; index++)
-        *message_at(self, index) = *message_at(&old, index);
+        *requester_message(self, index) = *requester_message(&old, index);
 }
 
 void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime now)
@@ -228,13 +244,13 @@ void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime
         grow_ring(self, nic->port.pool->arena);
     int64_t packets = MAX(divide_up(bytes, queue_pair->path_mtu), 1);
     Bytes last = bytes - (packets - 1) * queue_pair->path_mtu;
-    int64_t first_psn =
-        self->oldest == self->end ? self->unsent_psn : message_at(self, self->end - 1)->end_psn;
+    int64_t first_psn = self->oldest == self->end ? self->unsent_psn
+                                                  : requester_message(self, self->end - 1)->end_psn;
     SimTime read_round_trip = bytes > 0 ? 2 * bus_latency(self->from_memory) : 0;
     Bytes extra = round_up(last, 4) - last + (kind == WRITE_WITH_IMMEDIATE ? IMMEDIATE_BYTES : 0);
-    *message_at(self, self->end++) = (Message){first_psn, first_psn + packets,
-                                               now + nic->port.settings->latency + read_round_trip,
-                                               (uint16_t)last, (uint16_t)extra};
+    *requester_message(self, self->end++) =
+        (Message){first_psn, first_psn + packets, now + self->post_latency + read_round_trip,
+                  (uint16_t)last, (uint16_t)extra};
     requester_proceed(queue_pair, now);
 }
 
@@ -249,6 +265,7 @@ void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count)
     self->ack_request_due = self->timeout / 4;
     self->retries_left = self->retry_count = (uint8_t)retry_count;
     self->failed_at = TIME_NEVER;
+    self->post_latency = port->settings->latency;
     timer_init(&self->retry, port->partition, TIMER_RETRY, on_retry, queue_pair);
     timer_init(&self->wake, port->partition, TIMER_WORK, on_wake, queue_pair);
     self->congestion = CONGESTION_CONTROLS[settings->congestion_control];

@@ -1,11 +1,16 @@
 /* The receiving half of a queue pair, which is also DCQCN's notification point. */
-#include "models/nic/queue_pair_private.h"
+#include "models/nic/selective.h"
 
-static void send_ack(QueuePair *queue_pair, PacketKind kind, SimTime now)
+Packet *responder_new_ack(const QueuePair *queue_pair, PacketKind kind)
 {
     Packet *packet = queue_pair_new_packet(queue_pair, kind, ACK_FRAME_BYTES);
     packet->psn = queue_pair->responder.expected_psn;
-    nic_send_control(queue_pair->nic, packet, now);
+    return packet;
+}
+
+static void send_ack(QueuePair *queue_pair, PacketKind kind, SimTime now)
+{
+    nic_send_control(queue_pair->nic, responder_new_ack(queue_pair, kind), now);
 }
 
 static void send_cnp(void *owner, SimTime now)
@@ -58,18 +63,17 @@ void responder_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now)
     Responder *self = &queue_pair->responder;
     if (G_UNLIKELY(packet->flags & PACKET_ECN_MARKED))
         on_mark(queue_pair, now);
+    if (G_UNLIKELY(queue_pair->selective)) {
+        selective_on_data(queue_pair, packet, now);
+        return;
+    }
     if (G_UNLIKELY(packet->psn != self->expected_psn)) {
         on_unexpected(queue_pair, packet, now);
         return;
     }
     self->expected_psn++;
     self->nak_sent = false;
-    self->received_bytes += packet->payload_bytes;
-    SimTime placed_at = now;
-    if (self->to_memory.path)
-        placed_at =
-            dma_book(&queue_pair->nic->writes, self->to_memory, packet->payload_bytes, now) +
-            self->to_memory.path->latency;
+    SimTime placed_at = responder_place(queue_pair, packet, now);
     if (packet->flags & PACKET_WANTS_ACK)
         send_ack(queue_pair, PACKET_ACK, now);
     if (packet->flags & PACKET_ENDS_MESSAGE && queue_pair->listener->on_received)

@@ -67,7 +67,10 @@ typedef struct Packet {
         int64_t granted_bytes; /* by a credit update, to the lane `priority` */
     };
     uint16_t frame_bytes;
-    uint16_t payload_bytes;
+    union {
+        uint16_t payload_bytes;
+        uint16_t arrived_beyond; /* a selective NAK's news: that `psn` plus this has come */
+    };
     uint8_t kind;  /* PacketKind */
     uint8_t flags; /* PacketFlags */
     /* Notes of the device that holds the packet. */

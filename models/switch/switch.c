@@ -3,13 +3,16 @@
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
 
-static SwitchPort *choose_egress(const Switch *self, const PacketHeader *header)
+static SwitchPort *choose_egress(Switch *self, const Packet *packet, SimTime now)
 {
+    const PacketHeader *header = &packet->header;
     NextHops hops = self->hops[self->choices[header->route_group]];
     if (hops.count == 0)
         return &self->ports[header->last_port];
-    uint64_t hash = random_mix(header->flow_hash ^ self->salt) >> 32;
-    return &self->ports[self->hop_ports[hops.first + (hash * hops.count >> 32)]];
+    uint32_t member = G_UNLIKELY(self->path_choice) && hops.count > 1
+                          ? self->path_choice->choose(self, hops, packet, now)
+                          : ecmp_member(header->flow_hash, self->salt, hops.count);
+    return &self->ports[self->hop_ports[hops.first + member]];
 }
 
 static void consider_marking(Switch *self, SwitchPort *egress, Packet *packet, Bytes queued)
@@ -78,7 +81,7 @@ static void on_arrival(void *owner, SimTime now)
     Port *ingress = owner;
     Switch *self = ingress->device;
     Packet *packet = port_receive(ingress);
-    SwitchPort *egress = choose_egress(self, &packet->header);
+    SwitchPort *egress = choose_egress(self, packet, now);
     forward(self, ingress, egress, packet, now);
 }
 
@@ -93,7 +96,7 @@ static void on_head_arrival(void *owner, SimTime now)
     if (!egress) {
         Packet *packet = ingress->inbound.head;
         port_classify(ingress, packet);
-        egress = choose_egress(self, &packet->header);
+        egress = choose_egress(self, packet, now);
         Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
         if (to_come > 0 && egress->port.rate > ingress->rate) {
             input->storing_for = egress;

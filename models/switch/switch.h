@@ -3,6 +3,7 @@
 
 #include "models/port/port.h"
 #include "models/switch/input_rota.h"
+#include "models/switch/path_choice.h"
 #include "models/switch/switch_settings.h"
 #include "topologies/routes.h"
 
@@ -16,18 +17,20 @@ typedef struct SwitchPort {
     InfinibandEgress *infiniband;
 } SwitchPort;
 
-typedef struct {
+struct Switch {
     SwitchPort *ports;
     const uint16_t *choices; /* the three tables of SwitchRoutes */
     const NextHops *hops;
     const uint16_t *hop_ports;
     uint64_t salt;
+    const PathChoiceOps *path_choice; /* NULL for ECMP */
     SharedBuffer buffer;
     Random random;
     uint32_t port_count;
     Partition *partition;
     PacketPool *pool;
-} Switch;
+    void *path_state;
+};
 
 /* Everything pointed to is borrowed. */
 typedef struct {

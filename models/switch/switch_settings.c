@@ -76,7 +76,7 @@ static const Setting SWITCH_ROWS[] = {
      .words = SERVICE_ORDERS},
     {SETTING(SwitchSettings, ecn, SETTING_OPTIONAL_SECTION, NULL,
              "Marks ECN-capable packets of every priority"),
-     .table = &ECN_SETTINGS, ON_ETHERNET},
+     .table = &ECN_SETTINGS, .fabrics = "roce"},
     {SETTING(SwitchSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &SWITCH_PFC_SETTINGS, ON_ETHERNET},
     {SETTING(SwitchSettings, hoq_lifetime, SETTING_TIME, NULL,

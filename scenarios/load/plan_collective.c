@@ -6,6 +6,7 @@
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/device_names.h"
 #include "scenarios/load/plan_graph.h"
+#include "scenarios/load/plan_transport.h"
 #include "scenarios/load/stages.h"
 
 /* Every pair of ranks has queue pairs and FIFOs of its own, about 4 KB in all. */
@@ -65,6 +66,17 @@ static bool read_variables(const Planner *self, NcclEnv *nccl, HcclEnv *hccl)
     return true;
 }
 
+static bool adopt_wire(Planner *self, WireOptions wire)
+{
+    Scenario *scenario = self->scenario;
+    self->job->wire = wire;
+    /* The kernel's sockets reach only host memory. */
+    if (uses_sockets(scenario, &wire))
+        self->transport.gpudirect_nics =
+            arena_array(scenario->arena, uint64_t, scenario->topology->server_count);
+    return plan_transport(scenario, self->job, self->error);
+}
+
 static bool plan_for_nccl(Planner *self)
 {
     NcclEnv env = nccl_env_defaults(self->scenario->server->nic_count);
@@ -75,7 +87,8 @@ static bool plan_for_nccl(Planner *self)
                        origin_of(self->job->settings->source.value, "datadist"),
                        "datadist has no effect, since these servers run NCCL");
     self->transport.rules = env.rules;
-    self->job->wire = env.wire;
+    if (!adopt_wire(self, env.wire))
+        return false;
     self->job->logs_graphs = env.logs_graphs;
     nccl_env_limit_channels(&env, &self->spec);
     bool given = value_is_set(self->job->settings->graph);
@@ -111,7 +124,8 @@ static bool plan_for_hccl(Planner *self)
         report_ignored(self->scenario->findings, roce_switch,
                        "HCCL_INTRA_ROCE_ENABLE=1 has no effect: %s", remark);
     self->transport.rules = env.rules;
-    self->job->wire = env.wire;
+    if (!adopt_wire(self, env.wire))
+        return false;
     const Communicator *communicator = communicator_new(self->scenario->arena, &self->spec);
     if (!hccl_choose(&env, self->scenario->arena, communicator, &self->operation, self->error))
         return blame(self, origin_of(settings->source.value, "ranks"));

@@ -51,9 +51,25 @@ static const Value *underlay(Arena *arena, const Value *scenario, bool use_defau
     return scenario;
 }
 
+/* Under go-back-N, every reordering would act as a loss. */
+static const Value *underlay_recovery(Arena *arena, const Value *scenario)
+{
+    static const char RECOVERY[] = "nic: {recovery: selective-repeat}";
+    const Value *routing = value_at(scenario, "fabric.routing");
+    int index = value_is(routing, VALUE_SCALAR)
+                    ? words_find(setting_find(&FABRIC_SETTINGS, "routing")->words, routing->text)
+                    : -1;
+    if (index < 0 || !routing_reorders((Routing)index))
+        return scenario;
+    Origin origin = {"default for this routing", 0, 0, LAYER_PRESET};
+    return value_underlay(arena, yaml_read(arena, RECOVERY, strlen(RECOVERY), origin, NULL),
+                          scenario);
+}
+
 const Value *presets_underlay(Arena *arena, const Value *scenario, GError **error)
 {
-    return underlay(arena, scenario, true, error);
+    scenario = underlay(arena, scenario, true, error);
+    return scenario ? underlay_recovery(arena, scenario) : NULL;
 }
 
 const Value *presets_underlay_override(Arena *arena, const char *section, const Value *override,

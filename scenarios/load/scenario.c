@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "scenarios/load/plan_transport.h"
 #include "scenarios/load/preset_layer.h"
 #include "scenarios/load/stages.h"
 
@@ -88,6 +89,8 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
         return fail_at(
             error, origin_of(written, "servers"),
             "'servers' is missing; add it, as in 'servers: {preset: hgx-h100, count: 4}'");
+    if (!refuse_roce_v1(written, error))
+        return false;
     self->written = presets_underlay(self->arena, written, error);
     if (!self->written || !check_technology(self, "nic", value_get(self->written, "nic"), error) ||
         !check_technology(self, "switch", value_get(self->written, "switch"), error))
@@ -108,8 +111,10 @@ Scenario *scenario_new(Arena *arena, const Value *written, JobFiles *files, GErr
     self->arena = arena;
     self->files = files;
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
-    if (resolve(self, written, error))
+    if (resolve(self, written, error)) {
+        warn_of_unused_tcp(self);
         return self;
+    }
     arena_free(arena);
     return NULL;
 }

@@ -145,6 +145,8 @@ static const Setting SCENARIO_ROWS[] = {
      .offset = offsetof(ScenarioSettings, switches),
      .help = "Every switch",
      .table = &SWITCH_SETTINGS},
+    {SETTING(ScenarioSettings, tcp, SETTING_SECTION, NULL, "The kernel's TCP, and iWARP"),
+     .table = &TCP_SETTINGS, .fabrics = "roce|iwarp|tcp"},
     {SETTING(ScenarioSettings, overrides, SETTING_FREE_FORM, NULL,
              "A pattern of devices or ports to the `nic` or `switch` keys that differ there")},
     {SETTING(ScenarioSettings, jobs, SETTING_NAMED_LIST, NULL,

@@ -4,6 +4,7 @@
 #include "models/collectives/operation.h"
 #include "models/faults/fault_settings.h"
 #include "models/nic/nic_settings.h"
+#include "models/nic/tcp_settings.h"
 #include "models/switch/switch_settings.h"
 #include "scenarios/load/key_path.h"
 #include "topologies/server_settings.h"
@@ -89,6 +90,7 @@ typedef struct {
     FabricSettings fabric;
     NicSettings nic;
     SwitchSettings switches;
+    TcpSettings tcp;
     const Value *overrides;
     SettingList jobs;   /* JobSettings */
     SettingList faults; /* FaultSettings */

@@ -66,11 +66,14 @@ static void explain_failures(const Fabric *fabric, GPtrArray *findings)
     const char *from = topology_name(topology, (DeviceId)(first - fabric->nics));
     const char *to = topology_name(
         topology, (DeviceId)(queue_pair_remote_nic(first->first_failed) - fabric->nics));
-    Finding *finding = findings_add(
-        findings, "retry-exceeded", SEVERITY_ERROR,
-        "%s got no acknowledgement from %s in %" PRId64 " tries, and failed with status 12 "
-        "(IBV_WC_RETRY_EXC_ERR). Queue pairs that failed in all: %" PRId64,
-        from, to, queue_pair_retry_count(first->first_failed) + 1, total);
+    Finding *finding =
+        findings_add(findings, "retry-exceeded", SEVERITY_ERROR,
+                     "%s got no acknowledgement from %s in %" PRId64
+                     " tries, and failed with %s. Queue pairs that failed in all: %" PRId64,
+                     from, to, queue_pair_retry_count(first->first_failed) + 1,
+                     queue_pair_is_tcp(first->first_failed) ? "a TCP timeout (ETIMEDOUT)"
+                                                            : "status 12 (IBV_WC_RETRY_EXC_ERR)",
+                     total);
     finding->at_us = time_in_us(queue_pair_failed_at(first->first_failed));
     finding_add_device(finding, from);
     finding_add_device(finding, to);

@@ -4,6 +4,8 @@
 #include "models/port/pfc.h"
 #include "scenarios/run/bond.h"
 #include "scenarios/run/infiniband.h"
+#include "scenarios/run/path_wiring.h"
+#include "scenarios/run/tcp_wiring.h"
 
 /* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
 enum {
@@ -52,6 +54,7 @@ static void build_servers(Fabric *self)
     }
     self->buses = buses_new(self->arena, self->scenario->server, topology->server_count);
     self->bond_turns = arena_array(self->arena, uint32_t, topology_card_count(topology));
+    self->cores = arena_array(self->arena, HostCores, topology->server_count);
     self->nics = arena_array(self->arena, Nic, topology->nic_count);
     for (DeviceId id = 0; id < topology->nic_count; id++) {
         const DevicePlan *plan = &self->scenario->devices[id];
@@ -113,6 +116,7 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     self->switches = arena_array(arena, Switch, self->switch_count);
     for (DeviceId id = topology->nic_count; id < topology->device_count; id++)
         build_switch(self, id);
+    wire_path_choice(self);
     connect_cables(self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
         infiniband_attach(self);
@@ -139,7 +143,8 @@ static QueuePairEnd describe_end(const Fabric *self, const ConnectionSpec *spec,
                           (uint8_t)traffic_class,
                           .service_level = wire.service_level,
                           .timeout = wire.timeout,
-                          .retry_count = wire.retry_count};
+                          .retry_count = wire.retry_count,
+                          .reordered = routing_reorders(self->scenario->settings.fabric.routing)};
 }
 
 void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2])
@@ -162,6 +167,6 @@ void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2]
     ends[1].to_memory =
         buses_route(self->buses, spec->to / nics,
                     server_nic_part(scenario->server, spec->to % nics), spec->to_memory);
-    queue_pairs_connect(ends, scenario_path_mtu(scenario, ports.sending, ports.receiving),
-                        (uint32_t)random_mix(five_tuple), made);
+    Bytes payload = wire_transport(self, &by_port, ends);
+    queue_pairs_connect(ends, payload, (uint32_t)random_mix(five_tuple), made);
 }

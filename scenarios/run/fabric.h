@@ -13,6 +13,7 @@ typedef struct {
     PacketPool pool;
     Partition **servers;
     Buses *buses;
+    HostCores *cores; /* by server */
     Nic *nics;
     uint32_t *bond_turns; /* by NIC: the queue pairs that it has dealt out to its ports */
     Switch *switches;

@@ -1,4 +1,5 @@
 /* Runs a `flows` or `pattern` job: each flow is one RDMA write on its own queue pair. */
+#include "scenarios/load/plan_transport.h"
 #include "scenarios/run/job.h"
 
 typedef struct {
@@ -97,7 +98,8 @@ static PartId memory_beside(const Fabric *fabric, DeviceId nic)
     const ServerGraph *server = fabric->scenario->server;
     PartId gpu = server_nearest_gpu(server, nic % server->nic_count);
     PartId host = server_part(server, gpu)->memory;
-    return fabric->nics[nic].settings->gpudirect || host == NO_PART ? gpu : host;
+    bool direct = fabric->nics[nic].settings->gpudirect && !uses_sockets(fabric->scenario, NULL);
+    return direct || host == NO_PART ? gpu : host;
 }
 
 Job *flow_job_start(Fabric *fabric, const JobPlan *plan)

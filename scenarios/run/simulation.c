@@ -9,6 +9,7 @@
 #include "scenarios/run/figures.h"
 #include "scenarios/run/job.h"
 #include "scenarios/run/standstill.h"
+#include "scenarios/run/tcp_wiring.h"
 
 /* Where a run with no limit of its own stops, far short of overflowing the clock: 23 days. */
 #define END_OF_TIME (2000000 * SECOND)
@@ -152,6 +153,7 @@ RunResult *simulation_finish(Simulation *self)
     }
     result->outcome = OUTCOME_NAMES[outcome];
     result->simulated_us = time_in_us(self->ended_at);
+    result->host_cores = busiest_host_cores(self->fabric, self->ended_at);
     counters_collect(self->fabric, self->ended_at, result);
     findings_append_copies(result->findings, self->findings);
     diagnose(self->fabric, self->ended_at, result->findings);

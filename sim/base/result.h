@@ -104,6 +104,7 @@ typedef struct {
     const char *parameters; /* a JSON object of the swept keys */
     const char *outcome;
     double simulated_us;
+    double host_cores;    /* that the kernel's TCP kept busy on average, in the busiest server */
     const char *topology; /* in a line */
     int64_t seed;
     const char *program_version;

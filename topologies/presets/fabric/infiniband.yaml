@@ -6,3 +6,5 @@ switch:
   preset: quantum-2
   credits: 128KiB             # likewise
   service_order: round-robin  # assumed, as of input buffers with virtual output queues
+fabric:
+  routing: adaptive   # the default of NVIDIA's subnet manager

@@ -1,0 +1,73 @@
+/* The receiving half of selective repeat: a packet goes to its place in memory as it comes, and
+ * only a note of it is kept until those before it have come too. */
+#include "models/nic/selective.h"
+
+typedef enum {
+    ARRIVAL_MISSING,
+    ARRIVAL_PLACED,
+    ARRIVAL_ENDS_MESSAGE,
+} Arrival;
+
+/* Names the packet too if it lies beyond a gap. */
+static void answer(QueuePair *queue_pair, const Packet *data, SimTime now)
+{
+    int64_t beyond = data->psn - queue_pair->responder.expected_psn;
+    Packet *packet = responder_new_ack(queue_pair, beyond > 0 ? PACKET_NAK : PACKET_ACK);
+    packet->arrived_beyond = (uint16_t)MAX(beyond, 0);
+    if (queue_pair->selective->tcp)
+        tcp_frame_ack(queue_pair, packet);
+    nic_send_control(queue_pair->nic, packet, now);
+}
+
+/* Returns false for a duplicate. */
+static bool note_arrival(Ring *arrivals, const Packet *packet, Arena *arena)
+{
+    if (packet->psn < arrivals->first)
+        return false;
+    while (arrivals->end <= packet->psn)
+        *ring_push(arrivals, uint8_t, arena) = ARRIVAL_MISSING;
+    uint8_t *arrival = ring_at(arrivals, uint8_t, packet->psn);
+    if (*arrival != ARRIVAL_MISSING)
+        return false;
+    *arrival = packet->flags & PACKET_ENDS_MESSAGE ? ARRIVAL_ENDS_MESSAGE : ARRIVAL_PLACED;
+    return true;
+}
+
+/* Passes over all that is now in order, and returns how many messages that completes. */
+static uint32_t advance(Ring *arrivals)
+{
+    uint32_t completed = 0;
+    for (; !ring_is_empty(arrivals); arrivals->first++) {
+        uint8_t arrival = *ring_at(arrivals, uint8_t, arrivals->first);
+        if (arrival == ARRIVAL_MISSING)
+            break;
+        completed += arrival == ARRIVAL_ENDS_MESSAGE;
+    }
+    return completed;
+}
+
+void selective_accept(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Selective *self = queue_pair->selective;
+    Nic *nic = queue_pair->nic;
+    if (!note_arrival(&self->arrivals, packet, nic->port.pool->arena)) {
+        nic->counters.duplicate_request++;
+        answer(queue_pair, packet, now);
+        return;
+    }
+    nic->counters.out_of_sequence += packet->psn > self->arrivals.first;
+    bool amid_gaps = self->arrivals.end - self->arrivals.first > 1;
+    SimTime placed_at = responder_place(queue_pair, packet, now);
+    self->placed_by = MAX(self->placed_by, placed_at);
+    uint32_t completed = advance(&self->arrivals);
+    queue_pair->responder.expected_psn = self->arrivals.first;
+    if (amid_gaps || packet->flags & PACKET_WANTS_ACK)
+        answer(queue_pair, packet, now);
+    while (completed-- > 0 && queue_pair->listener->on_received)
+        queue_pair->listener->on_received(queue_pair->owner, self->placed_by, now);
+}
+
+void selective_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    (queue_pair->selective->tcp ? tcp_on_data : selective_accept)(queue_pair, packet, now);
+}

@@ -1,0 +1,185 @@
+#include "models/nic/tcp.h"
+
+#include <stdlib.h>
+
+#include "models/nic/selective.h"
+
+#define LONGEST_TIMEOUT (120 * SECOND)
+
+enum {
+    KERNEL_HEADER_BYTES = 52, /* IPv4 20, TCP 20, timestamps 12 */
+    IWARP_HEADER_BYTES = 60,  /* IPv4 20, TCP 20, MPA's length and CRC 6, tagged DDP 14 */
+    SHORTEST_FRAME_BYTES = 64,
+    SEGMENTS_PER_ACK = 2,
+};
+
+struct Tcp {
+    const TcpSettings *settings;
+    HostCores *cores;
+    /* Reno (RFC 5681), in segments. */
+    double congestion_window;
+    double slow_start_threshold;
+    int64_t peak_in_flight;
+    SimTime cut_at; /* the loss of what was sent before belongs to the same congestion */
+    bool owes_resend;
+    /* RFC 6298. */
+    SimTime smoothed_round_trip;
+    SimTime round_trip_variation;
+    /* Segments that wait for the kernel, with `arrival` moved on by its latency. */
+    PacketQueue inbox;
+    bool head_has_core;
+    Timer kernel;
+};
+
+static unsigned header_bytes(bool in_kernel)
+{
+    return in_kernel ? KERNEL_HEADER_BYTES : IWARP_HEADER_BYTES;
+}
+
+Bytes tcp_segment_bytes(bool in_kernel, Bytes interface_mtu)
+{
+    Bytes longest_packet = UINT16_MAX - ETHERNET_FRAME_BYTES - VLAN_TAG_BYTES;
+    return MIN(interface_mtu, longest_packet) - header_bytes(in_kernel);
+}
+
+bool tcp_may_send(const Tcp *self, const Scoreboard *board)
+{
+    return self->owes_resend || board->in_flight < (int64_t)self->congestion_window;
+}
+
+void tcp_frame_data(QueuePair *queue_pair, Packet *packet, SimTime now)
+{
+    Tcp *self = queue_pair->selective->tcp;
+    const Scoreboard *board = &queue_pair->selective->board;
+    packet->frame_bytes = (uint16_t)(packet->payload_bytes + header_bytes(self->cores) +
+                                     ETHERNET_FRAME_BYTES + queue_pair->tag_bytes);
+    self->owes_resend = false;
+    self->peak_in_flight = MAX(self->peak_in_flight, board->in_flight);
+    /* There is no timer for delayed ACKs, so a lone segment must not wait for a second. */
+    if (self->congestion_window < SEGMENTS_PER_ACK)
+        packet->flags |= PACKET_WANTS_ACK;
+    if (self->cores) {
+        SimTime done = host_cores_book(self->cores, packet->payload_bytes, now);
+        queue_pair->requester.fetched_at = MAX(queue_pair->requester.fetched_at, done);
+    }
+}
+
+void tcp_frame_ack(const QueuePair *queue_pair, Packet *packet)
+{
+    unsigned bytes = queue_pair->selective->tcp->cores ? KERNEL_HEADER_BYTES + ETHERNET_FRAME_BYTES
+                                                       : SHORTEST_FRAME_BYTES;
+    packet->frame_bytes = (uint16_t)(bytes + queue_pair->tag_bytes);
+}
+
+static void update_timeout(Tcp *self, Requester *requester, SimTime round_trip, SimTime now)
+{
+    if (self->smoothed_round_trip == 0) {
+        self->smoothed_round_trip = round_trip;
+        self->round_trip_variation = round_trip / 2;
+    }
+    self->round_trip_variation +=
+        (llabs(self->smoothed_round_trip - round_trip) - self->round_trip_variation) / 4;
+    self->smoothed_round_trip += (round_trip - self->smoothed_round_trip) / 8;
+    /* As in Linux, the floor is under the margin, so a steady long path does not time out. */
+    SimTime margin = MAX(4 * self->round_trip_variation, self->settings->min_timeout);
+    requester->timeout = MIN(self->smoothed_round_trip + margin, LONGEST_TIMEOUT);
+    /* The timer may still stand where a doubled timeout put it. */
+    timer_set_by(&requester->retry, now + requester->timeout);
+}
+
+void tcp_on_delivery(QueuePair *queue_pair, int64_t segments, SimTime now)
+{
+    Tcp *self = queue_pair->selective->tcp;
+    const Scoreboard *board = &queue_pair->selective->board;
+    update_timeout(self, &queue_pair->requester, board->newest_round_trip, now);
+    /* A window that is not used proves nothing about the path, and does not grow. */
+    if (self->congestion_window >= 2 * (double)self->peak_in_flight)
+        return;
+    if (self->congestion_window < self->slow_start_threshold)
+        self->congestion_window =
+            MIN(self->congestion_window + (double)segments, self->slow_start_threshold);
+    else if (board->newest_sent_at >= self->cut_at)
+        self->congestion_window += (double)segments / self->congestion_window;
+}
+
+static void halve_window(Tcp *self, SimTime now)
+{
+    self->congestion_window = self->slow_start_threshold = MAX(self->congestion_window / 2, 2);
+    self->peak_in_flight = 0;
+    self->cut_at = now;
+}
+
+void tcp_on_loss(Tcp *self, SimTime lost_sent_at, SimTime now)
+{
+    if (lost_sent_at < self->cut_at)
+        return;
+    halve_window(self, now);
+    self->owes_resend = true;
+}
+
+void tcp_on_timeout(QueuePair *queue_pair, SimTime now)
+{
+    Tcp *self = queue_pair->selective->tcp;
+    Requester *requester = &queue_pair->requester;
+    if (self->congestion_window > 1)
+        halve_window(self, now);
+    self->congestion_window = 1;
+    self->cut_at = now;
+    requester->timeout = MIN(2 * requester->timeout, LONGEST_TIMEOUT);
+    scoreboard_give_up(&queue_pair->selective->board, INT64_MAX);
+}
+
+/* RACK's window, at its narrowest and its widest. */
+SimTime tcp_reorder_wait(const Tcp *self, const Scoreboard *board)
+{
+    return board->saw_reordering ? self->smoothed_round_trip : board->least_round_trip / 4;
+}
+
+/* A connection has one segment on a core at a time, so connections share the cores evenly. */
+static void on_kernel(void *owner, SimTime now)
+{
+    QueuePair *queue_pair = owner;
+    Tcp *self = queue_pair->selective->tcp;
+    if (self->head_has_core) {
+        Packet *done = packet_queue_pop(&self->inbox);
+        selective_accept(queue_pair, done, now);
+        packet_free(queue_pair->nic->port.pool, done);
+    }
+    const Packet *next = self->inbox.head;
+    self->head_has_core = next && next->arrival <= now;
+    if (next)
+        timer_set(&self->kernel, self->head_has_core
+                                     ? host_cores_book(self->cores, next->payload_bytes, now)
+                                     : next->arrival);
+}
+
+void tcp_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now)
+{
+    Tcp *self = queue_pair->selective->tcp;
+    if (!self->cores) {
+        selective_accept(queue_pair, packet, now);
+        return;
+    }
+    Packet *copy = packet_new(queue_pair->nic->port.pool);
+    *copy = *packet;
+    copy->arrival = now + self->settings->host_latency;
+    if (packet_queue_push(&self->inbox, copy))
+        timer_set(&self->kernel, copy->arrival);
+}
+
+void tcp_attach(QueuePair *queue_pair, const TcpSettings *settings, HostCores *cores)
+{
+    Selective *selective = queue_pair->selective;
+    Tcp *self = selective->tcp = arena_array(selective->board.arena, Tcp, 1);
+    *self = (Tcp){settings, cores, (double)settings->initial_window, SELECTIVE_WINDOW};
+    timer_init(&self->kernel, queue_pair_partition(queue_pair), TIMER_WORK, on_kernel, queue_pair);
+    selective->window = CLAMP(settings->window / queue_pair->path_mtu, 1, SELECTIVE_WINDOW);
+    queue_pair->data_flags = 0;
+
+    Requester *requester = &queue_pair->requester;
+    requester->congestion = NULL;
+    requester->until_ack_request = requester->ack_every = SEGMENTS_PER_ACK;
+    requester->timeout = settings->min_timeout;
+    requester->retries_left = requester->retry_count = (uint8_t)settings->retries;
+    requester->post_latency += cores ? settings->host_latency : 0;
+}

@@ -1,0 +1,28 @@
+/* TCP, in the kernel or in the NIC as iWARP: selective repeat under a congestion window, with its
+ * own framing and timeout. The kernel's also costs time on the host's cores. */
+#pragma once
+
+#include "models/nic/queue_pair.h"
+#include "models/nic/scoreboard.h"
+
+typedef struct Tcp Tcp;
+
+/* The payload of a full segment. */
+Bytes tcp_segment_bytes(bool in_kernel, Bytes interface_mtu);
+
+/* For a queue pair that already has selective repeat. `cores` is NULL for iWARP. */
+void tcp_attach(QueuePair *queue_pair, const TcpSettings *settings, HostCores *cores);
+
+bool tcp_may_send(const Tcp *self, const Scoreboard *board);
+
+/* Turns an RDMA packet into a segment. Data must be on the scoreboard already. */
+void tcp_frame_data(QueuePair *queue_pair, Packet *packet, SimTime now);
+void tcp_frame_ack(const QueuePair *queue_pair, Packet *packet);
+
+void tcp_on_delivery(QueuePair *queue_pair, int64_t segments, SimTime now);
+void tcp_on_loss(Tcp *self, SimTime lost_sent_at, SimTime now);
+void tcp_on_timeout(QueuePair *queue_pair, SimTime now);
+SimTime tcp_reorder_wait(const Tcp *self, const Scoreboard *board);
+
+/* Gives the borrowed packet to selective_accept(), once the host has dealt with it. */
+void tcp_on_data(QueuePair *queue_pair, const Packet *packet, SimTime now);

@@ -1,0 +1,18 @@
+/* The `tcp` section of a scenario. */
+#pragma once
+
+#include "sim/base/setting.h"
+#include "sim/base/units.h"
+
+typedef struct {
+    int64_t initial_window; /* in segments */
+    Bytes window;
+    SimTime min_timeout;
+    int64_t retries;
+    /* Of the kernel's TCP only. */
+    SimTime host_latency;
+    BitsPerSecond core_rate;
+    int64_t cores;
+} TcpSettings;
+
+extern const SettingTable TCP_SETTINGS;

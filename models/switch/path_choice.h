@@ -1,0 +1,34 @@
+/* How a switch picks one of several equal paths. ECMP is inline; the rest are a table's rows. */
+#pragma once
+
+#include "models/port/packet.h"
+#include "sim/base/random.h"
+#include "topologies/routes.h"
+#include "topologies/topology_settings.h"
+
+typedef struct Switch Switch;
+
+/* Which of `count` paths the hash gives. */
+static inline uint32_t ecmp_member(uint32_t flow_hash, uint64_t salt, uint32_t count)
+{
+    return (uint32_t)((random_mix(flow_hash ^ salt) >> 32) * count >> 32);
+}
+
+typedef struct {
+    Routing routing;
+    SimTime flowlet_gap;
+    /* Static routing numbers a destination group x `group_size` + last port, and divides that by
+     * `spread_below`: the ways among which the tiers under this switch have already chosen. */
+    uint32_t group_size;
+    uint32_t spread_below;
+} PathChoiceSpec;
+
+typedef struct {
+    /* Returns the state, which lives in the switch's arena. NULL if there is none to keep. */
+    void *(*start)(Switch *device, const SwitchRoutes *routes, const PathChoiceSpec *spec);
+    /* Returns a number below `hops.count`, which is at least 2. */
+    uint32_t (*choose)(Switch *device, NextHops hops, const Packet *packet, SimTime now);
+} PathChoiceOps;
+
+/* Replaces ECMP, with which a switch starts. */
+void path_choice_attach(Switch *device, const SwitchRoutes *routes, const PathChoiceSpec *spec);
