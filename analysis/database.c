@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/schema_files.h"
 
@@ -59,12 +60,15 @@ static bool check_header(const char *path, DatabaseAccess access, GError **error
     return check_identity(path, big_endian_at(header + 68), big_endian_at(header + 60), error);
 }
 
-bool database_fail(const Database *self, GError **error)
+bool database_fail(Database *self, GError **error)
 {
     const char *remedy =
         "check that the file and its folder can be written, or name another with --db";
     int code = sqlite3_errcode(self->connection);
-    if (code == SQLITE_FULL || code == SQLITE_IOERR)
+    self->refused_row = code == SQLITE_CONSTRAINT || code == SQLITE_TOOBIG;
+    if (self->refused_row)
+        remedy = "a run was not stored; run the command again, or name another with --db";
+    else if (code == SQLITE_FULL || code == SQLITE_IOERR)
         remedy = "free some disk space; the runs stored so far are intact";
     else if (code == SQLITE_BUSY)
         remedy = "close the program that holds it, or name another with --db";
@@ -145,6 +149,7 @@ Database *database_open(const char *path, DatabaseAccess access, GError **error)
         return NULL;
     g_autoptr(Database) self = g_new0(Database, 1);
     self->path = g_strdup(path);
+    self->claims_fd = -1;
     /* To SQLite, a bare ":memory:" or "file:..." would not be a file's name. A reader opens for
      * writing where it can, to undo the half-written run of a writer that was killed. */
     g_autofree char *file = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
@@ -165,6 +170,8 @@ void database_close(Database *self)
     if (!self)
         return;
     sqlite3_close(self->connection);
+    if (self->claims_fd >= 0)
+        close(self->claims_fd);
     g_free(self->path);
     g_free(self);
 }

@@ -14,6 +14,8 @@ enum {
 typedef struct {
     sqlite3 *connection;
     char *path;
+    int claims_fd;    /* -1 until a study is claimed */
+    bool refused_row; /* the last failure lay in a row, not in the file */
 } Database;
 
 typedef enum {
@@ -39,7 +41,7 @@ bool database_step(Database *self, sqlite3_stmt *statement, GError **error);
 bool database_end(Database *self, bool succeeded, GError **error);
 
 /* Explains the connection's last error. Returns false. */
-bool database_fail(const Database *self, GError **error);
+bool database_fail(Database *self, GError **error);
 
 /* The fields' names, quoted and joined by commas. The caller frees it. */
 char *database_columns(const Field *fields);

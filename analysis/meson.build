@@ -7,6 +7,7 @@ analysis = declare_dependency(
     schema_files[1],
     files(
       'bottleneck.c',
+      'claim.c',
       'comparison.c',
       'contenders.c',
       'database.c',

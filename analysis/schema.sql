@@ -5,7 +5,8 @@ CREATE TABLE stored_study (
     name TEXT NOT NULL,
     source TEXT NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
-    planned_runs INTEGER NOT NULL
+    planned_runs INTEGER NOT NULL,
+    fingerprint TEXT
 ) STRICT;
 
 CREATE TABLE stored_run (

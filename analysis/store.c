@@ -4,6 +4,7 @@
 #include <json-glib/json-glib.h>
 #include <string.h>
 
+#include "analysis/claim.h"
 #include "sim/base/words.h"
 
 const Field STUDY_FIELDS[] = {
@@ -129,12 +130,15 @@ static bool insert_part(Database *database, int64_t run, const Part *part, GErro
 static bool insert_study(Database *database, const StudyRecord *study, int64_t *id, GError **error)
 {
     g_autoptr(sqlite3_stmt) insert = database_prepare(
-        database, "INSERT INTO stored_study (name, source, planned_runs) VALUES (?, ?, ?)", error);
+        database,
+        "INSERT INTO stored_study (name, source, planned_runs, fingerprint) VALUES (?, ?, ?, ?)",
+        error);
     if (!insert)
         return false;
     sqlite3_bind_text(insert, 1, study->name, -1, SQLITE_STATIC);
     sqlite3_bind_text(insert, 2, study->source, -1, SQLITE_STATIC);
     sqlite3_bind_int64(insert, 3, study->planned_runs);
+    sqlite3_bind_text(insert, 4, study->fingerprint, -1, SQLITE_STATIC);
     bool inserted = database_step(database, insert, error);
     *id = sqlite3_last_insert_rowid(database->connection);
     return inserted;
@@ -167,6 +171,9 @@ bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GErro
     int64_t run_id = 0;
     bool inserted = (study_id != INTEGER_NULL || insert_study(database, study, &study_id, error)) &&
                     insert_run(database, study_id, run, &run_id, error);
+    /* Before any other process can see it. Where locks do not work, none can resume it either. */
+    if (inserted && study->study == INTEGER_NULL)
+        claim_study(database, study_id);
     if (!database_end(database, inserted, error))
         return false;
     study->study = study_id;
@@ -251,4 +258,49 @@ GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, G
         read = read_run(database, run, with_ports, error);
     }
     return read ? g_steal_pointer(&runs) : NULL;
+}
+
+/* `id` becomes 0 unless the latest study with the fingerprint lacks runs. */
+static bool find_unfinished(Database *database, const char *fingerprint, int64_t *id,
+                            GError **error)
+{
+    g_autoptr(sqlite3_stmt) query = database_prepare(
+        database,
+        "SELECT max(study) FROM studies WHERE stored_runs < planned_runs AND study = "
+        "(SELECT max(id) FROM stored_study WHERE fingerprint = ?)",
+        error);
+    if (!query)
+        return false;
+    sqlite3_bind_text(query, 1, fingerprint, -1, SQLITE_STATIC);
+    if (sqlite3_step(query) != SQLITE_ROW)
+        return database_fail(database, error);
+    *id = sqlite3_column_int64(query, 0);
+    return true;
+}
+
+bool store_resume(Database *database, StudyRecord *study, GPtrArray *runs, Resumption *found,
+                  GError **error)
+{
+    int64_t id = 0;
+    if (!find_unfinished(database, study->fingerprint, &id, error))
+        return false;
+    *found = id && !claim_study(database, id) ? RESUME_BUSY : RESUME_NOTHING;
+    if (!id || *found == RESUME_BUSY)
+        return true;
+    g_autoptr(GPtrArray) stored = store_read_runs(database, id, false, error);
+    /* Its process may have finished it just before the claim. */
+    if (!stored || stored->len >= study->planned_runs)
+        return stored != NULL;
+    for (guint i = 0; i < stored->len; i++) {
+        RunResult *run = stored->pdata[i];
+        if (run->position < 0 || run->position >= study->planned_runs)
+            return fail_environment(error, "study %" PRId64 " in '%s' is damaged; use --fresh", id,
+                                    database->path);
+        result_forget_details(run);
+    }
+    *found = RESUME_CLAIMED;
+    study->study = id;
+    study->stored_runs = stored->len;
+    g_ptr_array_extend_and_steal(runs, g_steal_pointer(&stored));
+    return true;
 }

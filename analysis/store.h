@@ -11,12 +11,24 @@ typedef struct {
     const char *created_at;
     int64_t planned_runs;
     int64_t stored_runs;
+    const char *fingerprint; /* equal for studies with the same runs; it is not read back */
 } StudyRecord;
 
 extern const Field STUDY_FIELDS[];
 
-/* Sets the run's id. The study is added together with its first run. */
+/* Sets the run's id. The study is added, and claimed, together with its first run. */
 bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GError **error);
+
+typedef enum {
+    RESUME_NOTHING, /* the latest study with that fingerprint is complete, or there is none */
+    RESUME_BUSY,    /* another process is working on it */
+    RESUME_CLAIMED,
+} Resumption;
+
+/* If the latest study with the same fingerprint was cut short, `study` becomes that one and its
+ * runs are added to `runs`. */
+bool store_resume(Database *database, StudyRecord *study, GPtrArray *runs, Resumption *found,
+                  GError **error);
 
 /* StudyRecords, oldest first, whose text is in `strings`. NULL on failure. */
 GArray *store_list_studies(Database *database, GStringChunk *strings, GError **error);

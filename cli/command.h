@@ -47,6 +47,7 @@ typedef struct {
     gboolean ports;
     gboolean scenario;
     gboolean all_settings;
+    gboolean fresh;
     int rank;
     int steps;
     gboolean help;

@@ -21,6 +21,7 @@ typedef struct {
     StudyRecord record;
     GPtrArray *runs;
     int stop_signal;
+    bool store_is_broken;
 } Campaign;
 
 /* The signals are blocked and polled for, so that a run is never cut off while it is being stored.
@@ -46,21 +47,43 @@ static int by_position(const void *a, const void *b)
     return (int)((*(RunResult *const *)a)->position - (*(RunResult *const *)b)->position);
 }
 
-/* Stops at a signal, or at the first run that cannot be stored. */
+/* Keeps the first error. */
+static void store(Campaign *self, RunResult *run, GError **error)
+{
+    if (!self->store_is_broken &&
+        !store_add_run(self->database, &self->record, run, *error ? NULL : error))
+        self->store_is_broken = !self->database->refused_row;
+}
+
+static bool resume(Campaign *self, GError **error)
+{
+    Resumption found = RESUME_NOTHING;
+    if (!store_resume(self->database, &self->record, self->runs, &found, error))
+        return false;
+    if (found == RESUME_BUSY)
+        terminal_print(stderr,
+                       "Another process is running the same study; this one starts anew.\n");
+    if (found == RESUME_CLAIMED)
+        terminal_print(
+            stderr, "Resuming study %" PRId64 ": %u of %zu runs are stored. --fresh starts anew.\n",
+            self->record.study, self->runs->len, self->study->run_count);
+    return true;
+}
+
+/* Stops at a signal, or once the database takes no more runs. */
 static void run_all(Campaign *self, unsigned threads, GError **error)
 {
     sigset_t signals = stop_signals();
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &signals, &before);
-    Runner *runner = runner_start(self->study, threads);
+    Runner *runner = runner_start(self->study, self->runs, threads);
     ProgressLine progress = progress_line_start();
     while (self->runs->len < self->study->run_count) {
-        bool stopping = self->stop_signal || *error;
+        bool stopping = self->stop_signal || self->store_is_broken;
         RunResult *run = runner_wait(runner, stopping ? 0 : POLL_US);
         if (run) {
             g_ptr_array_add(self->runs, run);
-            if (!*error)
-                store_add_run(self->database, &self->record, run, error);
+            store(self, run, error);
             result_forget_details(run);
         } else if (stopping) {
             break;
@@ -156,6 +179,9 @@ static int execute(const Options *options, GError **error)
     g_autoptr(GPtrArray) runs = results_new();
     Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs};
     campaign.record.planned_runs = (int64_t)study->run_count;
+    campaign.record.fingerprint = study->fingerprint;
+    if (!options->fresh && !resume(&campaign, error))
+        return exit_status_of(error);
     run_all(&campaign, (unsigned)options->jobs, error);
 
     results_print(&campaign.record, runs, options, topology, is_compared(&campaign, options));
@@ -168,7 +194,9 @@ static int execute(const Options *options, GError **error)
         return exit_status_of(error);
     if (runs->len == study->run_count)
         return judge(&campaign, remarks);
-    terminal_print(stderr, "Interrupted after %u of %zu runs.\n", runs->len, study->run_count);
+    terminal_print(stderr,
+                   "Interrupted after %u of %zu runs. The same command resumes the study.\n",
+                   runs->len, study->run_count);
     return EXIT_BY_SIGNAL + campaign.stop_signal;
 }
 

@@ -5,6 +5,7 @@
 #include "scenarios/load/decode.h"
 #include "scenarios/load/document.h"
 #include "scenarios/load/sweep.h"
+#include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/words.h"
 
@@ -168,9 +169,20 @@ static double weigh(const Scenario *scenario)
     return bytes;
 }
 
+static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
+{
+    g_autofree char *parameters = value_to_json(scenario->parameters);
+    g_autofree char *resolved = value_to_json(scenario->resolved);
+    const char *parts[] = {FABRICSIM_VERSION, scenario->design ? scenario->design : "", parameters,
+                           resolved};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_checksum_update(sum, (const guchar *)parts[i], (gssize)strlen(parts[i]) + 1);
+}
+
 static bool check_runs(const Loader *self)
 {
     Study *study = self->study;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     size_t position = 0;
     for (guint d = 0; d < study->designs->len; d++) {
         const Design *design = study->designs->pdata[d];
@@ -180,6 +192,7 @@ static bool check_runs(const Loader *self)
                 return false;
             for (size_t i = 0; i < scenario->settings.jobs.count; i++)
                 study->logs_graphs |= scenario->jobs[i].logs_graphs;
+            add_to_fingerprint(sum, scenario);
             double weight = weigh(scenario);
             g_array_append_val(study->weights, weight);
             for (guint i = 0; i < study->expectations->len; i++)
@@ -187,6 +200,7 @@ static bool check_runs(const Loader *self)
                                      scenario, position);
         }
     }
+    study->fingerprint = arena_printf(study->arena, "%s", g_checksum_get_string(sum));
     return true;
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     GArray *expectations; /* Expectation */
     bool logs_graphs;     /* in some run */
     size_t run_count;
-    GArray *weights; /* double, by position: roughly how much work the run is */
+    GArray *weights;         /* double, by position: roughly how much work the run is */
+    const char *fingerprint; /* of the program's version and every resolved run */
 } Study;
 
 /* Checks every run, so that none can fail for bad input later. NULL on failure. */

@@ -9,11 +9,15 @@ enum {
     EVENTS_PER_TURN = 1000000
 };
 
+/* Of the mean run. */
+#define TRIFLE 0.02
+
 struct Runner {
     const Study *study;
     GPtrArray *threads;
     GAsyncQueue *finished;
-    atomic_size_t next_position;
+    GArray *plan;
+    atomic_size_t next; /* in the plan */
     atomic_bool abandoned;
     _Atomic double *progress; /* by position */
 };
@@ -36,23 +40,55 @@ static RunResult *run_one(Runner *self, size_t position)
 static void *work(void *data)
 {
     Runner *self = data;
-    for (size_t position = self->next_position++;
-         position < self->study->run_count && !self->abandoned; position = self->next_position++) {
-        RunResult *result = run_one(self, position);
+    for (size_t i = self->next++; i < self->plan->len && !self->abandoned; i = self->next++) {
+        RunResult *result = run_one(self, g_array_index(self->plan, size_t, i));
         if (result)
             g_async_queue_push(self->finished, result);
     }
     return NULL;
 }
 
-Runner *runner_start(const Study *study, unsigned thread_count)
+static int by_urgency(const void *a, const void *b, void *urgencies)
+{
+    double excess = ((const double *)urgencies)[*(const size_t *)b] -
+                    ((const double *)urgencies)[*(const size_t *)a];
+    return (excess > 0) - (excess < 0);
+}
+
+/* A heavy run that starts last leaves the other cores idle, so the heaviest lead. Only trifles go
+ * ahead of them, which delay nothing and are then safe from an interruption. */
+GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_count)
+{
+    const double *weights = &g_array_index(study->weights, double, 0);
+    g_autofree bool *is_done = g_new0(bool, study->run_count);
+    for (guint i = 0; i < done->len; i++)
+        is_done[((const RunResult *)done->pdata[i])->position] = true;
+    GArray *plan = g_array_new(FALSE, FALSE, sizeof(size_t));
+    double total = 0;
+    for (size_t position = 0; position < study->run_count; position++) {
+        if (!is_done[position]) {
+            g_array_append_val(plan, position);
+            total += weights[position];
+        }
+    }
+    g_autofree double *urgencies = g_new(double, study->run_count);
+    for (size_t position = 0; position < study->run_count; position++)
+        urgencies[position] =
+            weights[position] * plan->len < TRIFLE * total ? total : weights[position];
+    if (thread_count > 1)
+        g_array_sort_with_data(plan, by_urgency, urgencies);
+    return plan;
+}
+
+Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count)
 {
     Runner *self = g_new0(Runner, 1);
     self->study = study;
+    self->plan = runner_plan(study, done, thread_count);
     self->threads = g_ptr_array_new();
     self->finished = g_async_queue_new_full((GDestroyNotify)result_free);
     self->progress = g_new0(_Atomic double, study->run_count);
-    for (size_t i = 0; i < MIN(thread_count, study->run_count); i++)
+    for (size_t i = 0; i < MIN(thread_count, self->plan->len); i++)
         g_ptr_array_add(self->threads, g_thread_new("run", work, self));
     return self;
 }
@@ -68,6 +104,7 @@ void runner_free(Runner *self)
 {
     runner_stop(self);
     g_ptr_array_unref(self->threads);
+    g_array_unref(self->plan);
     g_async_queue_unref(self->finished);
     g_free((void *)self->progress);
     g_free(self);
@@ -82,7 +119,8 @@ double runner_progress(Runner *self)
 {
     double done = 0;
     double total = 0;
-    for (size_t position = 0; position < self->study->run_count; position++) {
+    for (guint i = 0; i < self->plan->len; i++) {
+        size_t position = g_array_index(self->plan, size_t, i);
         double weight = g_array_index(self->study->weights, double, position);
         done += weight * self->progress[position];
         total += weight;

@@ -6,8 +6,12 @@
 
 typedef struct Runner Runner;
 
-/* Borrows the study. */
-Runner *runner_start(const Study *study, unsigned thread_count);
+/* The positions (size_t) of the runs that are not among the RunResults of `done`, in the order in
+ * which to start them. The caller frees the array. */
+GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_count);
+
+/* Borrows the study. Leaves out the runs that are `done`. */
+Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count);
 
 /* Abandons the runs that are not finished. Those that are can still be collected. */
 void runner_stop(Runner *self);

@@ -1,0 +1,144 @@
+/* `compare`, and the statistics behind it. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/statistics.h"
+#include "tests/support/program.h"
+#include "tests/support/study_runs.h"
+#include "tests/support/test.h"
+
+#define RATES                                                                               \
+    IDEAL_HOSTS(2)                                                                          \
+    "jobs: {a: {pattern: incast, size: 20MB}}\nprices: {switch: 1000, nic: 10, cable: 1}\n" \
+    "designs: {fast: {fabric.rate: 400Gbps}, slow: {fabric.rate: 100Gbps}}\n"
+
+static JsonObject *row_of(JsonNode *document, guint index)
+{
+    return json_array_get_object_element(
+        json_object_get_array_member(json_node_get_object(document), "rows"), index);
+}
+
+static double number_of(JsonNode *document, guint row, const char *name)
+{
+    return json_object_get_double_member(row_of(document, row), name);
+}
+
+static const char *verdict_of(JsonNode *document, guint row)
+{
+    return json_object_get_string_member(row_of(document, row), "verdict");
+}
+
+TEST(intervals_follow_the_tables_of_students_t)
+{
+    static const double POINTS[][2] = {
+        {1, 12.706}, {4, 2.776}, {9, 2.262}, {30, 2.042}, {120, 1.980}};
+    for (size_t i = 0; i < G_N_ELEMENTS(POINTS); i++)
+        CHECK_NEAR(student_t((size_t)POINTS[i][0]), POINTS[i][1], 0.0005);
+    Estimate low = estimate_of((const double[]){9, 10, 11}, 3);
+    CHECK_EQUAL(low.mean, 10);
+    CHECK_NEAR(low.margin, 4.303 / sqrt(3), 1e-9);
+    /* With four degrees of freedom, a gap counts from 2.776 x sqrt(2/3) = 2.27 on. */
+    CHECK(!estimates_differ(low, estimate_of((const double[]){11.2, 12.2, 13.2}, 3)));
+    CHECK(estimates_differ(low, estimate_of((const double[]){11.3, 12.3, 13.3}, 3)));
+    CHECK(isnan(estimate_of((const double[]){1}, 1).margin));
+}
+
+TEST(a_quarter_of_the_rate_takes_four_times_as_long)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  RATES
+                  "expect: [{metric: cost, equals: 1022}, {metric: fabric.spine_share, max: 0}]");
+    CHECK_RUNS(box, "run a.yaml", 0);
+    g_autofree char *of_run = g_strdup(box->out);
+    CHECK_RUNS(box, "compare", 0);
+    CHECK(g_str_has_prefix(box->out, "Settings that differ"));
+    CHECK_CONTAINS(box->out, "fabric.rate  400Gbps  100Gbps");
+    CHECK_CONTAINS(of_run, box->out);
+    CHECK_RUNS(box, "compare --json", 0);
+    g_autoptr(JsonNode) plain = sandbox_json(box);
+    CHECK_NEAR(number_of(plain, 1, "time_ratio"), 4, 0.01);
+    CHECK_TEXT(verdict_of(plain, 1), "slower");
+    CHECK_RUNS(box, "compare --json --baseline slow", 0);
+    g_autoptr(JsonNode) turned = sandbox_json(box);
+    CHECK_NEAR(number_of(turned, 0, "time_ratio"), 0.25, 0.01);
+    CHECK_RUNS(box, "compare --csv", 0);
+    CHECK_CONTAINS(box->out, "\nslow,a,20000000,1,completed,");
+    CHECK_SQL(box, "SELECT DISTINCT switches, nics, cables, cost FROM fabrics", "1|2|2|1022.0\n");
+    CHECK_RUNS(box, "run a.yaml --json", 0);
+    CHECK(!strstr(box->out, "Settings that differ"));
+}
+
+TEST(studies_designs_and_runs_can_be_mixed)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", RATES);
+    CHECK_RUNS(box, "run a.yaml -j 1", 0);
+    CHECK_RUNS(box, "run a.yaml --design fast --set fabric.rate=200Gbps", 0);
+    CHECK_RUNS(box, "compare 1:fast 2 run:2 --json", 0);
+    g_autoptr(JsonNode) mixed = sandbox_json(box);
+    CHECK_NEAR(number_of(mixed, 1, "time_ratio"), 2, 0.01);
+    CHECK_NEAR(number_of(mixed, 2, "time_ratio"), 4, 0.01);
+    static const char *const WRONG[][2] = {
+        {"compare 9", "has no 9"},
+        {"compare run:9", "has no run:9"},
+        {"compare 1:x", "no such design"},
+        {"compare 1 1:slow", "named twice"},
+        {"compare 1 --baseline slo", "slow"},
+        {"run a.yaml --baseline slo", "slow"},
+        {"compare --markdown --csv", "choose one"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(WRONG); i++) {
+        CHECK_RUNS(box, WRONG[i][0], 2);
+        CHECK_CONTAINS(box->err, WRONG[i][1]);
+    }
+}
+
+TEST(a_difference_within_noise_is_a_tie)
+{
+    static const char *const CASES[][2] = {{"12 + seed", "slower"}, {"12 + 9 * (seed = 2)", "tie"}};
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", RATES "sweep: {seed: [1, 2, 3]}");
+    CHECK_RUNS(box, "run a.yaml --set jobs.a.size=1KB", 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *sql =
+            g_strdup_printf("UPDATE stored_job SET time_us = (SELECT iif(design = 'fast', 11 + "
+                            "seed, %s) FROM stored_run WHERE id = run)",
+                            CASES[i][0]);
+        CHECK_SQL(box, sql, "");
+        CHECK_RUNS(box, "compare --json", 0);
+        g_autoptr(JsonNode) document = sandbox_json(box);
+        CHECK_EQUAL(number_of(document, 0, "time_us"), 13);
+        CHECK_NEAR(number_of(document, 0, "time_us_ci95"), 4.303 / sqrt(3), 1e-6);
+        CHECK_TEXT(verdict_of(document, 1), CASES[i][1]);
+    }
+    CHECK_RUNS(box, "compare", 0);
+    CHECK_CONTAINS(box->out, "13.00 ±2.48");
+}
+
+TEST(what_follows_from_a_preset_is_folded)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  IDEAL_HOSTS(2) ONE_FLOW_JOB "designs: {a: {}, b: {switch.preset: tomahawk-4}}");
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_CONTAINS(box->out, "switch.preset");
+    CHECK(!strstr(box->out, "switch.latency"));
+    CHECK_RUNS(box, "compare --all-settings", 0);
+    CHECK_CONTAINS(box->out, "switch.latency");
+}
+
+TEST(markdown_keeps_names_as_text)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  IDEAL_HOSTS(2) ONE_FLOW_JOB "designs: {'<b>|*': {}, b: {seed: 2}}");
+    static const char *const LINES[] = {"run a.yaml --markdown", "show --markdown",
+                                        "compare --markdown"};
+    for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
+        CHECK_RUNS(box, LINES[i], 0);
+        CHECK_CONTAINS(box->out, "| \\<b\\>\\|\\* |");
+        CHECK_CONTAINS(box->out, "|\n|---|");
+        CHECK(!strstr(box->out, "<b>"));
+    }
+}
