@@ -7,9 +7,10 @@ TEST(a_lone_infiniband_packet_takes_its_frames_and_cables)
 {
     g_autoptr(RunResult) run = rig_result(INFINIBAND ONE_FLOW("size: 4096"));
     int write = IB_FULL_WIRE + 16;
+    int words = write / 4;
     CHECK_NEAR(flow_of(run, 0)->time_us, 4 + 2 * (write + 30) * 20e-6, 1e-9);
-    CHECK_EQUAL(counter_of(run, "server1.nic0", NULL, "PortXmitData"), write / 4);
-    CHECK_EQUAL(counter_of(run, "server0.nic0", NULL, "PortRcvData"), write / 4);
+    CHECK_EQUAL(counter_of(run, "server1.nic0", NULL, "PortXmitData"), words);
+    CHECK_EQUAL(counter_of(run, "server0.nic0", NULL, "PortRcvData"), words);
     CHECK_EQUAL(counter_of(run, "switch0", NULL, "PortXmitPkts"), 2);
     CHECK_EQUAL(counter_of(run, "switch0", NULL, "PortRcvPkts"), 2);
     CHECK_CONTAINS(run->topology, "InfiniBand");
@@ -58,7 +59,7 @@ TEST(an_incast_shares_the_link_and_never_outgrows_its_credits)
         CHECK_NEAR(flow_gbps(run, flow), 397.5 / 4, 0.01);
     CHECK_EQUAL(run->counters.drops, 0);
     CHECK_BETWEEN(counter_of(run, "switch0", "server0.nic0", "tx_prio0_peak_queue_bytes"),
-                  2 * 128 * KIB, 4 * 128 * KIB);
+                  256 * KIB, 512 * KIB);
 }
 
 TEST(a_slow_receiver_withholds_credits)
