@@ -74,18 +74,18 @@ TEST(a_slow_receiver_withholds_credits)
 TEST(lost_packets_leak_no_credits)
 {
     g_autoptr(RunResult) run = rig_result(INFINIBAND ONE_FLOW(
-        "size: 8MB") "nic.timeout=5; faults=[{kind: packet-loss, target: [server1, switch0], "
-                     "probability: 2%%}]");
+        "size: 20MB") "nic.timeout=5; faults=[{kind: packet-loss, target: [server1, switch0], "
+                      "probability: 2%%}]");
     CHECK_TEXT(run->outcome, "completed");
     CHECK(counter_of(run, "switch0", "server1.nic0", "PortRcvErrors") > 31);
 }
 
-#define CREDIT_LOOP                                                                              \
-    INFINIBAND                                                                                   \
-        "servers.count=6; topology={kind: custom, switches: [a, b, c], links: [[a, b], "         \
-        "[b, c], [c, a], [server0, a], [server1, a], [server2, b], [server3, b], [server4, c], " \
-        "[server5, c]]};" FLOWS(ROUND(0, 4, "a, b, c") ROUND(1, 5, "a, b, c") ROUND(             \
-            2, 0, "b, c, a") ROUND(3, 1, "b, c, a") ROUND(4, 2, "c, a, b") ROUND(5, 3, "c, a, b"))
+#define CREDIT_LOOP                                                                          \
+    INFINIBAND                                                                               \
+    "servers.count=6; topology={kind: custom, switches: [a, b, c], links: [[a, b], "         \
+    "[b, c], [c, a], [server0, a], [server1, a], [server2, b], [server3, b], [server4, c], " \
+    "[server5, c]]};" FLOWS(ROUND(0, 4, "a, b, c") ROUND(1, 5, "a, b, c") ROUND(             \
+        2, 0, "b, c, a") ROUND(3, 1, "b, c, a") ROUND(4, 2, "c, a, b") ROUND(5, 3, "c, a, b"))
 #define ROUND(from, to, path) FLOW(from, to, "size: 20MB, path: [" path "]")
 
 TEST(a_credit_loop_sticks_until_the_lifetime_has_passed)

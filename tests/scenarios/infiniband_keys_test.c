@@ -14,10 +14,10 @@ TEST(p_keys_match_in_one_partition_with_a_full_member)
                  {"32769", "1", true},        {"0x1", "0x1", false},
                  {"0x8001", "0x8002", false}, {"0x8001", "0xFFFF", false}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(RunResult) run =
-            rig_result(INFINIBAND ONE_FLOW(
-                           "size: 400KiB") "nic.timeout=14; nic.pkey=%s; overrides.server0.pkey=%s",
-                       cases[i].sender, cases[i].receiver);
+        g_autoptr(RunResult) run = rig_result(
+            INFINIBAND ONE_FLOW("size: 400KiB") "nic.timeout=14; nic.recovery=go-back-n; "
+                                                "nic.pkey=%s; overrides.server0.pkey=%s",
+            cases[i].sender, cases[i].receiver);
         CHECK_TEXT(run->outcome, cases[i].match ? "completed" : "failed");
         CHECK_EQUAL(counter_of(run, "server0.nic0", NULL, "PortRcvConstraintErrors"),
                     cases[i].match ? 0 : 8 * 100);
