@@ -51,6 +51,7 @@ models = declare_dependency(
     files(
       'faults/deadlock.c',
       'faults/faults.c',
+      'nic/aggregator.c',
       'nic/dcqcn.c',
       'nic/ib_cc.c',
       'nic/nic.c',
@@ -68,6 +69,7 @@ models = declare_dependency(
       'port/port.c',
       'port/vl_arbiter.c',
       'server/bus.c',
+      'server/collnet_proxy.c',
       'server/kernel.c',
       'server/proxy.c',
       'switch/infiniband_egress.c',

@@ -12,6 +12,7 @@ topologies = declare_dependency(
     files(
       'clos.c',
       'presets.c',
+      'reduction_tree.c',
       'routes.c',
       'server_graph.c',
       'server_paths.c',

@@ -26,6 +26,8 @@ extern const AlgorithmOps RING_ALGORITHM;
 extern const AlgorithmOps TREE_ALGORITHM;
 extern const AlgorithmOps NVLS_ALGORITHM;
 extern const AlgorithmOps NVLS_TREE_ALGORITHM;
+extern const AlgorithmOps COLLNET_DIRECT_ALGORITHM;
+extern const AlgorithmOps COLLNET_CHAIN_ALGORITHM;
 extern const AlgorithmOps POINT_TO_POINT_ALGORITHM;
 extern const AlgorithmOps HCCL_ALGORITHM;
 

@@ -1,8 +1,10 @@
-/* NVLS and NVLSTree: the NVSwitch reduces and multicasts.
+/* NVLS and NVLSTree, in which the NVSwitch reduces and multicasts, and CollNetDirect, in which the
+ * heads do.
  *
  * Each head GPU owns a share of every loop. Ranks lay their input out by head; a head reads its
  * share summed by the switch, and writes the result back to all by multicast; ranks then collect
- * it. Across nodes, the heads of one number form a tree of their own in between. */
+ * it. Across nodes, the heads of one number form a tree of their own in between, or let the network
+ * sum. */
 #include "models/collectives/algorithm.h"
 #include "models/collectives/binary_tree.h"
 
@@ -14,7 +16,8 @@ typedef enum {
 
 enum {
     TAG_UPWARD,
-    TAG_DOWNWARD
+    TAG_DOWNWARD,
+    TAG_OF_FIRST_HEAD
 };
 
 typedef struct {
@@ -41,12 +44,21 @@ static Rank head_of(const Communicator *communicator, const Node *node, uint32_t
     return communicator_rank_on(communicator, node, node->plan->heads.gpus[head]);
 }
 
+static SwitchRole local_role(const Builder *self, uint16_t tag)
+{
+    if (self->list->schedule->operation.algorithm == ALGORITHM_COLLNET_DIRECT)
+        return SWITCH_FORWARDS;
+    return tag == TAG_UPWARD ? SWITCH_REDUCES : SWITCH_MULTICASTS;
+}
+
 static void nvls_size(Schedule *schedule)
 {
     const Communicator *communicator = schedule->communicator;
     uint32_t channels = 16;
     if (communicator->transport.hardware->gpu.sm >= 100)
         channels = communicator->node_count > 1 ? 32 : 24;
+    if (schedule->operation.algorithm == ALGORITHM_COLLNET_DIRECT)
+        channels = communicator->channel_count;
     schedule_share_out(schedule, channels, 32 * KIB);
     schedule->chunk_bytes =
         MIN(schedule->chunk_bytes, (communicator->node_count >= 4 ? 64 : 128) * KIB);
@@ -61,11 +73,11 @@ static void add_rank_strand(const Builder *self, NvlsRole role)
     uint32_t heads = head_count(self->list->schedule);
     Strand *strand = strands_add(self->list, self->channel, self->loops * heads, heads);
     strand->role = role;
+    uint16_t tag = role == NVLS_SCATTER ? TAG_UPWARD : TAG_DOWNWARD;
     for (uint32_t head = 0; head < heads; head++)
         (role == NVLS_SCATTER ? strand_add_sink : strand_add_source)(
-            strand, (Peer){head_of(self->communicator, self->node, head), 0, self->loops,
-                           role == NVLS_SCATTER ? TAG_UPWARD : TAG_DOWNWARD,
-                           role == NVLS_SCATTER ? SWITCH_REDUCES : SWITCH_MULTICASTS});
+            strand, (Peer){head_of(self->communicator, self->node, head), 0, self->loops, tag,
+                           local_role(self, tag)});
 }
 
 /* What lies below a head: the node's ranks through the switch, then the child nodes' heads. */
@@ -76,7 +88,7 @@ static void add_below(const Builder *self, Strand *strand, uint32_t head, TreeNo
     const Communicator *communicator = self->communicator;
     for (uint32_t i = 0; i < self->node->rank_count; i++)
         add(strand, (Peer){communicator->by_node[self->node->first_slot + i], 0, self->loops, tag,
-                           tag == TAG_UPWARD ? SWITCH_REDUCES : SWITCH_MULTICASTS});
+                           local_role(self, tag)});
     const int32_t children[] = {tree.low_child, tree.high_child};
     for (int i = 0; i < 2; i++)
         if (children[i] >= 0)
@@ -99,16 +111,23 @@ static void add_head_strands(const Builder *self, uint32_t head)
     TreeNode tree =
         binary_tree_node((int32_t)communicator->node_count,
                          (int32_t)(self->node - communicator->nodes), self->channel % 2);
+    bool in_network = schedule_reduces_in_network(self->list->schedule);
+    uint8_t nic = self->node->plan->heads.nics[head];
+    if (in_network)
+        tree = (TreeNode){-1, -1, -1};
     Strand *strand = new_head_strand(self);
     if (collective != COLLECTIVE_ALL_GATHER)
         add_below(self, strand, head, tree, TAG_UPWARD);
-    if (tree.parent >= 0) {
-        Peer parent = {head_of(communicator, &communicator->nodes[tree.parent], head),
-                       self->node->plan->heads.nics[head], self->loops, TAG_UPWARD};
-        strand_add_sink(strand, parent);
+    if (in_network || tree.parent >= 0) {
+        Peer above = {self->list->rank, nic, self->loops, (uint16_t)(TAG_OF_FIRST_HEAD + head),
+                      SWITCH_SUMS_NODES};
+        if (!in_network)
+            above = (Peer){head_of(communicator, &communicator->nodes[tree.parent], head), nic,
+                           self->loops, TAG_UPWARD};
+        strand_add_sink(strand, above);
         strand = new_head_strand(self);
-        parent.tag = TAG_DOWNWARD;
-        strand_add_source(strand, parent);
+        above.tag = in_network ? above.tag : TAG_DOWNWARD;
+        strand_add_source(strand, above);
     }
     if (collective != COLLECTIVE_REDUCE_SCATTER)
         add_below(self, strand, head, tree, TAG_DOWNWARD);
@@ -181,6 +200,14 @@ const AlgorithmOps NVLS_ALGORITHM = {
 
 const AlgorithmOps NVLS_TREE_ALGORITHM = {
     .name = "NVLSTree",
+    .operations = 1U << COLLECTIVE_ALL_REDUCE,
+    .size = nvls_size,
+    .list_strands = nvls_list_strands,
+    .chunk = nvls_chunk,
+};
+
+const AlgorithmOps COLLNET_DIRECT_ALGORITHM = {
+    .name = "CollNetDirect",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = nvls_size,
     .list_strands = nvls_list_strands,

@@ -8,6 +8,8 @@ static const AlgorithmOps *const ALGORITHMS[ALGORITHM_COUNT] = {
     [ALGORITHM_RING] = &RING_ALGORITHM,
     [ALGORITHM_NVLS] = &NVLS_ALGORITHM,
     [ALGORITHM_NVLS_TREE] = &NVLS_TREE_ALGORITHM,
+    [ALGORITHM_COLLNET_DIRECT] = &COLLNET_DIRECT_ALGORITHM,
+    [ALGORITHM_COLLNET_CHAIN] = &COLLNET_CHAIN_ALGORITHM,
     [ALGORITHM_POINT_TO_POINT] = &POINT_TO_POINT_ALGORITHM,
     [ALGORITHM_HCCL] = &HCCL_ALGORITHM,
 };
@@ -35,6 +37,13 @@ Schedule schedule_plan(const Communicator *communicator, Operation operation)
     if (operation.size > 0)
         ALGORITHMS[operation.algorithm]->size(&self);
     return self;
+}
+
+bool schedule_reduces_in_network(const Schedule *self)
+{
+    Algorithm algorithm = self->operation.algorithm;
+    return algorithm == ALGORITHM_COLLNET_DIRECT || algorithm == ALGORITHM_COLLNET_CHAIN ||
+           (algorithm == ALGORITHM_NVLS && self->communicator->node_count > 1);
 }
 
 const char *schedule_label(const Schedule *self)

@@ -38,11 +38,14 @@ typedef struct {
     uint32_t fifo_depth; /* in slices */
 } Schedule;
 
-/* What an NVSwitch does on a connection. */
+/* What a switch does on a connection. */
 typedef enum {
     SWITCH_FORWARDS,
     SWITCH_REDUCES, /* sums it with the reader's other such sources, as the reader asks for them */
     SWITCH_MULTICASTS, /* copies it to the writer's other such sinks */
+    /* Not the NVSwitch but the network: the rank sends to itself, and receives the sum of what one
+     * rank of every node sent with that channel and tag. */
+    SWITCH_SUMS_NODES,
 } SwitchRole;
 
 /* The far end of a connection. Both ends know it by its two ranks, the channel and the tag. */
@@ -120,6 +123,9 @@ bool algorithm_supports(Algorithm algorithm, Collective collective);
 
 /* The algorithm must support the collective. */
 Schedule schedule_plan(const Communicator *communicator, Operation operation);
+
+/* Whether the network's switches sum across the nodes. */
+bool schedule_reduces_in_network(const Schedule *self);
 
 /* The algorithm's name or, for HCCL, those of its levels. */
 const char *schedule_label(const Schedule *self);

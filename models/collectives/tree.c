@@ -1,5 +1,8 @@
 /* NCCL's Tree all-reduce: chunks are summed on the way up and copied on the way down. Separate
- * strands run the two directions at once, and the root turns each chunk round. */
+ * strands run the two directions at once, and the root turns each chunk round.
+ *
+ * CollNetChain keeps only the chain inside each node, and lets the network sum the chains' results.
+ */
 #include <math.h>
 
 #include "models/collectives/algorithm.h"
@@ -50,6 +53,42 @@ static void add_strand(StrandList *list, uint32_t channel, unsigned directions)
     }
 }
 
+static bool is_local(const Communicator *communicator, Rank rank, Rank other)
+{
+    return other != NO_RANK && communicator->node_of[other] == communicator->node_of[rank];
+}
+
+static void chain_list_strands(StrandList *list)
+{
+    const Schedule *schedule = list->schedule;
+    for (uint32_t i = 0; i < 2 * schedule->channel_count; i++) {
+        uint32_t channel = i / 2;
+        bool upward = i % 2 == 0;
+        const RankLinks *links = communicator_links(schedule->communicator, channel, list->rank);
+        int64_t chunks = divide_up(channel_span(schedule, channel).bytes, schedule->chunk_bytes);
+        Strand *strand = strands_add(list, channel, chunks, 1);
+        strand->role = upward ? TREE_UPWARD : TREE_DOWNWARD;
+        Peer above = {links->parent, 0, chunks};
+        if (!is_local(schedule->communicator, list->rank, links->parent))
+            above = (Peer){list->rank, links->tree_nic, chunks, 0, SWITCH_SUMS_NODES};
+        (upward ? strand_add_sink : strand_add_source)(strand, above);
+        if (links->child_count > 0 &&
+            is_local(schedule->communicator, list->rank, links->children[0]))
+            (upward ? strand_add_source : strand_add_sink)(strand,
+                                                           (Peer){links->children[0], 0, chunks});
+    }
+}
+
+/* Assumed: chunks shrink until there are enough to fill the chain. */
+static void chain_size(Schedule *schedule)
+{
+    schedule_share_by_threads(schedule);
+    Bytes depth = 2 * (Bytes)schedule->communicator->nodes->rank_count;
+    while (schedule->chunk_bytes > 32 * KIB &&
+           schedule->channel_bytes < FIFO_SLOTS * depth * schedule->chunk_bytes)
+        schedule->chunk_bytes = schedule->chunk_bytes / 32 * 16;
+}
+
 static void tree_list_strands(StrandList *list)
 {
     for (uint32_t channel = 0; channel < list->schedule->channel_count; channel++) {
@@ -78,5 +117,13 @@ const AlgorithmOps TREE_ALGORITHM = {
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = tree_size,
     .list_strands = tree_list_strands,
+    .chunk = tree_chunk,
+};
+
+const AlgorithmOps COLLNET_CHAIN_ALGORITHM = {
+    .name = "CollNetChain",
+    .operations = 1U << COLLECTIVE_ALL_REDUCE,
+    .size = chain_size,
+    .list_strands = chain_list_strands,
     .chunk = tree_chunk,
 };

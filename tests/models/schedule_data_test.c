@@ -126,6 +126,25 @@ TEST(nvls_and_nvls_tree)
     with_ranks("preset: hgx-b300, count: 2", "", check_nvls);
 }
 
+static void check_collnet(const Communicator *communicator)
+{
+    static const Algorithm ALGORITHMS[] = {ALGORITHM_COLLNET_CHAIN, ALGORITHM_COLLNET_DIRECT,
+                                           ALGORITHM_NVLS};
+    static const Bytes SIZES[] = {4, 404, 70004};
+    for (size_t i = 0; i < (communicator->nvls.channel_count ? 9U : 3U); i++) {
+        Operation operation = small_operation(communicator, COLLECTIVE_ALL_REDUCE, SIZES[i % 3]);
+        operation.algorithm = ALGORITHMS[i / 3];
+        check_answer(communicator, operation);
+    }
+}
+
+TEST(all_reduce_through_a_network_that_sums)
+{
+    with_first_ranks("preset: hgx-h100, count: 9", 11, 27, 8, check_collnet);
+    with_first_ranks("preset: host, count: 70", 2, MOST_RANKS, 17, check_collnet);
+    with_ranks("preset: hgx-a100, count: 5", "", check_collnet);
+}
+
 /* The buffer of 2 KB makes the larger size take several passes. */
 static void check_hccl(const Communicator *communicator)
 {

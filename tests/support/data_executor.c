@@ -12,6 +12,7 @@ typedef struct {
     GQueue slices;   /* of GBytes */
     int64_t to_send; /* as the strands announced */
     int64_t to_receive;
+    GQueue unsummed; /* sent to a network that reduces, and waiting for the other nodes */
 } Pipe;
 
 typedef struct {
@@ -52,14 +53,49 @@ static Pipe *sink_pipe(const Executor *self, const Strand *strand, uint32_t inde
     return &self->pipes[connections_to(self->connections, strand, &strand->sinks[index])->index];
 }
 
+static void add_slice(Executor *self, Element *sum, size_t bytes, GBytes *slice)
+{
+    const Element *received = g_bytes_get_data(slice, NULL);
+    if (g_bytes_get_size(slice) != bytes)
+        self->fault = "the two ends of a connection disagree on a slice's length";
+    for (size_t e = 0; e < MIN(bytes, g_bytes_get_size(slice)) / ELEMENT_BYTES; e++)
+        sum[e] += received[e];
+}
+
+static guint slices_in(const Pipe *pipe)
+{
+    return pipe->slices.length + pipe->unsummed.length;
+}
+
+/* Once every node has sent its next slice with this channel and tag, each gets the sum. */
+static void sum_in_network(Executor *self, uint32_t channel, uint16_t tag, size_t bytes)
+{
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    for (guint i = 0; i < self->connections->list->len; i++) {
+        const Connection *other = self->connections->list->pdata[i];
+        if (other->switch_role == SWITCH_SUMS_NODES && other->channel == channel &&
+            other->tag == tag && self->pipes[i].unsummed.length > 0)
+            g_ptr_array_add(members, &self->pipes[i]);
+    }
+    if (members->len < self->schedule->communicator->node_count)
+        return;
+    Element *sum = g_malloc0(bytes + 1);
+    g_autoptr(GBytes) result = g_bytes_new_take(sum, bytes);
+    for (guint i = 0; i < members->len; i++) {
+        Pipe *pipe = members->pdata[i];
+        g_autoptr(GBytes) slice = g_queue_pop_head(&pipe->unsummed);
+        add_slice(self, sum, bytes, slice);
+        g_queue_push_tail(&pipe->slices, g_bytes_ref(result));
+    }
+}
+
 static bool can_take(const Executor *self, const Strand *strand, const Step *step)
 {
     for (uint32_t i = 0; i < step->sources.count; i++)
         if (source_pipe(self, strand, step->sources.first + i)->slices.length == 0)
             return false;
     for (uint32_t i = 0; i < step->sinks.count; i++)
-        if (sink_pipe(self, strand, step->sinks.first + i)->slices.length ==
-            self->schedule->fifo_depth)
+        if (slices_in(sink_pipe(self, strand, step->sinks.first + i)) == self->schedule->fifo_depth)
             return false;
     return true;
 }
@@ -74,12 +110,8 @@ static void take(Executor *self, const Strand *strand, const Step *step)
     for (uint32_t i = 0; i < step->sources.count; i++) {
         Pipe *pipe = source_pipe(self, strand, step->sources.first + i);
         g_autoptr(GBytes) slice = g_queue_pop_head(&pipe->slices);
-        const Element *received = g_bytes_get_data(slice, NULL);
         pipe->to_receive--;
-        if (g_bytes_get_size(slice) != bytes)
-            self->fault = "the two ends of a connection disagree on a slice's length";
-        for (size_t e = 0; e < MIN(bytes, g_bytes_get_size(slice)) / ELEMENT_BYTES; e++)
-            sum[e] += received[e];
+        add_slice(self, sum, bytes, slice);
     }
     Element *written = locate(self, strand->rank, step->write, step->bytes);
     if (written)
@@ -87,8 +119,12 @@ static void take(Executor *self, const Strand *strand, const Step *step)
     g_autoptr(GBytes) slice = g_bytes_new_take(sum, bytes);
     for (uint32_t i = 0; i < step->sinks.count; i++) {
         Pipe *pipe = sink_pipe(self, strand, step->sinks.first + i);
-        g_queue_push_tail(&pipe->slices, g_bytes_ref(slice));
+        const Peer *sink = &strand->sinks[step->sinks.first + i];
+        bool summed = sink->switch_role == SWITCH_SUMS_NODES;
+        g_queue_push_tail(summed ? &pipe->unsummed : &pipe->slices, g_bytes_ref(slice));
         pipe->to_send--;
+        if (summed)
+            sum_in_network(self, strand->channel, sink->tag, bytes);
     }
 }
 
@@ -198,9 +234,10 @@ char *execute_with_data(const Schedule *schedule)
     }
     for (guint i = 0; i < self.connections->list->len; i++) {
         Pipe *pipe = &self.pipes[i];
-        if (pipe->to_send || pipe->to_receive || pipe->slices.length)
+        if (pipe->to_send || pipe->to_receive || slices_in(pipe))
             self.fault = "a connection did not carry the slices that its strands announced";
         g_queue_clear_full(&pipe->slices, (GDestroyNotify)g_bytes_unref);
+        g_queue_clear_full(&pipe->unsummed, (GDestroyNotify)g_bytes_unref);
     }
     if (unfinished || self.fault)
         return g_strdup(unfinished ? "the strands deadlock" : self.fault);

@@ -1,0 +1,17 @@
+/* NCCL's proxy for a network that reduces. It posts a slice once the GPU has filled it and there is
+ * a free slot for the result, so no clear-to-send is needed. */
+#pragma once
+
+#include "models/nic/queue_pair.h"
+#include "models/server/fifo.h"
+
+typedef struct {
+    QueuePair *queue_pair; /* to the aggregation node of the NIC's switch */
+    Fifo *contributions;
+    Fifo *results;
+    SimTime latency; /* to notice anything */
+    EventTarget on_failure;
+} CollnetProxySpec;
+
+/* Lives in `arena`. */
+void collnet_proxy_start(Arena *arena, const CollnetProxySpec *spec);
