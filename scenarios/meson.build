@@ -39,6 +39,7 @@ load = declare_dependency(
       'load/plan_groups.c',
       'load/plan_infiniband.c',
       'load/plan_overrides.c',
+      'load/plan_reductions.c',
       'load/plan_server.c',
       'load/plan_topology.c',
       'load/plan_transport.c',

@@ -143,18 +143,26 @@ Routes *routes_new(const Topology *topology)
     return arena_adopt(arena, self, routes_clear);
 }
 
-Address routes_add_address(Routes *self, DeviceId nic)
+uint32_t routes_add_local_group(Routes *self)
 {
-    Address address = self->addresses[nic];
     bool grows = self->group_count == self->group_capacity;
     self->group_capacity *= grows ? 2 : 1;
     for (uint32_t i = 0; i < switch_count(self); i++) {
         SwitchRoutes *routes = &self->switches[i];
         if (grows)
             routes->choices = g_renew(uint16_t, routes->choices, self->group_capacity);
-        routes->choices[self->group_count] = routes->choices[address.group];
+        routes->choices[self->group_count] = 0;
     }
-    address.group = self->group_count++;
+    return self->group_count++;
+}
+
+Address routes_add_address(Routes *self, DeviceId nic)
+{
+    Address address = self->addresses[nic];
+    uint32_t group = routes_add_local_group(self);
+    for (uint32_t i = 0; i < switch_count(self); i++)
+        self->switches[i].choices[group] = self->switches[i].choices[address.group];
+    address.group = group;
     return address;
 }
 

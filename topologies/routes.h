@@ -50,6 +50,10 @@ static inline bool routes_connect(const Routes *self, DeviceId a, DeviceId b)
 /* Another address of `nic`, routed like its present one until routes_redirect() says otherwise. */
 Address routes_add_address(Routes *self, DeviceId nic);
 
+/* A group whose packets stay in whichever switch they enter, until routes_redirect() says
+ * otherwise. */
+uint32_t routes_add_local_group(Routes *self);
+
 /* Gives `nic` a group to itself, if it has none yet, and returns its address. */
 Address routes_single_out(Routes *self, DeviceId nic);
 

@@ -162,6 +162,9 @@ static uint32_t count_channels(const Communicator *self, uint32_t max_channels)
     if (hardware->library == LIBRARY_HCCL)
         return 1;
     uint32_t count = 2 * self->ring.channel_count;
+    if (self->transport.rules.collnet && self->node_count > 1 &&
+        self->rank_count > self->node_count && self->tree.intra_GBps > self->tree.inter_GBps)
+        count += count / 2;
     if (hardware->gpu.sm >= 90 && self->node_count > 1 && self->ring.intra_GBps > 45 && count < 16)
         count *= 2;
     return MIN(count, max_channels ? max_channels : MOST_CHANNELS);

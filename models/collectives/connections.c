@@ -94,7 +94,9 @@ FifoPlaces connection_fifos(const Connection *self, const Communicator *communic
     const Transport *transport = &communicator->transport;
     uint32_t from = communicator->places[self->from].gpu;
     uint32_t to = communicator->places[self->to].gpu;
-    Carrier carrier = communicator_carrier(communicator, self->from, self->to);
+    Carrier carrier = self->switch_role == SWITCH_SUMS_NODES
+                          ? CARRIED_BY_NETWORK
+                          : communicator_carrier(communicator, self->from, self->to);
     if (carrier == CARRIED_IN_SUPERNODE)
         return (FifoPlaces){server_part(transport->server, from)->peer_switch,
                             server_part(transport->server, to)->peer_switch};

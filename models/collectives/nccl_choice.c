@@ -13,7 +13,8 @@ static bool is_allowed(const NcclEnv *env, const Communicator *communicator,
                 tuning_trusts_ll128(communicator);
     return safe && (env->algorithms[collective] >> operation->algorithm & 1) &&
            (env->protocols[collective] >> operation->protocol & 1) &&
-           (env->nvls || operation->algorithm < ALGORITHM_NVLS);
+           (env->nvls || (operation->algorithm != ALGORITHM_NVLS &&
+                          operation->algorithm != ALGORITHM_NVLS_TREE));
 }
 
 static uint32_t threads_for(const NcclEnv *env, const Communicator *communicator,
@@ -32,7 +33,8 @@ static bool refuse_choice(const NcclEnv *env, Collective collective, GError **er
     unsigned allowed = env->algorithms[collective];
     const char *reason = "NCCL_PROTO allows no protocol for it; allow Simple";
     if (!(allowed >> ALGORITHM_RING & 1))
-        reason = "PAT and CollNet are not modelled; allow Ring";
+        reason = "PAT is not modelled, and CollNet runs all_reduce on several servers of up to 8 "
+                 "GPUs, with NCCL_COLLNET_ENABLE=1 and switches that have SHARP; allow Ring";
     if (!(allowed >> ALGORITHM_RING & 1) &&
         allowed & (1U << ALGORITHM_NVLS | 1U << ALGORITHM_NVLS_TREE))
         reason = "NVLS (on one server) and NVLSTree (all_reduce on several) need Simple, "
@@ -55,7 +57,8 @@ bool nccl_choose(const NcclEnv *env, const Communicator *communicator, Operation
     bool tuned = !collective_is_point_to_point(operation->collective);
     double best_us = INFINITY;
     Operation trial = *operation;
-    for (trial.algorithm = 0; tuned && trial.algorithm <= ALGORITHM_NVLS_TREE; trial.algorithm++) {
+    for (trial.algorithm = 0; tuned && trial.algorithm <= ALGORITHM_COLLNET_CHAIN;
+         trial.algorithm++) {
         for (trial.protocol = 0; trial.protocol < PROTOCOL_COUNT; trial.protocol++) {
             double estimate_us = tuning_estimate_us(communicator, &trial);
             if (estimate_us < best_us && is_allowed(env, communicator, &trial)) {

@@ -187,6 +187,12 @@ static bool read_pxn_disable(Variable *variable, const VariableRow *row, void *e
     return true;
 }
 
+static bool read_collnet(Variable *variable, const VariableRow *row, void *env)
+{
+    ((NcclEnv *)env)->rules.collnet = is_thrown(variable);
+    return true;
+}
+
 static bool read_split(Variable *variable, const VariableRow *row, void *env)
 {
     ((NcclEnv *)env)->wire.splits = is_thrown(variable);
@@ -316,6 +322,7 @@ static const VariableRow VARIABLES[] = {
     {"NCCL_IB_TIMEOUT", read_strictly, NUMBER(wire.timeout, 0, 31)},
     {"NCCL_IB_RETRY_CNT", read_strictly, NUMBER(wire.retry_count, 0, 7)},
     {"NCCL_CROSS_NIC", read_cross_nic},
+    {"NCCL_COLLNET_ENABLE", read_collnet},
     {"NCCL_PXN_DISABLE", read_pxn_disable},
     {"NCCL_NVLS_ENABLE", read_clamped, NUMBER(nvls, 0, 2)},
     {0},

@@ -154,16 +154,15 @@ static void plan_trees(const Planner *self, const GraphPlan *ring, GraphPlan *tr
         tree->channels[i].exit_nic = tree->channels[i].entry_nic;
 }
 
-static bool can_multicast(const Planner *self)
+static bool share_a_switch(const Planner *self)
 {
     const ServerGraph *server = self->transport->server;
-    const ServerSettings *hardware = self->transport->hardware;
     PartId hub = server_part(server, (PartId)__builtin_ctzll(self->site.gpus))->peer_switch;
     for (uint32_t gpu = 0; gpu < server->gpu_count; gpu++)
         if (self->site.gpus >> gpu & 1 && server_part(server, gpu)->peer_switch != hub)
             return false;
-    return hub != NO_PART && hardware->nvlink.multicast_overhead >= 0 && hardware->gpu.sm >= 90 &&
-           self->transport->rules.peer_to_peer && __builtin_popcountll(self->site.gpus) > 2;
+    return hub != NO_PART && self->transport->rules.peer_to_peer &&
+           __builtin_popcountll(self->site.gpus) > 2;
 }
 
 /* On one node every GPU is a head; otherwise each that has a NIC of its own beside it. */
@@ -201,6 +200,8 @@ void node_plan_init(NodePlan *self, const Transport *transport, Site site, bool 
     planner.widest_GBps = graph_search_widest_GBps(planner.search);
     plan_rings(&planner, &self->ring);
     plan_trees(&planner, &self->ring, &self->tree);
-    if (can_multicast(&planner))
+    const ServerSettings *hardware = transport->hardware;
+    self->heads.multicasts = hardware->nvlink.multicast_overhead >= 0 && hardware->gpu.sm >= 90;
+    if (share_a_switch(&planner) && (self->heads.multicasts || transport->rules.collnet))
         plan_heads(&planner, &self->heads);
 }

@@ -36,9 +36,10 @@ typedef struct {
     ChannelPlan channels[MOST_PLANNED_CHANNELS];
 } GraphPlan;
 
-/* The GPUs that each own a share of the data under NVLS. None if the server cannot run it. */
+/* The GPUs that each own a share of the data under NVLS. None unless one NVSwitch joins them. */
 typedef struct {
     uint32_t count;
+    bool multicasts; /* without it, they can serve only CollNetDirect */
     uint8_t gpus[MOST_GPUS_PER_SERVER];
     uint8_t nics[MOST_GPUS_PER_SERVER];
     double intra_GBps;

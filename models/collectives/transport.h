@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     bool peer_to_peer;
     bool pxn;
+    bool collnet;              /* the network can sum, and the job may use that */
     PathClass gpudirect_level; /* the greatest distance at which a NIC reaches into a GPU */
     uint64_t nic_mask;
     CrossNic cross_nic;

@@ -5,15 +5,17 @@
 #include "models/collectives/algorithm.h"
 
 enum {
-    TUNED_ALGORITHMS = ALGORITHM_NVLS_TREE + 1
+    TUNED_ALGORITHMS = ALGORITHM_COLLNET_CHAIN + 1
 };
 
 /* Microseconds, by algorithm and protocol. */
 typedef const double Latencies[TUNED_ALGORITHMS][PROTOCOL_COUNT];
 static Latencies BASE_US = {{6.8, 14, 8.4}, {6.6, 14, 8.4}};
-static Latencies NVLINK_HOP_US = {{0.6, 1.25, 4}, {0.6, 1.9, 3.4}, {0, 0, 25}, {0, 0, 25}};
-static Latencies PCIE_HOP_US = {{1, 1.9, 4}, {1, 2.5, 5.7}};
-static Latencies NETWORK_HOP_US = {{5, 8.5, 14}, {2.7, 4, 14}, {0, 0, 18}, {0, 0, 20.9}};
+static Latencies NVLINK_HOP_US = {{0.6, 1.25, 4}, {0.6, 1.9, 3.4}, {0, 0, 25},
+                                  {0, 0, 25},     {0, 0, 3.7},     {0, 0, 2.8}};
+static Latencies PCIE_HOP_US = {{1, 1.9, 4}, {1, 2.5, 5.7}, {0}, {0}, {0, 0, 3.7}, {0, 0, 2.8}};
+static Latencies NETWORK_HOP_US = {{5, 8.5, 14}, {2.7, 4, 14}, {0, 0, 18},
+                                   {0, 0, 20.9}, {0, 0, 31},   {0, 0, 30}};
 
 /* GB/s, by generation (Volta, Ampere, Hopper, Blackwell) and then for one, two or more nodes. */
 typedef const double Ceilings[4][3];
@@ -142,13 +144,35 @@ static Estimate estimate_tree(const Model *self)
                       busbw / 2 * tree_factor(self->operation)};
 }
 
-/* Across nodes, plain NVLS would need a network that reduces. */
+static bool can_use_collnet(const Model *self)
+{
+    return self->communicator->transport.rules.collnet && self->nodes > 1 && self->gpus <= 8 &&
+           self->operation->protocol == PROTOCOL_SIMPLE &&
+           self->operation->collective == COLLECTIVE_ALL_REDUCE;
+}
+
+static Estimate estimate_collnet(const Model *self)
+{
+    double channels = self->graph->channel_count;
+    if (!can_use_collnet(self) || channels == 0)
+        return (Estimate){0};
+    if (self->operation->algorithm == ALGORITHM_COLLNET_CHAIN)
+        return (Estimate){2 * (self->gpus - 1) * self->local_us + self->network_us,
+                          channels * self->graph->intra_GBps / 2};
+    double busbw = 2 * channels * MIN(self->graph->intra_GBps, self->graph->inter_GBps) /
+                   (1 + self->gpus / channels) * (self->generation >= 2 ? 0.85 : 1);
+    return (Estimate){2 * (self->local_us + 0.4 * (self->gpus - 1)) + self->network_us, busbw / 2};
+}
+
+/* Across nodes, plain NVLS needs a network that reduces. */
 static Estimate estimate_nvls(const Model *self)
 {
     const Operation *operation = self->operation;
     bool tree = operation->algorithm == ALGORITHM_NVLS_TREE;
     double heads = self->graph->channel_count;
-    if (operation->protocol != PROTOCOL_SIMPLE || heads < 2 || tree != (self->nodes > 1))
+    if (operation->protocol != PROTOCOL_SIMPLE || heads < 2 ||
+        !self->communicator->nodes->plan->heads.multicasts ||
+        (tree ? self->nodes == 1 : self->nodes > 1 && !can_use_collnet(self)))
         return (Estimate){0};
     bool all_reduce = operation->collective == COLLECTIVE_ALL_REDUCE;
     double per_head = self->graph->intra_GBps * (heads - 1) / heads *
@@ -158,21 +182,25 @@ static Estimate estimate_nvls(const Model *self)
         double network = self->graph->inter_GBps * (self->nodes == 2 ? 2 : 1);
         per_head = MIN(MIN(per_head, network), NVLS_TREE_GBPS[self->generation][self->node_class]);
         per_head *= self->generation == 3 ? tree_factor(operation) : 1;
+    } else if (self->nodes > 1) {
+        per_head = MIN(per_head, self->graph->inter_GBps);
     }
-    return (Estimate){self->local_us + 2 * self->network_us * floor(log2(self->nodes)),
+    double network_hops = tree ? 2 * floor(log2(self->nodes)) : self->nodes > 1;
+    return (Estimate){self->local_us + network_hops * self->network_us,
                       heads * per_head * (all_reduce ? self->ranks / self->ring_steps : 1)};
 }
 
 double tuning_estimate_us(const Communicator *communicator, const Operation *operation)
 {
     static Estimate (*const ESTIMATORS[TUNED_ALGORITHMS])(const Model *) = {
-        estimate_tree, estimate_ring, estimate_nvls, estimate_nvls};
+        estimate_tree, estimate_ring,    estimate_nvls,
+        estimate_nvls, estimate_collnet, estimate_collnet};
     Algorithm algorithm = operation->algorithm;
     if (!algorithm_supports(algorithm, operation->collective))
         return INFINITY;
     const ServerSettings *hardware = communicator->transport.hardware;
     const GraphFigures *graphs[] = {&communicator->tree, &communicator->ring, &communicator->nvls,
-                                    &communicator->nvls};
+                                    &communicator->nvls, &communicator->nvls, &communicator->tree};
     double ranks = communicator->rank_count;
     double steps = collective_has_blocks(operation->collective) ? ranks - 1 : ranks;
     Model model = {

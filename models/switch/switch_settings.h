@@ -46,6 +46,7 @@ typedef struct {
     const char *preset;
     int64_t ports;
     Bytes cell;
+    bool sharp;
     double lossy_alpha;
     ServiceOrder service_order;
     EcnSettings ecn;

@@ -77,6 +77,16 @@ static bool adopt_wire(Planner *self, WireOptions wire)
     return plan_transport(scenario, self->job, self->error);
 }
 
+static void settle_collnet(const Planner *self, TransportRules *rules)
+{
+    if (!rules->collnet || plan_can_reduce(self->scenario))
+        return;
+    rules->collnet = false;
+    report_ignored(
+        self->scenario->findings, origin_of_variable(self, "NCCL_COLLNET_ENABLE"),
+        "NCCL_COLLNET_ENABLE has no effect: it needs InfiniBand switches that all have 'sharp'");
+}
+
 static bool plan_for_nccl(Planner *self)
 {
     NcclEnv env = nccl_env_defaults(self->scenario->server->nic_count);
@@ -86,6 +96,7 @@ static bool plan_for_nccl(Planner *self)
         report_ignored(self->scenario->findings,
                        origin_of(self->job->settings->source.value, "datadist"),
                        "datadist has no effect, since these servers run NCCL");
+    settle_collnet(self, &env.rules);
     self->transport.rules = env.rules;
     if (!adopt_wire(self, env.wire))
         return false;
@@ -103,7 +114,8 @@ static bool plan_for_nccl(Planner *self)
         return blame(self, origin_of_variable(self, "NCCL_ALGO"));
     self->job->schedule = schedule_plan(communicator, self->operation);
     self->job->buffer_bytes = schedule_buffer_bytes(&self->job->schedule);
-    return true;
+    return !schedule_reduces_in_network(&self->job->schedule) ||
+           plan_reductions(self->scenario, self->job, self->error);
 }
 
 static bool plan_for_hccl(Planner *self)

@@ -18,7 +18,8 @@ typedef struct {
     const NicSettings *nic;
     const SwitchSettings *whole_switch;
     PortPlan *ports;
-    Bytes pool; /* of a switch's buffer, once headroom is set aside */
+    Bytes pool;           /* of a switch's buffer, once headroom is set aside */
+    GArray *engine_rates; /* BitsPerSecond of a switch's aggregation engines; NULL for none */
 } DevicePlan;
 
 typedef struct {
@@ -29,6 +30,23 @@ typedef struct {
     SimTime start;
     int64_t dscp; /* SETTING_WORD for the NICs' own */
 } FlowPlan;
+
+/* One end of an edge of a tree that sums in the network: a NIC, or an engine in a switch. */
+typedef struct {
+    DeviceId device;
+    uint32_t engine;
+    Address address; /* by which the other end reaches it */
+} ReductionEnd;
+
+typedef struct {
+    ReductionEnd child;
+    ReductionEnd parent;
+} ReductionEdge;
+
+static inline void *reduction_key(uint32_t channel, uint16_t tag)
+{
+    return GUINT_TO_POINTER(channel << 16 | tag);
+}
 
 typedef enum {
     JOB_COLLECTIVE,
@@ -47,6 +65,8 @@ typedef struct JobPlan {
     WireOptions wire;
     Bytes buffer_bytes; /* that the library sets aside on a GPU */
     bool logs_graphs;
+    GHashTable
+        *reductions; /* a reduction_key() to ReductionEdges, those of the nodes first; or NULL */
     const struct JobPlan *next_group; /* the same job on its next communicator, or NULL */
 } JobPlan;
 

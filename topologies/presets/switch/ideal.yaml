@@ -1,5 +1,6 @@
 description: Stores and forwards with no lookup or pause-response delay, on any number of ports
 switch:
+  sharp: true
   technology: any
   ports: unlimited
   max_rate: unlimited

@@ -1,5 +1,6 @@
 description: NVIDIA Quantum-2 (QM9700), 64 x NDR InfiniBand
 switch:
+  sharp: true  # NVIDIA's data sheets
   technology: infiniband
   ports: 64               # vendor listings
   max_rate: NDR
