@@ -74,6 +74,7 @@ run = declare_dependency(
       'run/link_use.c',
       'run/path_wiring.c',
       'run/runner.c',
+      'run/sharp.c',
       'run/simulation.c',
       'run/standstill.c',
       'run/tcp_wiring.c',

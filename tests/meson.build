@@ -44,6 +44,7 @@ suites += [
 # models/: servers and collectives
 suites += [
   'models/schedule_data_test.c',
+  'models/sharp_test.c',
   'models/schedule_shape_test.c',
   'models/binary_tree_test.c',
   'models/graph_search_test.c',

@@ -10,21 +10,22 @@ typedef struct {
     uint32_t local_group; /* of addresses that end in whichever switch a packet enters */
 } Planner;
 
-/* `sender` is the switch that sends to the new engine, or NO_DEVICE for a NIC. */
-static ReductionEnd add_engine(const Planner *self, DeviceId device, DeviceId sender,
+/* For the edge between `device` and `neighbour`. */
+static ReductionEnd add_engine(const Planner *self, DeviceId device, DeviceId neighbour,
                                BitsPerSecond rate)
 {
     Scenario *scenario = self->scenario;
     DevicePlan *plan = &scenario->devices[device];
-    if (!plan->engine_rates)
-        plan->engine_rates = arena_new_array(scenario->arena, sizeof(BitsPerSecond));
-    uint32_t engine = plan->engine_rates->len;
-    g_array_append_val(plan->engine_rates, rate);
+    const NicSettings *host = scenario->devices[neighbour].nic;
+    if (!plan->engines)
+        plan->engines = arena_new_array(scenario->arena, sizeof(EnginePlan));
+    uint32_t engine = plan->engines->len;
+    g_array_append_val(plan->engines, ((EnginePlan){rate, host ? host : &scenario->settings.nic}));
     Address address = {self->local_group,
                        (uint16_t)(scenario->topology->devices[device].port_count + engine)};
-    if (sender != NO_DEVICE) {
+    if (!host) {
         address.group = routes_add_local_group(scenario->routes);
-        routes_redirect(scenario->routes, address, sender, device);
+        routes_redirect(scenario->routes, address, neighbour, device);
     }
     return (ReductionEnd){device, engine, address};
 }
@@ -39,8 +40,7 @@ static GArray *lay_tree(const Planner *self, const GArray *nics)
     for (guint i = 0; shape && i < shape->len; i++) {
         TreeEdge link = g_array_index(shape, TreeEdge, i);
         bool from_nic = i < nics->len;
-        ReductionEdge edge = {
-            .parent = add_engine(self, link.parent, from_nic ? NO_DEVICE : link.child, link.rate)};
+        ReductionEdge edge = {.parent = add_engine(self, link.parent, link.child, link.rate)};
         edge.child = from_nic
                          ? (ReductionEnd){link.child, 0, scenario->routes->addresses[link.child]}
                          : add_engine(self, link.child, link.parent, link.rate);

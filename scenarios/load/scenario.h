@@ -13,14 +13,25 @@ typedef struct {
     Bytes headroom;
 } PortPlan;
 
+/* An aggregation engine in a switch, which ends connections as a NIC does. */
+typedef struct {
+    BitsPerSecond rate;
+    const NicSettings *settings;
+} EnginePlan;
+
 /* One of the two settings is NULL. */
 typedef struct {
     const NicSettings *nic;
     const SwitchSettings *whole_switch;
     PortPlan *ports;
-    Bytes pool;           /* of a switch's buffer, once headroom is set aside */
-    GArray *engine_rates; /* BitsPerSecond of a switch's aggregation engines; NULL for none */
+    Bytes pool;      /* of a switch's buffer, once headroom is set aside */
+    GArray *engines; /* EnginePlan, or NULL for none */
 } DevicePlan;
+
+static inline uint32_t device_engine_count(const DevicePlan *plan)
+{
+    return plan->engines ? plan->engines->len : 0;
+}
 
 typedef struct {
     DeviceId from;

@@ -1,5 +1,6 @@
 /* Runs a collective job: a kernel for each rank, and a FIFO or a pair of proxies per connection. */
 #include "scenarios/run/channel_wiring.h"
+#include "scenarios/run/sharp.h"
 
 typedef struct {
     Job job;
@@ -78,8 +79,13 @@ static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
     g_autoptr(Arena) scratch = arena_new();
     const Connections *connections = connections_new(scratch, fabric->arena, schedule);
     ConnectionEnds *ends = arena_array(scratch, ConnectionEnds, connections->list->len);
-    for (guint i = 0; i < connections->list->len; i++)
-        ends[i] = wire_connection(group, fabric, connections->list->pdata[i]);
+    for (guint i = 0; i < connections->list->len; i++) {
+        const Connection *connection = connections->list->pdata[i];
+        if (connection->switch_role != SWITCH_SUMS_NODES)
+            ends[i] = wire_connection(group, fabric, connection);
+    }
+    if (group->plan->reductions)
+        sharp_wire_reductions(group, fabric, connections, ends);
     for (uint32_t rank = 0; rank < schedule->communicator->rank_count; rank++)
         kernels[rank] = start_rank(group, fabric, (Rank)rank, connections, ends);
 }

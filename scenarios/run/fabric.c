@@ -5,6 +5,7 @@
 #include "scenarios/run/bond.h"
 #include "scenarios/run/infiniband.h"
 #include "scenarios/run/path_wiring.h"
+#include "scenarios/run/sharp.h"
 #include "scenarios/run/tcp_wiring.h"
 
 /* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
@@ -70,11 +71,13 @@ static void build_switch(Fabric *self, DeviceId id)
     const DevicePlan *plan = &self->scenario->devices[id];
     Switch *device = &self->switches[id - topology->nic_count];
     uint32_t port_count = topology->devices[id].port_count;
+    uint32_t engines = device_engine_count(plan);
     switch_init(device,
-                &(SwitchSpec){engine_add_partition(self->engine, SLOTS_PER_PORT * port_count),
-                              &self->pool, routes_at(self->scenario->routes, id), port_count,
-                              plan->pool, plan->whole_switch->cell,
-                              stream_of(self, topology_name(topology, id))});
+                &(SwitchSpec){
+                    engine_add_partition(self->engine, SLOTS_PER_PORT * (port_count + 2 * engines)),
+                    &self->pool, routes_at(self->scenario->routes, id), port_count + engines,
+                    plan->pool, plan->whole_switch->cell,
+                    stream_of(self, topology_name(topology, id))});
     for (uint32_t port = 0; port < port_count; port++)
         switch_init_port(device, port, plan->ports[port].settings, plan->ports[port].headroom);
 }
@@ -120,6 +123,7 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     connect_cables(self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
         infiniband_attach(self);
+    sharp_build_engines(self);
     apply_faults(self);
     return self;
 }
@@ -145,6 +149,16 @@ static QueuePairEnd describe_end(const Fabric *self, const ConnectionSpec *spec,
                           .timeout = wire.timeout,
                           .retry_count = wire.retry_count,
                           .reordered = routing_reorders(self->scenario->settings.fabric.routing)};
+}
+
+QueuePairEnd fabric_describe_end(const Fabric *self, Nic *nic, Address address,
+                                 const WireOptions *wire)
+{
+    QueuePairEnd end =
+        describe_end(self, &(ConnectionSpec){.dscp = SETTING_WORD, .wire = wire}, false);
+    end.nic = nic;
+    end.address = address;
+    return end;
 }
 
 void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2])

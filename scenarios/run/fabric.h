@@ -17,6 +17,7 @@ typedef struct {
     Nic *nics;
     uint32_t *bond_turns; /* by NIC: the queue pairs that it has dealt out to its ports */
     Switch *switches;
+    Nic **engines; /* by device: the aggregation engines inside a switch */
     uint32_t switch_count;
 } Fabric;
 
@@ -47,3 +48,7 @@ typedef struct {
 
 /* `made` gets the sender's queue pair, then the receiver's. */
 void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2]);
+
+/* One end of a library's connection that fabric_connect() does not make, without its memories. */
+QueuePairEnd fabric_describe_end(const Fabric *self, Nic *nic, Address address,
+                                 const WireOptions *wire);

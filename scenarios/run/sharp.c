@@ -1,0 +1,156 @@
+#include "scenarios/run/sharp.h"
+
+#include "models/nic/aggregator.h"
+#include "models/port/credits.h"
+#include "models/port/pfc.h"
+#include "models/server/collnet_proxy.h"
+
+static void build_engine(Fabric *fabric, DeviceId id, uint32_t index, Nic *engine)
+{
+    const Topology *topology = fabric->scenario->topology;
+    const DevicePlan *plan = &fabric->scenario->devices[id];
+    const EnginePlan *wanted = &g_array_index(plan->engines, EnginePlan, index);
+    Switch *device = &fabric->switches[id - topology->nic_count];
+    g_autofree char *name = g_strdup_printf("%s engine %u", topology_name(topology, id), index);
+    nic_init(engine, &(NicSpec){device->partition, &fabric->pool, wanted->settings, 0,
+                                random_stream((uint64_t)fabric->scenario->settings.seed, name)});
+    Port *ends[] = {
+        &engine->port,
+        switch_init_port(device, topology->devices[id].port_count + index, plan->whole_switch, 0)};
+    for (int i = 0; i < 2; i++) {
+        port_connect(ends[i], ends[!i], wanted->rate, 0);
+        pfc_connect(ends[i], 0);
+    }
+    for (int i = 0; i < 2; i++)
+        credits_attach(ends[i], LARGEST_PAYLOAD_BYTES);
+    for (int i = 0; i < 2; i++)
+        credits_connect(ends[i], 0);
+}
+
+void sharp_build_engines(Fabric *fabric)
+{
+    const Topology *topology = fabric->scenario->topology;
+    fabric->engines = arena_array(fabric->arena, Nic *, topology->device_count);
+    for (DeviceId id = topology->nic_count; id < topology->device_count; id++) {
+        uint32_t count = device_engine_count(&fabric->scenario->devices[id]);
+        fabric->engines[id] = arena_array(fabric->arena, Nic, count);
+        for (uint32_t index = 0; index < count; index++)
+            build_engine(fabric, id, index, &fabric->engines[id][index]);
+    }
+}
+
+/* One channel's and head's tree. */
+typedef struct {
+    const JobGroup *group;
+    Fabric *fabric;
+    const GArray *edges;
+    const Strand *strand;    /* one that sends into it, and so gives the slices' lengths */
+    GHashTable *aggregators; /* by DeviceId */
+} Reduction;
+
+static Aggregator *aggregator_at(const Reduction *self, DeviceId device)
+{
+    Aggregator *aggregator = g_hash_table_lookup(self->aggregators, GUINT_TO_POINTER(device));
+    if (!aggregator) {
+        aggregator =
+            aggregator_new(self->fabric->arena, &self->group->plan->schedule, self->strand);
+        g_hash_table_insert(self->aggregators, GUINT_TO_POINTER(device), aggregator);
+    }
+    return aggregator;
+}
+
+static QueuePairEnd describe(const Reduction *self, ReductionEnd end)
+{
+    Fabric *fabric = self->fabric;
+    bool host = topology_is_nic(fabric->scenario->topology, end.device);
+    return fabric_describe_end(
+        fabric, host ? &fabric->nics[end.device] : &fabric->engines[end.device][end.engine],
+        end.address, &self->group->plan->wire);
+}
+
+/* Returns the child's queue pair. */
+static QueuePair *connect_edge(const Reduction *self, const ReductionEdge *edge, QueuePairEnd child)
+{
+    const Scenario *scenario = self->fabric->scenario;
+    Bytes path_mtu = scenario->settings.fabric.path_mtu;
+    QueuePair *made[2];
+    queue_pairs_connect((QueuePairEnd[]){child, describe(self, edge->parent)},
+                        path_mtu == SETTING_WORD ? LARGEST_PAYLOAD_BYTES : path_mtu,
+                        (uint32_t)random_next(&child.nic->random), made);
+    aggregator_add_child(aggregator_at(self, edge->parent.device), made[1]);
+    return made[0];
+}
+
+static ConnectionEnds connect_host(const Reduction *self, const Connection *connection)
+{
+    Fabric *fabric = self->fabric;
+    const Schedule *schedule = &self->group->plan->schedule;
+    const Communicator *communicator = schedule->communicator;
+    RankPlace place = communicator->places[connection->from];
+    FifoPlaces fifos = connection_fifos(connection, communicator);
+    PartId nic = server_nic_part(fabric->scenario->server, connection->from_nic);
+    const ReductionEdge *edge =
+        &g_array_index(self->edges, ReductionEdge, communicator->node_of[connection->from]);
+    QueuePairEnd host = describe(self, edge->child);
+    host.from_memory = buses_route(fabric->buses, place.server, fifos.sender, nic);
+    host.to_memory = buses_route(fabric->buses, place.server, nic, fifos.receiver);
+
+    Fifo *pair = arena_array(fabric->arena, Fifo, 2);
+    pair[0].depth = pair[1].depth = schedule->fifo_depth;
+    QueuePair *queue_pair = connect_edge(self, edge, host);
+    g_ptr_array_add(self->group->job->receivers, queue_pair);
+    collnet_proxy_start(
+        fabric->arena, &(CollnetProxySpec){queue_pair,
+                                           &pair[0],
+                                           &pair[1],
+                                           fabric->scenario->settings.servers.proxy_latency,
+                                           {job_part_fail, &self->group->parts[connection->from]}});
+    return (ConnectionEnds){
+        {&pair[0], buses_route(fabric->buses, place.server, place.gpu, fifos.sender)},
+        {&pair[1], buses_route(fabric->buses, place.server, fifos.receiver, place.gpu)}};
+}
+
+static const Strand *sending_strand(const Connections *connections, const Connection *connection)
+{
+    const Strand *strand = &g_array_index(connections->strands[connection->from], Strand, 0);
+    while (strand->sink_count == 0 ||
+           connections_to(connections, strand, strand->sinks) != connection)
+        strand++;
+    return strand;
+}
+
+static Reduction *start_reduction(Reduction spec, Arena *scratch)
+{
+    Reduction *self = arena_array(scratch, Reduction, 1);
+    *self = spec;
+    self->aggregators =
+        arena_adopt(scratch, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    for (guint i = self->group->plan->schedule.communicator->node_count; i < self->edges->len;
+         i++) {
+        const ReductionEdge *edge = &g_array_index(self->edges, ReductionEdge, i);
+        aggregator_set_parent(aggregator_at(self, edge->child.device),
+                              connect_edge(self, edge, describe(self, edge->child)));
+    }
+    return self;
+}
+
+void sharp_wire_reductions(const JobGroup *group, Fabric *fabric, const Connections *connections,
+                           ConnectionEnds *ends)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    g_autoptr(GHashTable) started = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < connections->list->len; i++) {
+        const Connection *connection = connections->list->pdata[i];
+        if (connection->switch_role != SWITCH_SUMS_NODES)
+            continue;
+        void *key = reduction_key(connection->channel, connection->tag);
+        if (!g_hash_table_contains(started, key))
+            g_hash_table_insert(
+                started, key,
+                start_reduction((Reduction){group, fabric,
+                                            g_hash_table_lookup(group->plan->reductions, key),
+                                            sending_strand(connections, connection)},
+                                scratch));
+        ends[i] = connect_host(g_hash_table_lookup(started, key), connection);
+    }
+}
