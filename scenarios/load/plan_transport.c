@@ -53,6 +53,17 @@ bool plan_transport(Scenario *scenario, JobPlan *job, GError **error)
     return true;
 }
 
+/* A stored scenario spells out every default, and must run again without remarks. */
+static bool changes_default(const Setting *row, const Value *value)
+{
+    double written = 0;
+    double fallback = 0;
+    return value_is_set(value) &&
+           !(quantity_parse(value->text, (QuantityKind)row->type, &written, NULL) &&
+             quantity_parse(row->fallback, (QuantityKind)row->type, &fallback, NULL) &&
+             written == fallback);
+}
+
 void warn_of_unused_tcp(Scenario *scenario)
 {
     FabricType type = scenario->settings.fabric.type;
@@ -66,10 +77,8 @@ void warn_of_unused_tcp(Scenario *scenario)
         const Entry *entry = &section->entries[i];
         const Setting *row = setting_find(&TCP_SETTINGS, entry->key->text);
         bool of_kernel = row->offset >= offsetof(TcpSettings, host_latency);
-        /* A stored scenario spells out every default, and must run again without remarks. */
-        bool changed =
-            value_is_set(entry->value) && g_strcmp0(entry->value->text, row->fallback) != 0;
-        if (changed && origin_is_user(&entry->value->origin) && (of_kernel || type == FABRIC_ROCE))
+        if (changes_default(row, entry->value) && origin_is_user(&entry->value->origin) &&
+            (of_kernel || type == FABRIC_ROCE))
             report_ignored(scenario->findings, &entry->value->origin,
                            "tcp.%s has no effect, since no job uses the kernel's TCP; set "
                            "fabric.type to tcp, or NCCL_IB_DISABLE to 1",
