@@ -79,6 +79,29 @@ static char *switch_link(const RunResult *run)
                            fabric->busiest_switch_link, 100 * fabric->switch_link_load);
 }
 
+static char *host_cores(const RunResult *run)
+{
+    double cores = g_ascii_strtod(setting_of(run, "tcp.cores"), NULL);
+    if (cores > 0 && run->host_cores >= FULL_LOAD * cores)
+        return g_strdup_printf("TCP kept %.1f of a server's %.0f cores busy.", run->host_cores,
+                               cores);
+    if (!(run->fabric.core_load >= FULL_LOAD))
+        return NULL;
+    return g_strdup_printf(
+        "A TCP connection runs on one core, and the busiest kept its core busy %.0f%% of the time.",
+        100 * run->fabric.core_load);
+}
+
+static char *timeouts(const RunResult *run)
+{
+    double load = fmax(run->fabric.nic_link_load, run->fabric.switch_link_load);
+    if (run->fabric.timeouts <= 0 || load >= FULL_LOAD)
+        return NULL;
+    return g_strdup_printf(
+        "Senders waited for timeouts, and no link was busy over %.0f%% of the time.",
+        ceil(100 * load));
+}
+
 static char *loss(const RunResult *run)
 {
     const RunCounters *counters = &run->counters;
@@ -122,9 +145,11 @@ static Bottleneck elsewhere(Arena *arena, const RunResult *run)
     return (Bottleneck){
         "latency-or-servers",
         arena_printf(arena,
-                     "No link was busy over %.0f%% of the time, and the counters show no lasting "
-                     "congestion. That leaves latency, or the GPUs, NVLink, PCIe and hosts.",
-                     ceil(100 * load))};
+                     "No link was busy over %.0f%% of the time, with little or no pausing or "
+                     "loss. That leaves latency, or %s.",
+                     ceil(100 * load),
+                     run->host_cores > 0 ? "TCP's windows and its work in the hosts"
+                                         : "the GPUs, NVLink and PCIe")};
 }
 
 Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
@@ -136,6 +161,8 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
         {"unfinished", unfinished},
         {"nic-link", nic_link},
         {"oversubscription", oversubscription},
+        {"host-cores", host_cores},
+        {"timeouts", timeouts},
         {"hash-collision", collisions},
         {"switch-link", switch_link},
         {"loss", loss},

@@ -7,13 +7,10 @@
 #include "sim/base/words.h"
 
 const char *const MEASURE_NAMES[MEASURE_COUNT] = {
-    "time_us",     "algbw_GBps",
-    "busbw_GBps",  "tail_us",
-    "blocked_us",  "ecn_marks",
-    "drops",       "retransmitted_packets",
-    "spine_share", "uplink_imbalance",
-    "switches",    "nics",
-    "cables",      "cost",
+    "time_us",     "algbw_GBps",       "busbw_GBps", "tail_us",
+    "blocked_us",  "ecn_marks",        "drops",      "retransmitted_packets",
+    "spine_share", "uplink_imbalance", "host_cores", "switches",
+    "nics",        "cables",           "cost",
 };
 
 const Field COMPARED_JOB_FIELDS[] = {
@@ -132,6 +129,8 @@ static double read_measure(const RunResult *run, const char *job_name, Measure m
     const JobResult *job = job_named(run, job_name);
     if (field)
         return job ? field_number(field, job) : (double)NAN;
+    if (measure == MEASURE_HOST_CORES)
+        return run->host_cores;
     field = field_find(COUNTER_FIELDS, MEASURE_NAMES[measure]);
     return field ? field_number(field, &run->counters)
                  : field_number(field_find(FABRIC_FIELDS, MEASURE_NAMES[measure]), &run->fabric);

@@ -59,6 +59,7 @@ CREATE TABLE stored_fabric (
     most_blocked_port TEXT,
     rate_cuts INTEGER,
     timeouts INTEGER,
+    core_load REAL,
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -151,7 +152,8 @@ LEFT JOIN stored_host ON stored_host.run = id;
 CREATE VIEW fabrics AS
 SELECT study, run, design, parameters, switches, nics, cables, cost, span_us, spine_share,
        uplink_imbalance, uplink_mean_load, oversubscription, nic_link_load, busiest_nic_link,
-       switch_link_load, busiest_switch_link, blocked_us, most_blocked_port, rate_cuts, timeouts
+       switch_link_load, busiest_switch_link, blocked_us, most_blocked_port, rate_cuts, timeouts,
+       core_load
 FROM stored_fabric JOIN stored_run ON run = id;
 
 CREATE VIEW jobs AS

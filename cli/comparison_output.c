@@ -27,6 +27,7 @@ static const struct {
     [MEASURE_RESENT] = {"resent", 0, 1},
     [MEASURE_SPINE_SHARE] = {"via spines (%)", 0, 100},
     [MEASURE_IMBALANCE] = {"uplink imbalance", 2, 1},
+    [MEASURE_HOST_CORES] = {"host cores", 1, 1},
     [MEASURE_SWITCHES] = {"switches", 0, 1},
     [MEASURE_NICS] = {"NICs", 0, 1},
     [MEASURE_CABLES] = {"cables", 0, 1},
@@ -216,12 +217,14 @@ static void print_page(const Comparison *comparison, const Options *options)
         page.swept |= *row->sample->where != '\0';
         page.seeded |= row->seeds > 1;
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-            page.known[measure] |= !isnan(row->measures[measure].mean);
+            page.known[measure] |= measure == MEASURE_HOST_CORES
+                                       ? row->measures[measure].mean > 0
+                                       : !isnan(row->measures[measure].mean);
     }
     if (comparison->contenders->len > 1)
         print_differences(&page, options->all_settings);
     print_times(&page);
-    print_measures(&page, MEASURE_BLOCKED, MEASURE_IMBALANCE, true);
+    print_measures(&page, MEASURE_BLOCKED, MEASURE_HOST_CORES, true);
     print_measures(&page, MEASURE_SWITCHES, MEASURE_COST, equipment_varies(comparison));
     print_bottlenecks(&page);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scenarios/load/plan_transport.h"
 #include "scenarios/run/collisions.h"
 
 static void count_equipment(const Scenario *scenario, FabricFigures *figures)
@@ -101,6 +102,21 @@ void figures_collect(const Fabric *fabric, SimTime ended_at, RunResult *result)
     weigh_uplinks(&use, scratch, &result->fabric);
     read_port_counters(result);
     collisions_report(&use, result);
+}
+
+/* A connection is on one core at a time, so its payload tells how busy it kept that core. */
+void figures_add_core_load(const Job *job, RunResult *result)
+{
+    const Scenario *scenario = job->fabric->scenario;
+    FabricFigures *figures = &result->fabric;
+    double per_core = scenario->settings.tcp.core_rate / 8e6 * figures->span_us;
+    if (per_core <= 0 ||
+        !uses_sockets(scenario, job->plan->kind == JOB_COLLECTIVE ? &job->plan->wire : NULL))
+        return;
+    for (guint i = 0; i < job->receivers->len; i++)
+        figures->core_load =
+            fmax(figures->core_load,
+                 (double)queue_pair_received_bytes(job->receivers->pdata[i]) / per_core);
 }
 
 static int ascending(const void *a, const void *b)

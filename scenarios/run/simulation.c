@@ -158,6 +158,8 @@ RunResult *simulation_finish(Simulation *self)
     findings_append_copies(result->findings, self->findings);
     diagnose(self->fabric, self->ended_at, result->findings);
     figures_collect(self->fabric, self->ended_at, result);
+    for (size_t i = 0; i < self->job_count; i++)
+        figures_add_core_load(self->jobs[i], result);
     result->host =
         (HostCost){thread_cpu_s() - self->cpu_at_start_s, engine_event_count(self->fabric->engine)};
     return result;

@@ -67,6 +67,7 @@ const Field FABRIC_FIELDS[] = {
     FIELD(FabricFigures, most_blocked_port, FIELD_TEXT),
     FIELD(FabricFigures, rate_cuts, FIELD_INTEGER),
     FIELD(FabricFigures, timeouts, FIELD_INTEGER),
+    FIELD(FabricFigures, core_load, FIELD_REAL),
     {0},
 };
 

@@ -74,6 +74,7 @@ typedef struct {
     const char *most_blocked_port;
     int64_t rate_cuts;
     int64_t timeouts;
+    double core_load;
 } FabricFigures;
 
 /* One counter of one port. Those that stayed at zero are left out. */

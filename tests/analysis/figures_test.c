@@ -93,7 +93,7 @@ TEST(small_messages_loss_and_rate_cuts_are_told_apart)
     g_autoptr(RunResult) lossy =
         simulate(IDEAL_HOSTS(2) FLOWS(FLOW(0, 1)) "faults: [{kind: packet-loss, target: [server0, "
                                                   "switch0], probability: 100%%, duration: 1ms}]");
-    check_bottleneck(lossy, "loss", "1 timeouts");
+    check_bottleneck(lossy, "timeouts", "1 timeouts");
     g_autoptr(RunResult) cut =
         simulate("servers: {preset: host, count: 5}\njobs: {a: {pattern: incast, size: 4MB}}");
     check_bottleneck(cut, "rate-cuts", "DCQCN");
@@ -110,4 +110,24 @@ TEST(the_tail_is_the_99th_percentile)
     g_autoptr(RunResult) ring = simulate(IDEAL_HOSTS(
         4) "jobs: {a: {collective: all_reduce, size: 1MiB, iterations: 3, start: 1ms}}");
     CHECK_NEAR(job_of(ring, 0)->tail_us, job_of(ring, 0)->time_us, 1e-9);
+}
+
+TEST(tcp_is_limited_by_one_core_or_by_all)
+{
+    g_autoptr(RunResult) one =
+        simulate(IDEAL_HOSTS(2) "fabric: {type: tcp}\njobs: {a: {pattern: incast, size: 20MB}}");
+    CHECK_BETWEEN(one->fabric.core_load, 0.95, 1);
+    check_bottleneck(one, "host-cores", "one core");
+    g_autoptr(RunResult) all = simulate(IDEAL_HOSTS(
+        5) "fabric: {type: tcp}\ntcp: {cores: 2}\njobs: {a: {pattern: incast, size: 10MB}}");
+    check_bottleneck(all, "host-cores", "2 cores");
+}
+
+TEST(infiniband_waits_for_credit_in_an_incast)
+{
+    g_autoptr(RunResult) run =
+        simulate("servers: {preset: host, count: 5}\nfabric: {type: infiniband}\nnic: "
+                 "{congestion_control: none}\njobs: {a: {pattern: incast, size: 10MB}}");
+    check_bottleneck(run, "nic-link", "out of credit");
+    CHECK_NEAR(run->fabric.blocked_us / run->fabric.span_us, 0.75, 0.1);
 }
