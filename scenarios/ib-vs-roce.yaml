@@ -7,17 +7,16 @@ topology: {kind: leaf-spine, leaves: 8, spines: 4, wiring: top-of-rack}
 fabric: {rate: 400Gbps}
 
 jobs:
-  gradients: {collective: all_reduce, size: 256MiB, env: {NCCL_ALGO: Ring}}
-  # After the all-reduce has ended, so that each job is measured alone.
-  experts: {collective: alltoall, size: 32MiB, start: 20ms}
+  job: {collective: all_reduce, size: 128MiB, env: {NCCL_ALGO: Ring}}
 
 designs:
   infiniband: {fabric.type: infiniband}
   roce: {fabric.type: roce, fabric.routing: ecmp}
   roce-adaptive: {fabric.type: roce, fabric.routing: adaptive}
 
-# Where flows collide is chance, so each design runs with several hashes.
 sweep:
+  jobs.job.collective: [all_reduce, alltoall]
+  # Where flows collide is chance, so each design runs with several hashes.
   seed: [1, 2, 3]
 
 expect:
@@ -26,4 +25,5 @@ expect:
   # With the load spread evenly, what is left is framing (4,178 B against 4,122) and latency.
   - {metric: busbw_GBps, design: roce-adaptive, relative_to: infiniband, min: 85%}
   # Hashing 16 flows over 8 uplinks puts 4 or more on one of them, at some leaf, almost surely.
-  - {metric: busbw_GBps, job: gradients, design: roce, relative_to: roce-adaptive, max: 80%}
+  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 80%,
+     where: {jobs.job.collective: all_reduce}}

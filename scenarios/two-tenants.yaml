@@ -4,6 +4,9 @@ description: A neighbour's alltoall slows an all-reduce on an oversubscribed fab
 servers: {preset: hgx-h100, count: 8}
 topology: {kind: leaf-spine, leaves: 4, spines: 2, wiring: top-of-rack, oversubscription: "2:1"}
 fabric: {routing: adaptive}
+# PFC alone. DCQCN's default steps are slow for 400G, and cost the all-reduce far more: to see it, add
+# --set nic.congestion_control=dcqcn.
+nic: {congestion_control: none}
 
 jobs:
   tenant: {collective: all_reduce, size: 256MiB, servers: [0, 2, 4, 6], env: {NCCL_ALGO: Ring}}
