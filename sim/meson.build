@@ -18,5 +18,8 @@ base = declare_dependency(
 engine = declare_dependency(
   dependencies: base,
   link_with: static_library('engine',
-    files('engine/engine.c', 'engine/partition.c'),
+    files(
+      'engine/engine.c',
+      'engine/partition.c',
+    ),
     dependencies: base))

@@ -67,8 +67,10 @@ static const Setting SWITCH_ROWS[] = {
              "Whether a packet may leave before its tail has come, by an idle output that is no "
              "faster than its input"),
      .from_preset = true},
-    {SETTING(SwitchSettings, sharp, SETTING_FLAG, "false", "Whether it can sum an all-reduce, for jobs with `NCCL_COLLNET_ENABLE=1`"), .fabrics = "infiniband"},
-{SETTING(SwitchSettings, lossy_alpha, SETTING_NUMBER, "1",
+    {SETTING(SwitchSettings, sharp, SETTING_FLAG, "false",
+             "Whether it can sum an all-reduce, for jobs with `NCCL_COLLNET_ENABLE=1`"),
+     .fabrics = "infiniband"},
+    {SETTING(SwitchSettings, lossy_alpha, SETTING_NUMBER, "1",
              "A lossy egress queue drops beyond this many times the free pool"),
      ALPHAS, ON_ETHERNET},
     {SETTING(SwitchSettings, service_order, SETTING_CHOICE, "fifo",

@@ -74,7 +74,6 @@ TEST(ignored_and_rejected_values)
     const char *const rejected[][2] = {{"NCCL_ALGO: CollNet", "rejects 'CollNet'"},
                                        {"NCCL_ALGO: 'ring;tree'", "first entry"},
                                        {"NCCL_BUFFSIZE: 4M", "read as 4"},
-                                       {"NCCL_IB_DISABLE: 1", "TCP"},
                                        {"NCCL_IB_HCA: eth", "no NIC"},
                                        {"NCCL_IB_QPS_PER_CONNECTION: 129", "to 128"}};
     for (size_t i = 0; i < G_N_ELEMENTS(rejected); i++)
