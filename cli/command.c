@@ -104,8 +104,10 @@ static char **split_joined_jobs(char **arguments)
 
 bool options_parse(Options *self, const Command *command, char **arguments, GError **error)
 {
-    *self = (Options){
-        .jobs = (int)MIN(g_get_num_processors(), MOST_THREADS), .threads = 1, .steps = 16};
+    *self = (Options){.jobs = (int)MIN(g_get_num_processors(), MOST_THREADS),
+                      .threads = 1,
+                      .failures = 1,
+                      .steps = 16};
     gboolean json = FALSE;
     gboolean csv = FALSE;
     gboolean markdown = FALSE;
@@ -121,6 +123,15 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
           "FILE"}},
         {OPTIONS_OUTPUT,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output, "Write to this file", "FILE"}},
+        {OPTIONS_OUTPUT,
+         {"as", 0, 0, G_OPTION_ARG_FILENAME, &self->as_pattern,
+          "The devices that a NIC's or switch's configuration is for", "PATTERN"}},
+        {OPTIONS_CHECK,
+         {"failures", 0, 0, G_OPTION_ARG_INT, &self->failures,
+          "How many cables may fail at once: 0, 1 or 2 (1)", "N"}},
+        {OPTIONS_CHECK,
+         {"fix", 0, 0, G_OPTION_ARG_NONE, &self->fix,
+          "Print the commands that mend each finding; none is run"}},
         {OPTIONS_JSON, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
         {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
         {OPTIONS_MARKDOWN, {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print Markdown"}},
@@ -180,6 +191,7 @@ void options_clear(Options *self)
     g_free(self->argument);
     g_strfreev(self->arguments);
     g_free(self->output);
+    g_free(self->as_pattern);
     g_strfreev(self->sets);
     g_free(self->design);
     g_free(self->baseline);

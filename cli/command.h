@@ -28,6 +28,7 @@ typedef enum {
     OPTIONS_OUTPUT = 1 << 8,
     OPTIONS_MARKDOWN = 1 << 9,
     OPTIONS_COMPARE = 1 << 10,
+    OPTIONS_CHECK = 1 << 11,
 } OptionGroups;
 
 /* Owns its strings. */
@@ -35,6 +36,7 @@ typedef struct {
     char *argument;   /* or NULL */
     char **arguments; /* all of them, where the usage ends in "..." */
     char *output;
+    char *as_pattern; /* the devices that an imported configuration is for, or NULL */
     char **sets;
     char *design;
     char *baseline;
@@ -48,6 +50,8 @@ typedef struct {
     gboolean scenario;
     gboolean all_settings;
     gboolean fresh;
+    gboolean fix;
+    int failures;
     int rank;
     int steps;
     gboolean help;
