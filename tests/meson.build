@@ -25,6 +25,7 @@ suites = [
   'models/cut_through_test.c',
   'models/dcqcn_test.c',
   'models/experiments_test.c',
+  'models/fabric_parity_test.c',
   'models/fabric_properties_test.c',
   'models/faults_test.c',
   'models/graph_search_test.c',
