@@ -65,6 +65,7 @@ run = declare_dependency(
       'run/collective_job.c',
       'run/collisions.c',
       'run/counters.c',
+      'run/cures.c',
       'run/diagnosis.c',
       'run/fabric.c',
       'run/figures.c',

@@ -1,6 +1,7 @@
 #include "models/nic/nic_settings.h"
 
 static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", "ib-cc", NULL};
+static const char *const DCBX_MODES[] = {"off", "willing", NULL};
 static const char *const RECOVERIES[] = {"go-back-n", "selective-repeat", NULL};
 
 static const Setting NIC_ROWS[] = {
@@ -21,6 +22,21 @@ static const Setting NIC_ROWS[] = {
      .max = 255, .word = "application", ON_ETHERNET},
     {SETTING(NicSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &PFC_SETTINGS, ON_ETHERNET},
+    {SETTING(NicSettings, storm_guard, SETTING_TIME, "off",
+             "The NIC stops sending pauses once its host has taken nothing for this long. `auto` "
+             "is 100 ms; the ConnectX presets have mlx5's 8 s"),
+     .min = MICROSECOND, .max = 100 * SECOND, .word = "off", .alias = "auto", .alias_of = "100ms",
+     ON_ETHERNET},
+    {SETTING(NicSettings, dcbx, SETTING_CHOICE, "off",
+             "A `willing` NIC loses its `pfc.priorities`, `ets` and `dscp_to_priority` to what its "
+             "switch advertises, or else to the firmware's defaults, which have no PFC"),
+     .words = DCBX_MODES, ON_ETHERNET},
+    {SETTING(PortSettings, eee, SETTING_OPTIONAL_SECTION, "off",
+             "Energy-efficient Ethernet: an idle link sleeps, unless the other end has it off"),
+     .table = &EEE_SETTINGS, ON_ETHERNET},
+    {SETTING(NicSettings, ttl, SETTING_COUNT, "64",
+             "The IP time to live; the switch that counts it down to 0 drops the packet"),
+     .min = 1, .max = 255, ON_ETHERNET},
     {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
              "`dcqcn` is for RoCE, and `ib-cc` for InfiniBand. With `none`, the NIC neither sends "
              "nor heeds CNPs"),

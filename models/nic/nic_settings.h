@@ -23,14 +23,23 @@ typedef enum {
     RECOVERY_SELECTIVE_REPEAT,
 } Recovery;
 
-typedef struct {
+typedef enum {
+    NIC_DCBX_OFF,
+    NIC_DCBX_WILLING,
+} NicDcbx;
+
+typedef struct NicSettings {
     PortSettings port;
     const char *preset;
     bool gpudirect;
     BondSettings bond;
     int64_t vlan;
     int64_t traffic_class;
+    int64_t ttl;
     PfcSettings pfc;
+    SimTime storm_guard; /* SETTING_WORD for none */
+    NicDcbx dcbx;
+    const struct NicSettings *before_dcbx; /* as written, if the NIC is willing; else NULL */
     CongestionControl congestion_control;
     DcqcnSettings dcqcn;
     Recovery recovery;

@@ -90,6 +90,8 @@ static void on_expiry(void *owner, SimTime now)
         }
         port->blocked &= (PrioritySet)~priority_bit(priority);
         lane->blocked_time += now - lane->blocked_since;
+        if (self->on_blocked)
+            self->on_blocked(self->on_blocked_owner, port, priority, false, now);
     }
     if (port->blocked)
         timer_set(&self->expiry, next);
@@ -117,6 +119,8 @@ static void on_arrival(void *owner, SimTime now)
             lane->rx_transitions++;
             lane->blocked_since = now;
             port->blocked |= stops;
+            if (self->on_blocked)
+                self->on_blocked(self->on_blocked_owner, port, priority, true, now);
         }
     }
     packet_free(port->pool, frame);

@@ -31,6 +31,9 @@ struct Pfc {
     Timer refresh;
     Timer expiry;
     PauseLane lanes[PRIORITY_COUNT];
+    /* May be NULL. Called in the port's partition once a lane has been paused or released. */
+    void (*on_blocked)(void *owner, Port *port, unsigned priority, bool blocked, SimTime now);
+    void *on_blocked_owner;
 };
 
 /* `settings` is borrowed. */

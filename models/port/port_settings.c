@@ -35,6 +35,18 @@ static const Setting VL_ARBITRATION_ROWS[] = {
 static const SettingTable VL_ARBITRATION_SETTINGS = {VL_ARBITRATION_ROWS, sizeof(VlArbitration),
                                                      NULL};
 
+static const Setting EEE_ROWS[] = {
+    {SETTING(EeeSettings, wake, SETTING_TIME, "auto",
+             "What a frame waits for a sleeping link. `auto` is 16.5 us up to 1 Gb/s, 4.48 us up "
+             "to 10 Gb/s, and the fast wake of 340 ns above"),
+     .max = MILLISECOND, .word = "auto"},
+    {SETTING(EeeSettings, idle, SETTING_TIME, "1us",
+             "A transmitter sleeps once it has been idle for longer than this"),
+     .max = SECOND},
+    {0},
+};
+const SettingTable EEE_SETTINGS = {EEE_ROWS, sizeof(EeeSettings), NULL};
+
 static const Setting PORT_ROWS[] = {
     {SETTING(PortSettings, technology, SETTING_CHOICE, NULL,
              "The links that the hardware has; a fabric of the other kind refuses it"),
@@ -61,6 +73,10 @@ static const Setting PORT_ROWS[] = {
     {SETTING(PortSettings, ets, SETTING_ETS, "{7: strict}",
              "A priority to `strict` or its least share of the link, as in `{3: 90%, 0: 10%, 7: "
              "strict}`. Those not listed split what remains of 100%"),
+     ON_ETHERNET},
+    {SETTING(PortSettings, global_pause, SETTING_FLAG, "false",
+             "Runs IEEE 802.3x in place of PFC: every priority is lossless, and a pause stops "
+             "them all. A port ignores the kind of pause that it does not run"),
      ON_ETHERNET},
     {SETTING(PortSettings, credits, SETTING_SIZE, NULL,
              "The receive buffer of each port and virtual lane, granted in blocks of 64 bytes"),
@@ -93,6 +109,22 @@ static const Setting PFC_ROWS[] = {
     {0},
 };
 const SettingTable PFC_SETTINGS = {PFC_ROWS, sizeof(PfcSettings), NULL};
+
+const EeeSettings *eee_in_force(const PortSettings *port, const PortSettings *peer)
+{
+    if (port->eee.state.enabled)
+        return peer->eee.state.enabled || peer->eee.state.by_word ? &port->eee : NULL;
+    return port->eee.state.by_word && peer->eee.state.enabled ? &peer->eee : NULL;
+}
+
+SimTime eee_wake_time(const EeeSettings *eee, BitsPerSecond rate)
+{
+    if (eee->wake != SETTING_WORD)
+        return eee->wake;
+    if (rate <= 1e9)
+        return 16500 * NANOSECOND;
+    return (rate <= 10e9 ? 4480 : 340) * NANOSECOND;
+}
 
 SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate)
 {

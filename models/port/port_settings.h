@@ -42,6 +42,13 @@ typedef struct {
     int64_t high_limit;
 } VlArbitration;
 
+/* Energy-efficient Ethernet. */
+typedef struct {
+    SectionState state; /* `by_word` if the port follows its peer */
+    SimTime wake;
+    SimTime idle;
+} EeeSettings;
+
 typedef struct {
     BitsPerSecond max_rate;
     SimTime latency;
@@ -51,6 +58,8 @@ typedef struct {
     Trust trust;
     DscpMap dscp_to_priority;
     EtsShares ets;
+    bool global_pause;
+    EeeSettings eee;
     Bytes credits; /* 0 on Ethernet */
     VlArbitration vl_arbitration;
 } PortSettings;
@@ -70,6 +79,25 @@ typedef struct {
 
 extern const SettingTable PORT_SETTINGS;
 extern const SettingTable PFC_SETTINGS;
+extern const SettingTable EEE_SETTINGS;
+
+#define ALL_PRIORITIES ((PrioritySet)0xff)
+
+/* Global pause takes the place of PFC, whatever `pfc.priorities` says. */
+static inline PrioritySet port_lossless_priorities(const PortSettings *port, const PfcSettings *pfc)
+{
+    return port->global_pause ? ALL_PRIORITIES : pfc->priorities;
+}
+
+/* Each PFC priority needs a headroom of its own; a global pause stops them all at once. */
+static inline int port_headroom_count(const PortSettings *port, const PfcSettings *pfc)
+{
+    return port->global_pause ? 1 : __builtin_popcount(pfc->priorities);
+}
+
+/* What the transmitter of `port` goes by, or NULL if the link never sleeps. */
+const EeeSettings *eee_in_force(const PortSettings *port, const PortSettings *peer);
+SimTime eee_wake_time(const EeeSettings *eee, BitsPerSecond rate);
 
 /* A pause quantum is 512 bit times. */
 SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate);

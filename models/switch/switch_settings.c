@@ -23,6 +23,25 @@ static const Setting ECN_ROWS[] = {
 };
 static const SettingTable ECN_SETTINGS = {ECN_ROWS, sizeof(EcnSettings), NULL};
 
+static const char *const DCBX_MODES[] = {"off", "advertise", NULL};
+static const char *const WATCHDOG_ACTIONS[] = {"drop", "forward", "alert", NULL};
+
+static const Setting WATCHDOG_ROWS[] = {
+    {SETTING(WatchdogSettings, detect, SETTING_TIME, "200ms",
+             "The time between polls. It fires on a queue that holds packets, and was paused and "
+             "sent nothing from one poll to the next"),
+     .min = 1, .max = 1000 * SECOND},
+    {SETTING(WatchdogSettings, restore, SETTING_TIME, "200ms",
+             "The queue works as before once no pause has come for this long"),
+     .min = 1, .max = 1000 * SECOND},
+    {SETTING(WatchdogSettings, action, SETTING_CHOICE, "drop",
+             "`drop` discards what the queue holds and gets, `forward` ignores the pauses, and "
+             "`alert` only reports"),
+     .words = WATCHDOG_ACTIONS},
+    {0},
+};
+static const SettingTable WATCHDOG_SETTINGS = {WATCHDOG_ROWS, sizeof(WatchdogSettings), NULL};
+
 static const Setting PFC_ROWS[] = {
     {SETTING(SwitchPfcSettings, xoff, SETTING_SIZE, "dynamic",
              "What one ingress port and priority may hold before it pauses its peer. `dynamic` is "
@@ -33,6 +52,9 @@ static const Setting PFC_ROWS[] = {
     {SETTING(SwitchPfcSettings, headroom_in_buffer, SETTING_FLAG, NULL,
              "Whether headroom is taken out of `buffer`, as on real chips, or comes on top"),
      .from_preset = true},
+    {SETTING(SwitchPfcSettings, watchdog, SETTING_OPTIONAL_SECTION, "off",
+             "Frees an egress queue that stays paused"),
+     .table = &WATCHDOG_SETTINGS},
     {0},
 };
 static const SettingTable SWITCH_PFC_SETTINGS = {PFC_ROWS, sizeof(SwitchPfcSettings),
@@ -82,6 +104,13 @@ static const Setting SWITCH_ROWS[] = {
      .table = &ECN_SETTINGS, .fabrics = "roce"},
     {SETTING(SwitchSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &SWITCH_PFC_SETTINGS, ON_ETHERNET},
+    {SETTING(
+         SwitchSettings, dcbx, SETTING_CHOICE, "off",
+         "Whether it offers its `pfc.priorities`, `ets` and `dscp_to_priority` to willing NICs"),
+     .words = DCBX_MODES, ON_ETHERNET},
+    {SETTING(PortSettings, eee, SETTING_OPTIONAL_SECTION, "auto",
+             "Energy-efficient Ethernet. With `auto`, a port has it if the other end turns it on"),
+     .table = &EEE_SETTINGS, .word = "auto", ON_ETHERNET},
     {SETTING(SwitchSettings, hoq_lifetime, SETTING_TIME, NULL,
              "A packet that heads its queue for this long is dropped. By default OpenSM's 1.07 s "
              "between switches, and 268 ms towards a NIC"),

@@ -21,11 +21,30 @@ typedef struct {
     double pmax;
 } EcnSettings;
 
+typedef enum {
+    WATCHDOG_DROP,
+    WATCHDOG_FORWARD,
+    WATCHDOG_ALERT,
+} WatchdogAction;
+
+typedef struct {
+    bool enabled;
+    WatchdogAction action;
+    SimTime detect;
+    SimTime restore;
+} WatchdogSettings;
+
+typedef enum {
+    SWITCH_DCBX_OFF,
+    SWITCH_DCBX_ADVERTISE,
+} SwitchDcbx;
+
 typedef struct {
     PfcSettings common;
     Bytes xoff;
     double alpha;
     bool headroom_in_buffer;
+    WatchdogSettings watchdog;
 } SwitchPfcSettings;
 
 typedef enum {
@@ -51,6 +70,7 @@ typedef struct {
     ServiceOrder service_order;
     EcnSettings ecn;
     SwitchPfcSettings pfc;
+    SwitchDcbx dcbx;
     bool cut_through;
     SimTime hoq_lifetime; /* 0 for OpenSM's defaults */
     FecnSettings fecn;

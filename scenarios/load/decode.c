@@ -82,6 +82,8 @@ static const Value *decode_quantity(const Decoder *self, const Setting *row, con
     if (!value_require(value, VALUE_SCALAR, path, quantity_describe((QuantityKind)row->type),
                        self->error))
         return NULL;
+    if (row->alias && g_ascii_strcasecmp(row->alias, value->text) == 0)
+        value = value_new_scalar(self->arena, row->alias_of, value->origin);
     double number = SETTING_WORD;
     bool word = is_word(row, value->text);
     if (!word && !parse_quantity(row, value, path, &number, self->error))
@@ -99,10 +101,17 @@ static const Value *decode_quantity(const Decoder *self, const Setting *row, con
     return value;
 }
 
+static bool says(const Value *value, const char *const *words)
+{
+    return value->kind == VALUE_SCALAR && words_find(words, value->text) >= 0;
+}
+
 static const Value *decode_choice(const Decoder *self, const Setting *row, const Value *value,
                                   const char *path, void *target)
 {
     int index = value->kind == VALUE_SCALAR ? words_find(row->words, value->text) : -1;
+    if (index < 0 && says(value, NO))
+        index = words_find(row->words, "off");
     if (index >= 0) {
         *(unsigned *)target = (unsigned)index;
         return shown_as(self, value, row->words[index], SHOWN_AS_TEXT, 0);
@@ -114,11 +123,6 @@ static const Value *decode_choice(const Decoder *self, const Setting *row, const
                   value->text, hint);
     }
     return NULL;
-}
-
-static bool says(const Value *value, const char *const *words)
-{
-    return value->kind == VALUE_SCALAR && words_find(words, value->text) >= 0;
 }
 
 static const Value *decode_flag(const Decoder *self, const Value *value, const char *path,
@@ -135,6 +139,10 @@ static const Value *decode_flag(const Decoder *self, const Value *value, const c
 static const Value *decode_optional(const Decoder *self, const Setting *row, const Value *value,
                                     const char *path, bool *target)
 {
+    if (value->kind == VALUE_SCALAR && is_word(row, value->text)) {
+        *(SectionState *)target = (SectionState){.by_word = true};
+        return shown_as(self, value, row->word, SHOWN_AS_TEXT, 0);
+    }
     *target = !says(value, NO);
     if (!*target)
         return shown_as(self, value, "off", SHOWN_AS_TEXT, 0);

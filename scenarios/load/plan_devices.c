@@ -11,9 +11,41 @@ static const Origin *blame(const Scenario *scenario, const void *settings, const
     return origin_of(scenario->written, own ? dotted : "overrides");
 }
 
+static void take_firmware_defaults(NicSettings *nic)
+{
+    nic->pfc.priorities = 0;
+    nic->port.ets.strict = 0;
+    for (int priority = 0; priority < PRIORITY_COUNT; priority++)
+        nic->port.ets.share[priority] = 1.0 / PRIORITY_COUNT;
+    for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
+        nic->port.dscp_to_priority.priority[dscp] = (uint8_t)(dscp / 8);
+}
+
+static void negotiate_dcbx(Scenario *scenario, DeviceId device)
+{
+    DevicePlan *plan = &scenario->devices[device];
+    const Device *wired = &scenario->topology->devices[device];
+    if (plan->nic->dcbx != NIC_DCBX_WILLING || wired->port_count == 0)
+        return;
+    NicSettings *nic = arena_array(scenario->arena, NicSettings, 1);
+    *nic = *plan->nic;
+    nic->before_dcbx = plan->nic;
+    plan->nic = nic;
+    const SwitchSettings *peer =
+        scenario->devices[wired->ports->peer].ports[wired->ports->peer_port].settings;
+    if (!peer || peer->dcbx != SWITCH_DCBX_ADVERTISE) {
+        take_firmware_defaults(nic);
+        return;
+    }
+    nic->pfc.priorities = peer->port.global_pause ? 0 : peer->pfc.common.priorities;
+    nic->port.ets = peer->port.ets;
+    nic->port.dscp_to_priority = peer->port.dscp_to_priority;
+}
+
 static bool check_nic(const Scenario *scenario, DeviceId device, GError **error)
 {
     const NicSettings *nic = scenario->devices[device].nic;
+    const NicSettings *written = nic->before_dcbx ? nic->before_dcbx : nic;
     const char *name = topology_name(scenario->topology, device);
     Bytes path_mtu = scenario->settings.fabric.path_mtu;
     if (path_mtu > nic_largest_path_mtu(nic))
@@ -23,14 +55,14 @@ static bool check_nic(const Scenario *scenario, DeviceId device, GError **error)
                        path_mtu, path_mtu + 96, name, nic->port.mtu);
     if (bond_port_count(&nic->bond) != scenario->topology->ports_per_nic)
         return fail_at(
-            error, blame(scenario, nic, "nic.bond"),
+            error, blame(scenario, written, "nic.bond"),
             "all NICs have the same number of ports, but %s would differ; set the bond under 'nic'",
             name);
     if (nic->dcqcn.max_rate > 0 && nic->dcqcn.min_rate > nic->dcqcn.max_rate)
-        return fail_at(error, blame(scenario, nic, "nic.dcqcn.min_rate"),
+        return fail_at(error, blame(scenario, written, "nic.dcqcn.min_rate"),
                        "DCQCN's min_rate is above its max_rate on %s; lower it", name);
-    if (nic->pfc.headroom * __builtin_popcount(nic->pfc.priorities) > nic->port.buffer)
-        return fail_at(error, blame(scenario, nic, "nic.pfc.headroom"),
+    if (nic->pfc.headroom * port_headroom_count(&nic->port, &nic->pfc) > nic->port.buffer)
+        return fail_at(error, blame(scenario, written, "nic.pfc.headroom"),
                        "the headroom of %s is more than its buffer; lower it, or raise nic.buffer",
                        name);
     return true;
@@ -80,7 +112,8 @@ static bool divide_buffer(Scenario *scenario, DeviceId device, GError **error)
     for (uint32_t port = 0; port < scenario->topology->devices[device].port_count; port++) {
         plan->ports[port].headroom = headroom_for(scenario, device, port);
         headroom += plan->ports[port].headroom *
-                    __builtin_popcount(scenario_pfc_settings(scenario, device, port)->priorities);
+                    port_headroom_count(scenario_port_settings(scenario, device, port),
+                                        scenario_pfc_settings(scenario, device, port));
     }
     const SwitchSettings *settings = plan->whole_switch;
     if (!settings)
@@ -124,6 +157,8 @@ bool plan_devices(Scenario *scenario, GError **error)
     if (path_mtu > 0 && (path_mtu & (path_mtu - 1)) != 0)
         return fail_at(error, origin_of(scenario->written, "fabric.path_mtu"),
                        "%" PRId64 " is not a path MTU; use 256, 512, 1024, 2048 or 4096", path_mtu);
+    for (DeviceId device = 0; device < topology->nic_count; device++)
+        negotiate_dcbx(scenario, device);
     for (DeviceId device = 0; device < topology->device_count; device++) {
         bool valid = topology_is_nic(topology, device) ? check_nic(scenario, device, error)
                                                        : check_ports(scenario, device, error);

@@ -32,6 +32,12 @@ typedef struct {
     size_t count;
 } SettingList;
 
+/* How the struct of an optional section begins if its row has a word. */
+typedef struct {
+    bool enabled;
+    bool by_word; /* the word was written, so it is neither on nor off */
+} SectionState;
+
 /* A node of the scenario file, which only the loader can read. */
 typedef struct Value Value;
 
@@ -72,8 +78,10 @@ typedef struct {
     size_t offset;
     const char *fallback; /* the default in YAML; NULL leaves the member zero */
     const char *help;
-    double min, max;           /* of a quantity, in the member's unit */
-    const char *word;          /* accepted in place of a quantity */
+    double min, max;   /* of a quantity, in the member's unit */
+    const char *word;  /* accepted in place of a quantity or an optional section */
+    const char *alias; /* a second word, which stands for the quantity `alias_of` */
+    const char *alias_of;
     const char *const *words;  /* of a choice, ended by NULL */
     const SettingTable *table; /* of a section or a list */
     const char *when;    /* applies only if a sibling is "key=a|b", or one of "key|key" is set */

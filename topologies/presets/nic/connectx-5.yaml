@@ -4,6 +4,7 @@ nic:
   max_rate: 100Gbps  # data sheet
   latency: 400ns     # assumed, for about 1 us from host to host
   buffer: 512KiB     # assumed; 0.25 to 1 MB per port are reported
+  storm_guard: 8s     # mlx5's default
   pfc:
     response: ieee   # assumed: the longest that IEEE 802.3 allows
 fabric:

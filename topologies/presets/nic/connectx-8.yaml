@@ -4,6 +4,7 @@ nic:
   max_rate: 800Gbps  # data sheet: 800G InfiniBand, or two ports of 400G Ethernet
   latency: 400ns     # assumed, for 1 to 2 us from host to host
   buffer: 2MB        # assumed; 1 to 4 MB per port are reported
+  storm_guard: 8s     # mlx5's default
   pfc:
     response: ieee   # assumed: the longest that IEEE 802.3 allows
 fabric:
