@@ -12,6 +12,14 @@ typedef struct {
     uint32_t count;
 } NextHops;
 
+/* NextHops.first of an empty run where failures have left no way to the destination. */
+#define NO_ROUTE UINT32_MAX
+
+static inline bool next_hops_unreachable(NextHops hops)
+{
+    return hops.first == NO_ROUTE;
+}
+
 /* All that switches need to know of a destination. */
 typedef struct {
     uint32_t group;
@@ -29,6 +37,8 @@ typedef struct {
     SwitchRoutes *switches; /* by DeviceId less the NICs */
     Address *addresses;     /* by NIC */
     uint32_t *islands;      /* by device: equal where a path exists */
+    DeviceId *edges;        /* by shared group: its switch */
+    GArray *origins;        /* uint32_t by group: the shared one that it began as, or its own */
     uint32_t shared_groups; /* those of whole switches come first */
     uint32_t group_count;
     uint32_t group_capacity;
@@ -59,3 +69,21 @@ Address routes_single_out(Routes *self, DeviceId nic);
 
 /* Sends `address` over every cable from switch `at` to `via`. False if there is none. */
 bool routes_redirect(Routes *self, Address address, DeviceId at, DeviceId via);
+
+/* Either end of a cable. */
+typedef struct {
+    DeviceId device;
+    uint32_t port;
+} FailedCable;
+
+/* The routes once they have converged around the cables, with the same addresses and groups.
+ *
+ * With `detours` they are the shortest paths over what is left; without, those of the intact paths
+ * that are left. Where there is none, next_hops_unreachable() holds. A written route stays while
+ * one of its cables does, and a flow's path while all its hops do. A NIC's cable changes no shared
+ * route, and `islands` stays that of the intact fabric.
+ *
+ * Lives in `arena`, is read-only, and borrows from `intact`: a switch whose table is unchanged has
+ * the same `choices` pointer. */
+Routes *routes_after_failures(const Routes *intact, Arena *arena, const FailedCable *cables,
+                              size_t count, bool detours);

@@ -89,6 +89,15 @@ static const Setting FABRIC_ROWS[] = {
     {SETTING(FabricSettings, flowlet_gap, SETTING_TIME, "256us",
              "How long a connection must be idle at a switch before it may change paths"),
      .max = SECOND, .when = "routing=flowlet"},
+    {SETTING(
+         FabricSettings, convergence, SETTING_TIME, "100ms",
+         "From a cable's failure or repair until routes and bonds follow it; 1 s on InfiniBand"),
+     .max = 1000 * SECOND, .word = "off"},
+    {SETTING(FabricSettings, detours, SETTING_FLAG, "true",
+             "Whether routes around a failure may be longer, and so go down and up again")},
+    {SETTING(FabricSettings, flood_lossless, SETTING_FLAG, "true",
+             "Whether switches flood lossless packets for a host with no MAC entry, or drop them"),
+     .fabrics = "roce|iwarp|tcp"},
     {0},
 };
 const SettingTable FABRIC_SETTINGS = {FABRIC_ROWS, sizeof(FabricSettings), NULL};

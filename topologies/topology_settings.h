@@ -63,6 +63,9 @@ typedef struct {
     Bytes path_mtu;
     Routing routing;
     SimTime flowlet_gap;
+    SimTime convergence; /* SETTING_WORD if routes never change */
+    bool detours;
+    bool flood_lossless;
 } FabricSettings;
 
 /* An entry of `topology.links`. */

@@ -21,6 +21,11 @@ typedef enum {
     DROP_CABLE,
     DROP_HOQ_LIFETIME,
     DROP_PARTITION,
+    DROP_WATCHDOG,    /* by a switch's PFC watchdog */
+    DROP_STORM_GUARD, /* by a NIC that has stopped pausing */
+    DROP_LINK_DOWN,   /* on a cable that went down, or meant for one */
+    DROP_NO_ROUTE,    /* failures have cut the destination off */
+    DROP_FLOOD,       /* for a host with no MAC entry: a copy, or the packet in place of copies */
     DROP_CAUSE_COUNT,
 } DropCause;
 

@@ -8,3 +8,4 @@ switch:
   service_order: round-robin  # assumed, as of input buffers with virtual output queues
 fabric:
   routing: adaptive   # the default of NVIDIA's subnet manager
+  convergence: 1s     # assumed: the subnet manager's sweep after a trap
