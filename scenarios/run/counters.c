@@ -14,6 +14,11 @@ static const char *const DROP_COUNTERS[DROP_CAUSE_COUNT] = {
     [DROP_CABLE] = "tx_lost_on_cable",
     [DROP_HOQ_LIFETIME] = "PortSwHOQLifetimeLimitDiscards",
     [DROP_PARTITION] = "PortRcvConstraintErrors",
+    [DROP_WATCHDOG] = "watchdog_discards",
+    [DROP_STORM_GUARD] = "storm_guard_discards",
+    [DROP_LINK_DOWN] = "link_down_discards",
+    [DROP_NO_ROUTE] = "no_route_discards",
+    [DROP_FLOOD] = "flood_discards",
 };
 
 static const Field NIC_COUNTERS[] = {

@@ -5,6 +5,7 @@
 #include "scenarios/load/describe.h"
 #include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
+#include "scenarios/run/cures.h"
 #include "scenarios/run/diagnosis.h"
 #include "scenarios/run/figures.h"
 #include "scenarios/run/job.h"
@@ -48,6 +49,7 @@ Simulation *simulation_new(const Scenario *scenario)
     self->scenario = scenario;
     self->arena = arena;
     self->fabric = fabric_new(arena, scenario);
+    cures_attach(self->fabric);
     self->job_count = scenario->settings.jobs.count;
     self->jobs = arena_array(arena, Job *, self->job_count);
     for (size_t i = 0; i < self->job_count; i++) {
@@ -156,6 +158,7 @@ RunResult *simulation_finish(Simulation *self)
     result->host_cores = busiest_host_cores(self->fabric, self->ended_at);
     counters_collect(self->fabric, self->ended_at, result);
     findings_append_copies(result->findings, self->findings);
+    cures_report(self->fabric, self->ended_at, result);
     diagnose(self->fabric, self->ended_at, result->findings);
     figures_collect(self->fabric, self->ended_at, result);
     for (size_t i = 0; i < self->job_count; i++)
