@@ -6,7 +6,7 @@
 static HostCores *cores_behind(Fabric *fabric, DeviceId nic)
 {
     const TcpSettings *settings = &fabric->scenario->settings.tcp;
-    HostCores *cores = &fabric->cores[nic / fabric->scenario->topology->nics_per_server];
+    HostCores *cores = &fabric->cores[topology_server_of(fabric->scenario->topology, nic)];
     if (cores->count == 0)
         *cores = (HostCores){arena_array(fabric->arena, SimTime, settings->cores),
                              (uint32_t)settings->cores, pace_of(settings->core_rate)};

@@ -102,3 +102,14 @@ TEST(a_nics_name_stands_for_all_its_ports)
                          "jobs: {a: {flows: [{from: server0.nic0.p1, to: server1, size: 1MB}]}}");
     CHECK_CONTAINS(port, "the bond chooses");
 }
+
+TEST(both_ports_of_a_bond_draw_on_the_cores_of_their_server)
+{
+    g_autoptr(RunResult) run =
+        simulate("servers: {preset: host, count: 2}\nfabric: {type: tcp, rate: 100Gbps}\n"
+                 "tcp: {cores: 1, core_rate: 10Gbps}\nnic: {bond: {mode: 4}}\n"
+                 "jobs: {a: {flows: [&f {from: server0, to: server1, size: 2MB}, *f, *f, *f, *f, "
+                 "*f, *f, *f]}}");
+    CHECK_EQUAL(ports_used(run, "server0.nic0", "tx_prio0_bytes"), 2);
+    CHECK_NEAR(job_of(run, 0)->algbw_GBps, 10.0 / 8, 0.03);
+}
