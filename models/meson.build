@@ -62,8 +62,10 @@ models = declare_dependency(
       'nic/scoreboard.c',
       'nic/selective_requester.c',
       'nic/selective_responder.c',
+      'nic/storm_guard.c',
       'nic/tcp.c',
       'port/credits.c',
+      'port/eee.c',
       'port/packet.c',
       'port/pfc.c',
       'port/port.c',
@@ -75,5 +77,6 @@ models = declare_dependency(
       'switch/infiniband_egress.c',
       'switch/path_choice.c',
       'switch/switch.c',
+      'switch/watchdog.c',
     ),
     dependencies: [collectives, engine, model_settings]))

@@ -155,8 +155,9 @@ void nic_init(Nic *self, const NicSpec *spec)
     pfc_attach(&self->port, &settings->pfc, spec->pool->arena);
     timer_init(&self->drain, spec->partition, TIMER_WORK, on_drain, self);
 
-    /* Each lossless priority gets an even part of the buffer, and pauses a headroom short of it. */
-    int lossless = __builtin_popcount(settings->pfc.priorities);
+    /* Each lossless priority gets an even part of the buffer, and pauses a headroom short of it.
+     * Under global pause they all share one part. */
+    int lossless = port_headroom_count(&settings->port, &settings->pfc);
     Bytes part = settings->port.buffer / MAX(lossless, 1);
     self->port.headroom = MIN(spec->headroom, part);
     self->port.xoff = part - self->port.headroom;

@@ -5,7 +5,7 @@
  * charged to the pool alone. Departures free headroom first. */
 #pragma once
 
-#include "models/port/port.h"
+#include "models/port/pfc.h"
 
 static inline uint32_t buffer_cells_for(const SharedBuffer *self, uint32_t frame_bytes)
 {
@@ -51,7 +51,7 @@ static inline bool buffer_admit(SharedBuffer *self, Port *ingress, Packet *packe
     if (!(ingress->holding & priority_bit(packet->priority)))
         ingress->flow_control->on_congested(ingress, packet->priority, now);
     if (lane->headroom_bytes + size > ingress->headroom) {
-        port_drop_incoming(ingress, packet, DROP_HEADROOM);
+        port_drop_incoming(ingress, packet, ingress->pfc->overflow);
         return false;
     }
     lane->headroom_bytes += size;

@@ -1,10 +1,7 @@
 #include "models/port/pfc.h"
 
 #include "models/port/buffer.h"
-
-#define FOR_EACH_PRIORITY(priority, set)    \
-    for (unsigned left = (set), (priority); \
-         left && ((priority) = (unsigned)__builtin_ctz(left), 1); left &= left - 1)
+#include "models/port/eee.h"
 
 static void announce(Port *port, PrioritySet priorities, SimTime now)
 {
@@ -13,14 +10,40 @@ static void announce(Port *port, PrioritySet priorities, SimTime now)
     port_wake(port, now);
 }
 
-static void start_holding(Port *port, unsigned priority, SimTime now)
+static void tell_peer(Port *port, SimTime now)
 {
     Pfc *self = port->pfc;
-    port->holding |= priority_bit(priority);
-    self->lanes[priority].holding_since = now;
-    announce(port, priority_bit(priority), now);
-    if (!timer_is_set(&self->refresh))
+    PrioritySet stopping = self->silenced ? 0 : port->holding;
+    if (stopping && port->settings->global_pause)
+        stopping = ALL_PRIORITIES;
+    PrioritySet changed = stopping ^ self->stopping;
+    if (!changed)
+        return;
+    self->stopping = stopping;
+    FOR_EACH_PRIORITY (priority, changed) {
+        PauseLane *lane = &self->lanes[priority];
+        if (stopping & priority_bit(priority))
+            lane->holding_since = now;
+        else
+            lane->holding_time += now - lane->holding_since;
+    }
+    announce(port, changed, now);
+    if (!stopping)
+        timer_cancel(&self->refresh);
+    else if (!timer_is_set(&self->refresh))
         timer_set(&self->refresh, now + self->pause_length / 2);
+}
+
+void pfc_silence(Port *port, bool silenced, SimTime now)
+{
+    port->pfc->silenced = silenced;
+    tell_peer(port, now);
+}
+
+static void start_holding(Port *port, unsigned priority, SimTime now)
+{
+    port->holding |= priority_bit(priority);
+    tell_peer(port, now);
 }
 
 static bool is_drained(const Port *port, unsigned priority)
@@ -32,14 +55,10 @@ static bool is_drained(const Port *port, unsigned priority)
 
 static void resume_if_drained(Port *port, unsigned priority, SimTime now)
 {
-    Pfc *self = port->pfc;
     if (!is_drained(port, priority))
         return;
     port->holding &= (PrioritySet)~priority_bit(priority);
-    self->lanes[priority].holding_time += now - self->lanes[priority].holding_since;
-    announce(port, priority_bit(priority), now);
-    if (!port->holding)
-        timer_cancel(&self->refresh);
+    tell_peer(port, now);
 }
 
 /* A dynamic threshold may have risen meanwhile, freeing a lane that has sent nothing. */
@@ -48,10 +67,16 @@ static void on_refresh(void *owner, SimTime now)
     Port *port = owner;
     FOR_EACH_PRIORITY (priority, port->holding)
         resume_if_drained(port, priority, now);
-    if (port->holding) {
-        announce(port, port->holding, now);
+    if (port->pfc->stopping) {
+        announce(port, port->pfc->stopping, now);
         timer_set(&port->pfc->refresh, now + port->pfc->pause_length / 2);
     }
+}
+
+/* Global pause frames count for no priority. */
+static PrioritySet counted_lanes(const Port *sender, PrioritySet addressed)
+{
+    return sender->settings->global_pause ? 0 : addressed;
 }
 
 static void send_frame(Port *port, SimTime now)
@@ -61,9 +86,9 @@ static void send_frame(Port *port, SimTime now)
     frame->kind = PACKET_PAUSE;
     frame->frame_bytes = PAUSE_FRAME_BYTES;
     frame->pause.addressed = self->to_announce;
-    frame->pause.stopped = self->to_announce & port->holding;
+    frame->pause.stopped = self->to_announce & self->stopping;
     frame->pause.quanta = (uint16_t)self->settings->quanta;
-    FOR_EACH_PRIORITY (priority, self->to_announce)
+    FOR_EACH_PRIORITY (priority, counted_lanes(port, self->to_announce))
         self->lanes[priority].tx_frames++;
     self->to_announce = 0;
     self->tx_frames++;
@@ -77,28 +102,67 @@ static void send_frame(Port *port, SimTime now)
         timer_set(&peer->arrival, frame->arrival);
 }
 
-static void on_expiry(void *owner, SimTime now)
+static void obey(Port *port, SimTime now)
 {
-    Port *port = owner;
+    Pfc *self = port->pfc;
+    FOR_EACH_PRIORITY (priority, (self->paused & ~self->overridden) ^ self->obeyed) {
+        PauseLane *lane = &self->lanes[priority];
+        self->obeyed ^= priority_bit(priority);
+        bool blocked = self->obeyed & priority_bit(priority);
+        if (blocked) {
+            port->blocked |= priority_bit(priority);
+            lane->rx_transitions++;
+            lane->blocked_since = now;
+        } else {
+            port->blocked &= (PrioritySet)~priority_bit(priority);
+            lane->blocked_time += now - lane->blocked_since;
+        }
+        if (self->on_blocked)
+            self->on_blocked(self->on_blocked_owner, port, priority, blocked, now);
+    }
+    if (port_ready_lanes(port))
+        port_wake(port, now);
+}
+
+void pfc_override(Port *port, PrioritySet lanes, SimTime now)
+{
+    port->pfc->overridden = lanes;
+    obey(port, now);
+}
+
+/* Of `lanes`, those stay or become paused whose time has not run out. */
+static void update_pauses(Port *port, PrioritySet lanes, SimTime now)
+{
     Pfc *self = port->pfc;
     SimTime next = TIME_NEVER;
-    FOR_EACH_PRIORITY (priority, port->blocked) {
-        PauseLane *lane = &self->lanes[priority];
-        if (lane->expires > now) {
-            next = MIN(next, lane->expires);
-            continue;
-        }
-        port->blocked &= (PrioritySet)~priority_bit(priority);
-        lane->blocked_time += now - lane->blocked_since;
-        if (self->on_blocked)
-            self->on_blocked(self->on_blocked_owner, port, priority, false, now);
+    FOR_EACH_PRIORITY (priority, lanes) {
+        if (self->lanes[priority].expires > now)
+            next = MIN(next, self->lanes[priority].expires);
+        else
+            lanes &= (PrioritySet)~priority_bit(priority);
     }
-    if (port->blocked)
+    if (lanes)
         timer_set(&self->expiry, next);
     else
         timer_cancel(&self->expiry);
-    if (port_ready_lanes(port))
-        port_wake(port, now);
+    if (lanes == self->paused)
+        return;
+    self->paused = lanes;
+    obey(port, now);
+    if (self->on_paused)
+        self->on_paused(port, now);
+}
+
+static void on_expiry(void *owner, SimTime now)
+{
+    Port *port = owner;
+    update_pauses(port, port->pfc->paused, now);
+}
+
+/* The lanes that the peer's kind of pause frame can stop. */
+static PrioritySet stoppable_lanes(const Port *port)
+{
+    return port->settings->global_pause == port->peer->settings->global_pause ? port->lossless : 0;
 }
 
 static void on_arrival(void *owner, SimTime now)
@@ -110,21 +174,13 @@ static void on_arrival(void *owner, SimTime now)
         timer_set(&self->arrival, self->inbound.head->arrival);
     self->rx_frames++;
     SimTime length = pace_time(port->pace, (Bytes)frame->pause.quanta * 64);
-    FOR_EACH_PRIORITY (priority, frame->pause.addressed) {
-        PauseLane *lane = &self->lanes[priority];
-        PrioritySet stops = frame->pause.stopped & port->lossless & priority_bit(priority);
-        lane->rx_frames++;
-        lane->expires = stops ? now + length : now;
-        if (stops & ~port->blocked) {
-            lane->rx_transitions++;
-            lane->blocked_since = now;
-            port->blocked |= stops;
-            if (self->on_blocked)
-                self->on_blocked(self->on_blocked_owner, port, priority, true, now);
-        }
-    }
+    PrioritySet stops = frame->pause.stopped & stoppable_lanes(port);
+    FOR_EACH_PRIORITY (priority, counted_lanes(port->peer, frame->pause.addressed))
+        self->lanes[priority].rx_frames++;
+    FOR_EACH_PRIORITY (priority, frame->pause.addressed)
+        self->lanes[priority].expires = stops & priority_bit(priority) ? now + length : now;
     packet_free(port->pool, frame);
-    on_expiry(port, now);
+    update_pauses(port, self->paused | stops, now);
 }
 
 static const FlowControlOps PFC_OPS = {
@@ -137,12 +193,13 @@ void pfc_attach(Port *port, const PfcSettings *settings, Arena *arena)
 {
     Pfc *self = arena_array(arena, Pfc, 1);
     self->settings = settings;
+    self->overflow = DROP_HEADROOM;
     timer_init(&self->arrival, port->partition, TIMER_UPKEEP, on_arrival, port);
     timer_init(&self->refresh, port->partition, TIMER_UPKEEP, on_refresh, port);
     timer_init(&self->expiry, port->partition, TIMER_UPKEEP, on_expiry, port);
     port->pfc = self;
     port->flow_control = &PFC_OPS;
-    port->lossless = settings->priorities;
+    port->lossless = port_lossless_priorities(port->settings, settings);
 }
 
 SimTime pfc_connect(Port *port, SimTime cable_delay)
@@ -156,26 +213,42 @@ SimTime pfc_connect(Port *port, SimTime cable_delay)
 SimTime pfc_blocked_time(const Port *port, unsigned priority, SimTime now)
 {
     const PauseLane *lane = &port->pfc->lanes[priority];
-    bool ongoing = !port->credits && port->blocked & priority_bit(priority);
+    bool ongoing = port->pfc->obeyed & priority_bit(priority);
     return lane->blocked_time + (ongoing ? MAX(now - lane->blocked_since, 0) : 0);
 }
 
 SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now)
 {
     const PauseLane *lane = &port->pfc->lanes[priority];
-    bool ongoing = !port->credits && port->holding & priority_bit(priority);
+    bool ongoing = port->pfc->stopping & priority_bit(priority);
     return lane->holding_time + (ongoing ? MAX(now - lane->holding_since, 0) : 0);
+}
+
+/* Whether the cable may yet lose one of the port's refreshes. */
+static bool may_lose_refreshes(const Port *port)
+{
+    for (const CableLoss *loss = port->losses; loss && port->pfc->stopping; loss = loss->next)
+        if (loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
+            loss->until > port->partition->last_event)
+            return true;
+    return false;
 }
 
 bool pfc_is_steady(const Port *port)
 {
+    const Pfc *self = port->pfc;
     const Port *peer = port->peer;
-    bool steady = !port->control_due && peer->blocked == (port->holding & peer->lossless);
-    for (const Packet *frame = peer->pfc->inbound.head; frame; frame = frame->next)
-        steady = steady && frame->pause.addressed == port->holding &&
-                 frame->pause.stopped == port->holding;
     FOR_EACH_PRIORITY (priority, port->holding)
-        steady = steady && !port->losses && !is_drained(port, priority);
+        if (is_drained(port, priority))
+            return false;
+    /* Such refreshes are never skipped, but a lapse that frees no packet disturbs no other port. */
+    if (may_lose_refreshes(port))
+        return !(peer->backlog & (self->stopping | peer->pfc->paused));
+    bool steady =
+        !self->to_announce && peer->pfc->paused == (self->stopping & stoppable_lanes(peer));
+    for (const Packet *frame = peer->pfc->inbound.head; frame; frame = frame->next)
+        steady = steady && frame->pause.addressed == self->stopping &&
+                 frame->pause.stopped == self->stopping;
     return steady;
 }
 
@@ -183,19 +256,24 @@ void pfc_skip_refreshes(Port *port, SimTime span)
 {
     Pfc *self = port->pfc;
     Pfc *peer = port->peer->pfc;
-    int64_t refreshes = port->holding ? span / (self->pause_length / 2) : 0;
+    if (!self->stopping || may_lose_refreshes(port))
+        return;
+    int64_t refreshes = span / (self->pause_length / 2);
     SimTime skipped = refreshes * (self->pause_length / 2);
     timer_postpone(&self->refresh, skipped);
     timer_postpone(&peer->arrival, skipped);
     timer_postpone(&peer->expiry, skipped);
+    if (self->eee)
+        eee_postpone(port, skipped);
     for (Packet *frame = peer->inbound.head; frame; frame = frame->next)
         frame->arrival += skipped;
     self->tx_frames += refreshes;
     self->tx_pauses += refreshes;
     peer->rx_frames += refreshes;
-    FOR_EACH_PRIORITY (priority, port->holding) {
+    FOR_EACH_PRIORITY (priority, counted_lanes(port, self->stopping)) {
         self->lanes[priority].tx_frames += refreshes;
         peer->lanes[priority].rx_frames += refreshes;
-        peer->lanes[priority].expires += skipped;
     }
+    FOR_EACH_PRIORITY (priority, self->stopping)
+        peer->lanes[priority].expires += skipped;
 }

@@ -1,14 +1,20 @@
-/* Priority flow control (IEEE 802.1Qbb), as real frames.
+/* Priority flow control (IEEE 802.1Qbb) and global pause (802.3x), as real frames.
  *
  * A pause frame waits for the frame in progress, takes its time on the wire, and is obeyed after
  * the peer's response time. It runs out after its quanta unless it is repeated. Pause frames do not
- * pass the peer's pipeline, so they travel in a queue of their own beside the data. */
+ * pass the peer's pipeline, so they travel in a queue of their own beside the data.
+ *
+ * A global pause is kept as a pause of all eight lanes. */
 #pragma once
 
 #include "models/port/port.h"
 
+#define FOR_EACH_PRIORITY(priority, set)    \
+    for (unsigned left = (set), (priority); \
+         left && ((priority) = (unsigned)__builtin_ctz(left), 1); left &= left - 1)
+
 typedef struct {
-    SimTime expires; /* while the lane is blocked */
+    SimTime expires; /* while the lane is paused */
     SimTime blocked_since;
     SimTime holding_since;
     SimTime blocked_time; /* of finished pauses */
@@ -24,6 +30,12 @@ struct Pfc {
     SimTime pause_length; /* of the pauses that this port sends */
     PacketQueue inbound;
     PrioritySet to_announce;
+    PrioritySet stopping;   /* lanes that the peer is told to stop */
+    PrioritySet paused;     /* lanes that the peer tells to stop */
+    PrioritySet overridden; /* lanes whose pauses are not obeyed */
+    PrioritySet obeyed;     /* `paused` without `overridden` */
+    bool silenced;          /* it sends no pauses, however full it is */
+    DropCause overflow;     /* what a packet beyond the headroom is counted as */
     int64_t rx_frames;
     int64_t tx_frames;
     int64_t tx_pauses; /* those of them that stop a priority */
@@ -34,6 +46,11 @@ struct Pfc {
     /* May be NULL. Called in the port's partition once a lane has been paused or released. */
     void (*on_blocked)(void *owner, Port *port, unsigned priority, bool blocked, SimTime now);
     void *on_blocked_owner;
+    /* What the port is fitted with; each may be NULL. */
+    struct Watchdog *watchdog;
+    void (*on_paused)(Port *port, SimTime now); /* the watchdog's: `paused` has changed */
+    struct StormGuard *storm_guard;
+    struct Eee *eee;
 };
 
 /* `settings` is borrowed. */
@@ -41,6 +58,12 @@ void pfc_attach(Port *port, const PfcSettings *settings, Arena *arena);
 
 /* After port_connect(). Returns the least time in which a pause can affect the peer. */
 SimTime pfc_connect(Port *port, SimTime cable_delay);
+
+/* Sets `silenced`, and resumes or pauses the peer to suit. */
+void pfc_silence(Port *port, bool silenced, SimTime now);
+
+/* Sets `overridden`, and releases or blocks lanes to suit. */
+void pfc_override(Port *port, PrioritySet lanes, SimTime now);
 
 /* How long, until `now`, the peer has paused this lane; and how long the lane has paused the peer.
  */
