@@ -224,14 +224,15 @@ SimTime pfc_holding_time(const Port *port, unsigned priority, SimTime now)
     return lane->holding_time + (ongoing ? MAX(now - lane->holding_since, 0) : 0);
 }
 
-/* Whether the cable may yet lose one of the port's refreshes. */
-static bool may_lose_refreshes(const Port *port)
+/* Until when the cable may lose the port's refreshes; 0 if it no longer can. */
+static SimTime loses_refreshes_until(const Port *port)
 {
+    SimTime until = 0;
     for (const CableLoss *loss = port->losses; loss && port->pfc->stopping; loss = loss->next)
         if (loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
             loss->until > port->partition->last_event)
-            return true;
-    return false;
+            until = MAX(until, loss->until);
+    return until;
 }
 
 bool pfc_is_steady(const Port *port)
@@ -241,9 +242,11 @@ bool pfc_is_steady(const Port *port)
     FOR_EACH_PRIORITY (priority, port->holding)
         if (is_drained(port, priority))
             return false;
-    /* Such refreshes are never skipped, but a lapse that frees no packet disturbs no other port. */
-    if (may_lose_refreshes(port))
-        return !(peer->backlog & (self->stopping | peer->pfc->paused));
+    /* Refreshes that may be lost are never skipped. A loss that ends is waited out. One that does
+     * not must not hold up the other ports, if a lapse would free no packet. */
+    SimTime lossy_until = loses_refreshes_until(port);
+    if (lossy_until > 0)
+        return lossy_until == TIME_NEVER && !(peer->backlog & (self->stopping | peer->pfc->paused));
     bool steady =
         !self->to_announce && peer->pfc->paused == (self->stopping & stoppable_lanes(peer));
     for (const Packet *frame = peer->pfc->inbound.head; frame; frame = frame->next)
@@ -256,7 +259,7 @@ void pfc_skip_refreshes(Port *port, SimTime span)
 {
     Pfc *self = port->pfc;
     Pfc *peer = port->peer->pfc;
-    if (!self->stopping || may_lose_refreshes(port))
+    if (!self->stopping || loses_refreshes_until(port) > 0)
         return;
     int64_t refreshes = span / (self->pause_length / 2);
     SimTime skipped = refreshes * (self->pause_length / 2);

@@ -140,8 +140,8 @@ static void report(const Topology *topology, const char *kind, GArray *firings,
     for (guint i = 0; i < shown; i++) {
         const Firing *firing = &g_array_index(firings, Firing, i);
         g_autofree char *message = describe(topology, firing);
-        g_autofree char *rest = g_strdup_printf(". The port counters list %u more that fired",
-                                                firings->len - shown);
+        g_autofree char *rest =
+            g_strdup_printf(". The port counters list %u more that fired", firings->len - shown);
         Finding *finding = findings_add(findings, kind, SEVERITY_WARNING, "%s%s", message,
                                         i + 1 == shown && shown < firings->len ? rest : "");
         finding->at_us = time_in_us(firing->at);

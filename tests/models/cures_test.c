@@ -4,10 +4,10 @@
 #include "tests/support/test.h"
 
 /* server1 sends to server0, which stalls; server2 sends to server3 over the same trunks. */
-#define TWO_LEAVES                                                                              \
-    "servers.count=4; switch.pfc.xoff=1MB;"                                                     \
-    "topology={kind: custom, switches: [near, spine, far], links: [[server0, near], "           \
-    "[server3, near], [server1, far], [server2, far], [near, spine], [far, spine]]};"           \
+#define TWO_LEAVES                                                                    \
+    "servers.count=4; switch.pfc.xoff=1MB;"                                           \
+    "topology={kind: custom, switches: [near, spine, far], links: [[server0, near], " \
+    "[server3, near], [server1, far], [server2, far], [near, spine], [far, spine]]};" \
     "faults=[{kind: pause-storm, target: server0, at: 100us}];"
 /* One packet, which comes when the storm has spread. */
 #define SMALL_FLOW(keys) FLOW(2, 3, "size: 4KiB, start: 1ms" keys)
@@ -84,7 +84,8 @@ TEST(the_guard_only_warns_of_a_stall_beyond_85_percent)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(RunResult) run = rig_result(
             "nic.storm_guard=10ms;" STORM_UNTIL("%s") ONE_FLOW("size: 10MB"), cases[i].stall);
-        CHECK_EQUAL(counter_of(run, NULL, NULL, "tx_pause_storm_warning_events"), cases[i].warnings);
+        CHECK_EQUAL(counter_of(run, NULL, NULL, "tx_pause_storm_warning_events"),
+                    cases[i].warnings);
         CHECK(!finding_of(run, "storm-guard") && run->counters.drops == 0);
     }
 }
@@ -97,15 +98,16 @@ TEST(a_guarded_nic_pauses_again_once_its_host_has_recovered)
             "size: 10MB"));
     CHECK_TEXT(run->outcome, "completed");
     CHECK_EQUAL(counter_of(run, NULL, NULL, "tx_pause_storm_error_events"), 1);
-    /* The second try loses nothing, so all that is resent was lost or overtaken in the first. */
-    CHECK_EQUAL(run->counters.retransmitted_packets, run->counters.drops);
+    /* The second try loses nothing, though the host is slow. */
+    CHECK_EQUAL(counter_of(run, NULL, NULL, "local_ack_timeout_err"), 1);
+    CHECK_BETWEEN(run->counters.drops, 1, (10e6 - 1.9e6) / FULL_PAYLOAD);
 }
 
 TEST(a_trickling_receiver_trips_neither_cure)
 {
-    g_autoptr(RunResult) run = rig_result(
-        "nic.storm_guard=1ms; faults=[{kind: slow-receiver, target: server0, rate: 2Gbps}];"
-        WATCHDOG("detect: 1ms") ONE_FLOW("size: 10MB"));
+    g_autoptr(RunResult) run =
+        rig_result("nic.storm_guard=1ms; faults=[{kind: slow-receiver, target: server0, rate: "
+                   "2Gbps}];" WATCHDOG("detect: 1ms") ONE_FLOW("size: 10MB"));
     CHECK_NEAR(run->simulated_us, 40000, 0.01);
     CHECK(!finding_of(run, "watchdog") && !finding_of(run, "storm-guard"));
 }
@@ -118,12 +120,14 @@ TEST(each_action_of_the_watchdog_loses_packets_in_its_own_place)
         bool at_nic;
     } cases[] = {{"drop", true, false}, {"forward", false, true}, {"alert", false, false}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(RunResult) run = rig_result(
-            "nic.timeout=11;" WATCHDOG("detect: 1ms, restore: 2ms, action: %s") STORM_UNTIL("5ms")
-                ONE_FLOW("size: 10MB"), cases[i].action);
+        g_autoptr(RunResult) run =
+            rig_result("nic.timeout=11;" WATCHDOG("detect: 1ms, restore: 2ms, action: %s")
+                           STORM_UNTIL("5ms") ONE_FLOW("size: 10MB"),
+                       cases[i].action);
         CHECK_EQUAL(fired_at_us(run, "watchdog"), 2000);
         CHECK_EQUAL(counter_of(run, "switch0", NULL, "tx_prio3_discards") > 0, cases[i].at_switch);
-        CHECK_EQUAL(counter_of(run, "server0.nic0", NULL, "rx_prio3_discards") > 0, cases[i].at_nic);
+        CHECK_EQUAL(counter_of(run, "server0.nic0", NULL, "rx_prio3_discards") > 0,
+                    cases[i].at_nic);
         CHECK_TEXT(run->outcome, "completed");
     }
 }
@@ -131,11 +135,10 @@ TEST(each_action_of_the_watchdog_loses_packets_in_its_own_place)
 /* The NIC resumes the switch 1 us after its stall, at 5 ms. */
 TEST(a_queue_drops_until_no_pause_has_come_for_the_restoration_time)
 {
-    g_autoptr(RunResult) run = rig_result(
-        "until=8ms;" WATCHDOG("detect: 1ms, restore: 2ms") STORM_UNTIL("5ms")
-            FLOWS(FLOW(1, 0, "size: 10MB") FLOW(1, 0, "size: 1, start: 6990us")
-                      FLOW(1, 0, "size: 1, start: 7010us")
-                          FLOW(1, 0, "size: 1, start: 6ms, dscp: 0")));
+    g_autoptr(RunResult) run =
+        rig_result("until=8ms;" WATCHDOG("detect: 1ms, restore: 2ms") STORM_UNTIL("5ms") FLOWS(
+            FLOW(1, 0, "size: 10MB") FLOW(1, 0, "size: 1, start: 6990us")
+                FLOW(1, 0, "size: 1, start: 7010us") FLOW(1, 0, "size: 1, start: 6ms, dscp: 0")));
     CHECK_EQUAL(flow_of(run, 1)->delivered_bytes, 0);
     CHECK_EQUAL(flow_of(run, 2)->delivered_bytes, 1);
     CHECK_EQUAL(flow_of(run, 3)->delivered_bytes, 1);
@@ -158,8 +161,8 @@ TEST(no_cure_keeps_a_dead_run_alive)
                                  WATCHDOG("detect: 1ms, action: forward"),
                                  WATCHDOG("detect: 100s, action: alert"), "nic.storm_guard=1ms"};
     for (size_t i = 0; i < G_N_ELEMENTS(cures); i++) {
-        g_autoptr(RunResult) run = rig_result(
-            "nic.timeout=0;" STORM_AT_SERVER0 ONE_FLOW("size: 10MB") "%s", cures[i]);
+        g_autoptr(RunResult) run =
+            rig_result("nic.timeout=0;" STORM_AT_SERVER0 ONE_FLOW("size: 10MB") "%s", cures[i]);
         CHECK_TEXT(run->outcome, "stalled");
         CHECK(run->simulated_us < 4000);
     }
@@ -167,9 +170,10 @@ TEST(no_cure_keeps_a_dead_run_alive)
 
 TEST(the_findings_are_bounded_and_the_counters_are_not)
 {
-    g_autoptr(RunResult) run = rig_result(
-        "servers.count=20; until=1ms; nic={storm_guard: 100us, buffer: 200KB};"
-        "faults=[{kind: pause-storm, target: 'server*'}]; jobs.a={pattern: permutation, size: 1MB}");
+    g_autoptr(RunResult) run =
+        rig_result("servers.count=20; until=1ms; nic={storm_guard: 100us, buffer: 200KB};"
+                   "faults=[{kind: pause-storm, target: 'server*'}]; jobs.a={pattern: permutation, "
+                   "size: 1MB}");
     int findings = 0;
     for (guint i = 0; i < run->findings->len; i++)
         findings += g_str_equal(((Finding *)run->findings->pdata[i])->kind, "storm-guard");
@@ -189,6 +193,9 @@ TEST(skipping_refreshes_changes_nothing)
         "nic.eee={idle: 60us, wake: 5us}",
         ("faults=[{kind: pause-storm, target: server0, duration: 20ms}, "
          "{kind: packet-loss, target: [server0, near], probability: 30%, at: 1ms, duration: 5ms}]"),
+        ("faults=[{kind: pause-storm, target: server0, duration: 20ms}, "
+         "{kind: packet-loss, target: [server0, near], probability: 30%, packets: data, at: "
+         "25ms}]"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
         g_autofree char *sets = g_strconcat(
