@@ -95,12 +95,12 @@ TEST(a_guarded_nic_pauses_again_once_its_host_has_recovered)
     g_autoptr(RunResult) run = rig_result(
         "nic={storm_guard: 1ms, timeout: 10}; faults=[{kind: pause-storm, target: server0, "
         "duration: 2ms}, {kind: slow-receiver, target: server0, rate: 100Gbps}];" ONE_FLOW(
-            "size: 10MB"));
+            "size: 10MiB"));
     CHECK_TEXT(run->outcome, "completed");
     CHECK_EQUAL(counter_of(run, NULL, NULL, "tx_pause_storm_error_events"), 1);
     /* The second try loses nothing, though the host is slow. */
     CHECK_EQUAL(counter_of(run, NULL, NULL, "local_ack_timeout_err"), 1);
-    CHECK_BETWEEN(run->counters.drops, 1, (10e6 - 1.9e6) / FULL_PAYLOAD);
+    CHECK_BETWEEN(run->counters.drops, 1, (10 * MIB - 1.9e6) / FULL_PAYLOAD);
 }
 
 TEST(a_trickling_receiver_trips_neither_cure)
