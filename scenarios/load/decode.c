@@ -63,7 +63,9 @@ static bool parse_quantity(const Setting *row, const Value *value, const char *p
                            GError **error)
 {
     QuantityKind kind = (QuantityKind)row->type;
-    g_autofree char *alternative = row->word ? g_strdup_printf(", or write '%s'", row->word) : NULL;
+    g_autofree char *alias = row->alias ? g_strdup_printf(" or '%s'", row->alias) : g_strdup("");
+    g_autofree char *alternative =
+        row->word ? g_strdup_printf(", or write '%s'%s", row->word, alias) : NULL;
     g_autoptr(GError) cause = NULL;
     if (!quantity_parse(value->text, kind, number, &cause))
         return fail_at(error, &value->origin, "%s: %s%s", path, cause->message,
@@ -148,7 +150,9 @@ static const Value *decode_optional(const Decoder *self, const Setting *row, con
         return shown_as(self, value, "off", SHOWN_AS_TEXT, 0);
     if (says(value, YES))
         value = value_new(self->arena, VALUE_MAP, value->origin);
-    if (value_is_set(value) && !value_require(value, VALUE_MAP, path, "a map, or off", self->error))
+    g_autofree char *wanted =
+        row->word ? g_strdup_printf("a map, on, off or %s", row->word) : g_strdup("a map, or off");
+    if (value_is_set(value) && !value_require(value, VALUE_MAP, path, wanted, self->error))
         return NULL;
     return decode_section(self, row->table, value, path, target);
 }

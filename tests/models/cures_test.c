@@ -214,3 +214,46 @@ TEST(skipping_refreshes_changes_nothing)
         }
     }
 }
+
+/* The NIC has 2 MB and nothing waits for it, so its lost refreshes free nothing. */
+TEST(a_lossy_cable_does_not_keep_other_ports_from_skipping)
+{
+    g_autoptr(RunResult) run = rig_result(
+        "servers.count=4; until=1s; nic.pfc.headroom=120KB; faults=[{kind: pause-storm, target: "
+        "server0}, {kind: pause-storm, target: server2}, {kind: packet-loss, target: server0, "
+        "probability: 50%%, at: 100us}];" FLOWS(FLOW(1, 0, "size: 1900KB") FLOW(3, 2, ENDLESS)));
+    double refreshes = 1e6 / 41.9424;
+    CHECK_NEAR(counter_of(run, "server0.nic0", NULL, "tx_lost_on_cable"), refreshes / 2, 0.03);
+    CHECK_NEAR(counter_of(run, "server2.nic0", NULL, "tx_prio3_pause"), refreshes, 0.001);
+    /* Each refresh that is run takes about three events, and three ports send them. */
+    CHECK(run->host.events < 4 * refreshes);
+}
+
+/* Two hosts on each of three switches send two hops clockwise. */
+static RunResult *ring_with_watchdog(const char *action)
+{
+    g_autoptr(GString) links = g_string_new("[a, b], [b, c], [c, a]");
+    g_autoptr(GString) flows = g_string_new(NULL);
+    for (int i = 0; i < 6; i++) {
+        const char *path = &"abcab"[i / 2];
+        g_string_append_printf(links, ", [server%d, %c], [server%d, %c]", i, path[0], 6 + i,
+                               path[2]);
+        g_string_append_printf(flows,
+                               "{from: server%d, to: server%d, size: 10MB, path: [%c, %c, %c]},", i,
+                               6 + i, path[0], path[1], path[2]);
+    }
+    return rig_result("servers.count=12; switch.pfc.xoff=200KB; topology={kind: custom, switches: "
+                      "[a, b, c], links: [%s]};" WATCHDOG("detect: 10ms, action: %s") FLOWS("%s"),
+                      links->str, action, flows->str);
+}
+
+TEST(a_deadlock_waits_for_a_watchdog_that_acts)
+{
+    g_autoptr(RunResult) alerted = ring_with_watchdog("alert");
+    CHECK(g_str_equal(alerted->outcome, "deadlock") && alerted->counters.drops == 0);
+    for (int drops = 0; drops <= 1; drops++) {
+        g_autoptr(RunResult) run = ring_with_watchdog(drops ? "drop" : "forward");
+        CHECK_EQUAL(fired_at_us(run, "watchdog"), 20000);
+        CHECK(!g_str_equal(run->outcome, "deadlock") && run->counters.drops > 0);
+    }
+}
