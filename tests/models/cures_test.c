@@ -226,7 +226,7 @@ TEST(a_lossy_cable_does_not_keep_other_ports_from_skipping)
     CHECK_NEAR(counter_of(run, "server0.nic0", NULL, "tx_lost_on_cable"), refreshes / 2, 0.03);
     CHECK_NEAR(counter_of(run, "server2.nic0", NULL, "tx_prio3_pause"), refreshes, 0.001);
     /* Each refresh that is run takes about three events, and three ports send them. */
-    CHECK(run->host.events < 4 * refreshes);
+    CHECK_BETWEEN(run->host.events, refreshes, 4 * refreshes);
 }
 
 /* Two hosts on each of three switches send two hops clockwise. */
