@@ -39,7 +39,11 @@ static void serve_lane(Nic *self, unsigned priority, bool contended, SimTime now
     QueuePair *sender = control->head ? NULL : line->head;
     if (sender)
         line->head = sender->next_sender;
-    Packet *packet = sender ? requester_next_packet(sender, now) : packet_queue_pop(control);
+    Packet *packet = NULL;
+    if (sender)
+        packet = requester_next_packet(sender, now);
+    else if (control->head)
+        packet = packet_queue_pop(control);
     if (packet) {
         if (contended)
             port_charge_lane(port, priority, packet);
