@@ -32,14 +32,14 @@ subdir('analysis')
 subdir('cli')
 
 fabricsim = executable('fabricsim', fabricsim_sources,
-  dependencies: [analysis, run],
+  dependencies: [analysis, check, run],
   install: true)
 
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/fabricsim', strip_directory: true)
 install_data('README.md', install_dir: get_option('datadir') / 'doc/fabricsim')
 install_subdir('scenarios',
   install_dir: get_option('datadir') / 'fabricsim',
-  exclude_directories: ['import', 'load', 'run'],
+  exclude_directories: ['check', 'import', 'load', 'run'],
   exclude_files: 'meson.build')
 
 cunit = dependency('cunit', required: false)

@@ -6,7 +6,8 @@
 /* The other two are the codes of ErrorCode. */
 enum {
     EXIT_RAN = 0,
-    EXIT_EXPECTATION_FAILED = 1
+    EXIT_EXPECTATION_FAILED = 1,
+    EXIT_CHECK_FAILED = 1
 };
 
 typedef enum {
@@ -68,6 +69,7 @@ typedef struct {
 } Command;
 
 extern const Command RUN_COMMAND;
+extern const Command CHECK_COMMAND;
 extern const Command SCHEDULE_COMMAND;
 extern const Command LIST_COMMAND;
 extern const Command SHOW_COMMAND;

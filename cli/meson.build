@@ -1,4 +1,6 @@
 fabricsim_sources = files(
+  'advice_output.c',
+  'check.c',
   'command.c',
   'compare.c',
   'comparison_output.c',

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "analysis/verdict.h"
+#include "cli/advice_output.h"
 #include "cli/comparison_output.h"
 #include "cli/debug_log.h"
 #include "cli/results.h"
@@ -12,6 +13,7 @@
 
 enum {
     POLL_US = 50000,
+    MOST_WARNINGS = 10,
     EXIT_BY_SIGNAL = 128
 };
 
@@ -130,6 +132,13 @@ static char *announce(const Study *study, FILE *stream)
     return topology;
 }
 
+/* With no failures to try, the check cannot be refused. */
+static void warn_of_design(const Study *study)
+{
+    g_autoptr(GPtrArray) advice = check_study(study, &(CheckOptions){.quick = true}, NULL);
+    advice_print(stderr, advice, (AdviceStyle){SEVERITY_WARNING, MOST_WARNINGS});
+}
+
 static bool check_baseline(const Study *study, const char *baseline, GError **error)
 {
     if (!baseline)
@@ -172,6 +181,7 @@ static int execute(const Options *options, GError **error)
         terminal_print(stderr, "warning: --threads is ignored, since a run uses one thread; -j "
                                "spreads the runs of a study over the cores\n");
 
+    warn_of_design(study);
     FILE *remarks = results_remark_stream(options);
     g_autofree char *topology = announce(study, remarks);
     debug_log_print(study, remarks);

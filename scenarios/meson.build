@@ -49,11 +49,31 @@ load = declare_dependency(
       'load/study.c',
       'load/sweep.c',
       'load/technology.c',
+      'load/traffic_class.c',
       'load/value.c',
       'load/value_format.c',
       'load/yaml_reader.c',
     ),
     dependencies: [collectives, model_settings, json_glib, libyaml]))
+
+check = declare_dependency(
+  dependencies: load,
+  link_with: static_library('check',
+    files(
+      'check/check.c',
+      'check/class_rules.c',
+      'check/dependencies.c',
+      'check/failures.c',
+      'check/hop_rules.c',
+      'check/port_rules.c',
+      'check/remedy.c',
+      'check/report.c',
+      'check/route_rules.c',
+      'check/survey.c',
+      'check/traffic.c',
+      'check/walk.c',
+    ),
+    dependencies: load))
 
 run = declare_dependency(
   dependencies: [load, models],

@@ -16,6 +16,7 @@ suites = [
   'analysis/resume_test.c',
   'analysis/store_safety_test.c',
   'analysis/store_test.c',
+  'cli/check_command_test.c',
   'cli/commands_test.c',
   'cli/examples_test.c',
   'cli/output_test.c',
@@ -52,6 +53,7 @@ suites = [
   'models/tuning_test.c',
   'models/virtual_lanes_test.c',
   'scenarios/bad_input_test.c',
+  'scenarios/check_test.c',
   'scenarios/env_file_test.c',
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',
@@ -78,7 +80,7 @@ suites = [
 ]
 
 unit_tests = executable('unit_tests', support, suites,
-  dependencies: [analysis, run, cunit],
+  dependencies: [analysis, check, run, cunit],
   build_by_default: false)
 
 foreach suite : suites

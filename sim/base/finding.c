@@ -9,6 +9,7 @@ const char *const FINDING_KINDS[] = {
     "background-held",
     "buffer-cycle",
     "cnp-class",
+    "credits",
     "dcbx",
     "deadlock",
     "ecn-threshold",

@@ -6,8 +6,8 @@
 
 TEST(every_command_has_help)
 {
-    static const char *const COMMANDS[] = {"run",  "schedule", "list",
-                                           "show", "presets",  "settings"};
+    static const char *const COMMANDS[] = {"run",  "check",   "schedule", "list",
+                                           "show", "presets", "settings"};
     g_autoptr(Sandbox) box = sandbox_new();
     CHECK_RUNS(box, "--help", 0);
     g_autofree char *overview = g_strdup(box->out);
@@ -38,6 +38,8 @@ TEST(bad_usage_and_input_give_status_2_and_leave_nothing_behind)
         {"run a.yaml --db", "--db"},
         {"run a.yaml --design x", "no design 'x'"},
         {"run bad.yaml --json", "bad.yaml:2:1: unknown key 'sed'; did you mean 'seed'?"},
+        {"check a.yaml --failures 3", "0, 1 or 2"},
+        {"check bad.yaml --json", "unknown key 'sed'"},
         {"schedule a.yaml", "only a collective"},
         {"show --flows --ports", "choose one"},
         {"presets idael", "'ideal'"},

@@ -1,0 +1,63 @@
+#include "cli/advice_output.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+static guint count_of(const GPtrArray *all, Severity severity)
+{
+    guint count = 0;
+    for (guint i = 0; i < all->len; i++)
+        count += ((const Advice *)all->pdata[i])->severity == severity;
+    return count;
+}
+
+/* What the loader has to say, such as a key that it ignores, at each design's first run. */
+static void print_remarks(const Study *study)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint d = 0; d < study->designs->len; d++) {
+        g_autoptr(Scenario) scenario = design_scenario(study->designs->pdata[d], 0, NULL);
+        for (guint i = 0; i < scenario->findings->len; i++) {
+            const Finding *finding = scenario->findings->pdata[i];
+            if (g_hash_table_add(said, g_strdup(finding->message)))
+                terminal_print(stderr, "%s (%s): %s\n", SEVERITY_NAMES[finding->severity],
+                               finding->kind, finding->message);
+        }
+    }
+}
+
+static int execute(const Options *options, GError **error)
+{
+    if (options->failures < 0 || options->failures > 2) {
+        error_set(error, ERROR_INPUT, NULL, "--failures takes 0, 1 or 2");
+        return exit_status_of(error);
+    }
+    StudyOptions wanted = {(const char *const *)options->sets, options->design};
+    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(GPtrArray) all =
+        study ? check_study(study, &(CheckOptions){options->failures}, error) : NULL;
+    if (!all)
+        return exit_status_of(error);
+    print_remarks(study);
+    guint errors = count_of(all, SEVERITY_ERROR);
+    guint warnings = count_of(all, SEVERITY_WARNING);
+    if (options->format == FORMAT_JSON) {
+        advice_print_json(all);
+    } else {
+        advice_print(stdout, all, (AdviceStyle){SEVERITY_INFO, G_MAXUINT, options->fix});
+        terminal_print(stdout, "%s%u error%s and %u warning%s in %u design%s.\n",
+                       options->fix ? "# " : "", errors, errors == 1 ? "" : "s", warnings,
+                       warnings == 1 ? "" : "s", study->designs->len,
+                       study->designs->len == 1 ? "" : "s");
+    }
+    return errors ? EXIT_CHECK_FAILED : EXIT_RAN;
+}
+
+const Command CHECK_COMMAND = {
+    "check",
+    "SCENARIO",
+    "Find buffer cycles and mismatched settings without simulating",
+    "  fabricsim check site.yaml --fix\n"
+    "  fabricsim check site.yaml --design two-spines --failures 2\n",
+    OPTIONS_SCENARIO | OPTIONS_JSON | OPTIONS_CHECK,
+    execute,
+};

@@ -1,0 +1,272 @@
+/* The rules that need no routes: a port against its cable and the other end. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "models/port/packet.h"
+#include "scenarios/check/rules.h"
+
+enum {
+    MOST_CREDITS = 2048 * CREDIT_BLOCK_BYTES,
+    MTU_FOR_FULL_PACKETS = LARGEST_PAYLOAD_BYTES + 96,
+    USUAL_PRIORITY = 3,
+    USUAL_KMIN = 150000,
+    USUAL_KMAX = 1500000,
+};
+
+/* Ports of one kind. */
+typedef struct {
+    Report *report;
+    const Scenario *scenario;
+    const GArray *ports;
+    const SurveyedPort *port;
+    const SurveyedPort *peer;
+    PrioritySet used;     /* by the jobs */
+    Bytes longest_packet; /* of the jobs */
+    bool has_cnps;
+} LikePorts;
+
+static double in_kb(Bytes bytes)
+{
+    return (double)bytes / 1e3;
+}
+
+static Bytes full_payload(const Scenario *scenario)
+{
+    Bytes path_mtu = scenario->settings.fabric.path_mtu;
+    return path_mtu == SETTING_WORD ? LARGEST_PAYLOAD_BYTES : path_mtu;
+}
+
+/* Whether DCBX took away something that the NIC was given. */
+static bool dcbx_overrules(const SurveyedPort *port)
+{
+    const NicSettings *written = port->nic ? port->nic->before_dcbx : NULL;
+    return written && (written->pfc.priorities != port->pfc->priorities ||
+                       written->port.ets.strict != port->settings->ets.strict ||
+                       memcmp(&written->port.dscp_to_priority, &port->settings->dscp_to_priority,
+                              sizeof(DscpMap)) != 0);
+}
+
+static void check_dcbx(const LikePorts *at)
+{
+    if (!dcbx_overrules(at->port))
+        return;
+    PrioritySet before = at->port->nic->before_dcbx->pfc.priorities;
+    g_autofree char *written = priorities_format(before);
+    g_autofree char *in_force = priorities_format(at->port->pfc->priorities);
+    bool advertised = at->peer->in_switch && at->peer->in_switch->dcbx == SWITCH_DCBX_ADVERTISE;
+    report_add(at->report, "dcbx", before && !advertised ? SEVERITY_ERROR : SEVERITY_WARNING,
+               at->ports, remedy_no_dcbx(at->port),
+               "the NIC is DCBX-willing, so its PFC, ETS and DSCP map give way to %s: PFC was set "
+               "on %s, and is on %s",
+               advertised ? "the switch's" : "the firmware's defaults", written, in_force);
+}
+
+static void check_global_pause(const LikePorts *at)
+{
+    if (!at->port->settings->global_pause)
+        return;
+    if (at->peer->settings->global_pause)
+        report_add(at->report, "global-pause", SEVERITY_WARNING, at->ports,
+                   remedy_no_global_pause(at->port),
+                   "global pause stops every priority at once, CNPs and other traffic included");
+    else
+        report_add(at->report, "global-pause", SEVERITY_ERROR, at->ports,
+                   remedy_no_global_pause(at->port),
+                   "global pause is on here but not at the other end, so each ignores the other's "
+                   "pauses, and packets are dropped");
+}
+
+static void check_priorities(const LikePorts *at)
+{
+    PrioritySet own = at->port->pfc->priorities;
+    PrioritySet other = at->peer->pfc->priorities;
+    if (at->port->settings->global_pause || at->peer->settings->global_pause ||
+        (at->port->nic && at->port->nic->before_dcbx) || dcbx_overrules(at->peer))
+        return;
+    if (own == ALL_PRIORITIES) {
+        /* Priority 0 is where all other traffic travels. */
+        PrioritySet of_rdma = at->used & (ALL_PRIORITIES - 1);
+        report_add(at->report, "pfc-everywhere", SEVERITY_WARNING, at->ports,
+                   remedy_priorities(at->port, of_rdma ? of_rdma : 1 << USUAL_PRIORITY),
+                   "PFC is on for all eight priorities, so each takes headroom, and a storm can "
+                   "stop CNPs and management traffic too");
+        return;
+    }
+    PrioritySet wanted = (own & other) | ((own | other) & at->used);
+    if (own == wanted)
+        return;
+    g_autofree char *here = priorities_format(own);
+    g_autofree char *there = priorities_format(other);
+    bool drops = wanted & ~own;
+    report_add(at->report, "pfc-mismatch", drops ? SEVERITY_ERROR : SEVERITY_WARNING, at->ports,
+               remedy_priorities(at->port, wanted),
+               "PFC is on %s here but on %s at the other end, %s", here, there,
+               drops ? "whose pauses are ignored, so packets are dropped"
+                     : "which no job feels as yet");
+}
+
+static Bytes headroom_needed(const LikePorts *at, Bytes cell)
+{
+    PfcSettings automatic = *at->port->pfc;
+    automatic.headroom = SETTING_WORD;
+    Cable cable = at->port->cable;
+    return pfc_headroom(at->port->settings, &automatic,
+                        (HeadroomInputs){cable.rate, cable.delay,
+                                         pfc_response_time(at->peer->pfc, cable.rate), cell});
+}
+
+static void check_headroom(const LikePorts *at)
+{
+    const SurveyedPort *port = at->port;
+    Bytes cell = port->nic ? 1 : at->scenario->devices[port->device].whole_switch->cell;
+    Bytes worst = headroom_needed(at, cell);
+    Bytes frame = full_payload(at->scenario) + ROCE_FRAME_BYTES;
+    double waste = MAX((double)round_up(frame, cell) / (double)(frame + WIRE_GAP_BYTES), 1);
+    Bytes usual = MIN((Bytes)ceil((double)headroom_needed(at, 1) * waste), worst);
+    Bytes given = port->pfc->headroom;
+    Severity grave = surveyed_lossless(port) & at->used ? SEVERITY_ERROR : SEVERITY_WARNING;
+    g_autofree char *cable = g_strdup_printf("a %g Gb/s cable of %g ns", port->cable.rate / 1e9,
+                                             (double)port->cable.delay / NANOSECOND);
+    if (given != SETTING_WORD && given < usual)
+        report_add(at->report, "headroom", grave, at->ports, remedy_headroom(port, worst),
+                   "the headroom is %.1f KB, but %s needs %.1f KB, so packets are dropped after a "
+                   "pause",
+                   in_kb(given), cable, in_kb(worst));
+    else if (given != SETTING_WORD && given < worst)
+        report_add(at->report, "headroom", SEVERITY_WARNING, at->ports,
+                   remedy_headroom(port, worst),
+                   "the headroom of %.1f KB holds full packets, but for the shortest %s needs %.1f "
+                   "KB",
+                   in_kb(given), cable, in_kb(worst));
+    int parts = port_headroom_count(port->settings, port->pfc);
+    if (port->nic && port->settings->buffer / parts < worst)
+        report_add(at->report, "headroom", grave, at->ports, remedy_buffer(port, 2 * worst * parts),
+                   "the NIC's buffer gives each lossless priority %.1f KB, but %s needs %.1f KB of "
+                   "headroom alone, so a slow host drops packets",
+                   in_kb(port->settings->buffer / parts), cable, in_kb(worst));
+}
+
+/* A pause is repeated at half its length, and the repeat may wait for a frame. */
+static void check_pause_length(const LikePorts *at)
+{
+    Bytes frame = at->longest_packet + ETHERNET_FRAME_BYTES + VLAN_TAG_BYTES + WIRE_GAP_BYTES;
+    if (at->port->pfc->quanta * 64 / 2 < frame)
+        report_add(at->report, "headroom", SEVERITY_ERROR, at->ports,
+                   remedy_longest_pause(at->port),
+                   "a pause of %" PRId64 " quanta can run out before it is repeated, so the "
+                   "headroom overflows",
+                   at->port->pfc->quanta);
+}
+
+static void check_ecn(const LikePorts *at)
+{
+    const SwitchSettings *settings = at->port->in_switch;
+    PrioritySet paused = surveyed_lossless(at->port) & at->used;
+    if (!settings || !settings->ecn.enabled || !at->has_cnps || !paused)
+        return;
+    /* One congested input settles where it holds alpha times what it leaves free. */
+    double share = settings->pfc.alpha / (1 + settings->pfc.alpha);
+    Bytes xoff = settings->pfc.xoff != SETTING_WORD
+                     ? settings->pfc.xoff
+                     : (Bytes)(share * (double)at->scenario->devices[at->port->device].pool);
+    if (settings->ecn.kmin > xoff)
+        report_add(at->report, "ecn-threshold", SEVERITY_WARNING, at->ports,
+                   remedy_ecn(at->port, (unsigned)__builtin_ctz(paused), MIN(xoff / 4, USUAL_KMIN),
+                              MIN(xoff, USUAL_KMAX)),
+                   "ECN begins at %.1f KB, but an input pauses at %.1f KB, so PFC acts before "
+                   "DCQCN can",
+                   in_kb(settings->ecn.kmin), in_kb(xoff));
+}
+
+/* An MTU that drops a job's packets is found on their way. */
+static void check_mtu(const LikePorts *at)
+{
+    Bytes own = at->port->settings->mtu;
+    Bytes other = at->peer->settings->mtu;
+    if (own >= other)
+        return;
+    if (at->port->nic && own < MTU_FOR_FULL_PACKETS &&
+        at->scenario->settings.fabric.path_mtu == SETTING_WORD)
+        report_add(at->report, "mtu-mismatch", SEVERITY_WARNING, at->ports,
+                   remedy_mtu(at->port, other),
+                   "the MTU is %" PRId64 " here but %" PRId64
+                   " at the other end, so this NIC's connections use shorter packets",
+                   own, other);
+    else if (at->peer->nic && own >= at->longest_packet)
+        report_add(at->report, "mtu-mismatch", SEVERITY_WARNING, at->ports,
+                   remedy_mtu(at->port, other),
+                   "the MTU is %" PRId64 " here but %" PRId64
+                   " on the NIC; the jobs' packets fit, but the host's longest would not",
+                   own, other);
+}
+
+static void check_eee(const LikePorts *at)
+{
+    const EeeSettings *eee = eee_in_force(at->port->settings, at->peer->settings);
+    if (eee == &at->port->settings->eee)
+        report_add(at->report, "eee", SEVERITY_WARNING, at->ports, remedy_no_eee(at->port),
+                   "energy-efficient Ethernet is on, so a frame waits %g ns for an idle link to "
+                   "wake",
+                   (double)eee_wake_time(eee, at->port->cable.rate) / NANOSECOND);
+}
+
+/* A credit is away for a round trip, the receiver's latency and the packet's own time, and a sender
+ * waits until it has enough for a whole packet. */
+static void check_credits(const LikePorts *at)
+{
+    const SurveyedPort *port = at->port;
+    Bytes frame = round_up(full_payload(at->scenario) + INFINIBAND_FRAME_BYTES, CREDIT_BLOCK_BYTES);
+    double away = bytes_during(2 * port->cable.delay + port->settings->latency, port->cable.rate);
+    Bytes needed = round_up((Bytes)away + 2 * frame, CREDIT_BLOCK_BYTES);
+    if (port->settings->credits >= needed)
+        return;
+    Remedy *remedy = port->settings->credits < MOST_CREDITS
+                         ? remedy_credits(port, MIN(needed, MOST_CREDITS))
+                         : remedy_new();
+    if (needed > MOST_CREDITS) {
+        double excess_ns = (double)(needed - MOST_CREDITS) * 8e9 / port->cable.rate / 2;
+        remedy_join(remedy, remedy_in_words("no lane has more than 128 KiB, so take %.0f m off the "
+                                            "cable (fabric.cable, topology.uplink_cable)",
+                                            ceil(excess_ns / 5)));
+    }
+    report_add(at->report, "credits", SEVERITY_WARNING, at->ports, remedy,
+               "a lane has %.1f KB of credits, but a %g Gb/s cable of %g ns needs %.1f KB to stay "
+               "full",
+               in_kb(port->settings->credits), port->cable.rate / 1e9,
+               (double)port->cable.delay / NANOSECOND, in_kb(needed));
+}
+
+static void check_ethernet(const LikePorts *at)
+{
+    check_dcbx(at);
+    check_global_pause(at);
+    check_priorities(at);
+    if (surveyed_lossless(at->port)) {
+        check_headroom(at);
+        check_pause_length(at);
+    }
+    check_ecn(at);
+    check_mtu(at);
+    check_eee(at);
+}
+
+void check_port_settings(Report *report, const Traffic *traffic)
+{
+    const Survey *survey = traffic->survey;
+    LikePorts at = {report, survey->scenario, .used = traffic_priorities(traffic)};
+    for (guint i = 0; i < traffic->sample->len; i++) {
+        const PacketClass *class = traffic->sample->pdata[i];
+        at.longest_packet = MAX(at.longest_packet, class->packet_bytes);
+        at.has_cnps = at.has_cnps || class->role == ROLE_CNP;
+    }
+    for (guint kind = 0; kind < survey->kinds->len; kind++) {
+        at.ports = survey->kinds->pdata[kind];
+        at.port = survey_first(survey, at.ports);
+        at.peer = &survey->ports[at.port->peer];
+        if (port_is_infiniband(at.port->settings))
+            check_credits(&at);
+        else
+            check_ethernet(&at);
+    }
+}

@@ -1,0 +1,14 @@
+/* The families of rules. Each adds what it finds to the report. */
+#pragma once
+
+#include "scenarios/check/check.h"
+#include "scenarios/check/traffic.h"
+
+/* Each port against its cable and the other end. */
+void check_port_settings(Report *report, const Traffic *traffic);
+
+/* Each hop of the jobs' packets, and the partitions of their two ends. */
+void check_hops(Report *report, Traffic *traffic);
+
+/* Routing loops and buffer cycles. False if the failures to try are too many. */
+bool check_routes(Report *report, Traffic *traffic, const CheckOptions *options, GError **error);

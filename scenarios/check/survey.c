@@ -1,0 +1,94 @@
+#include "scenarios/check/survey.h"
+
+#include "sim/base/random.h"
+
+typedef struct {
+    const void *own;
+    const void *peer;
+    const void *whole_switch;
+    BitsPerSecond rate;
+    SimTime delay;
+} KindKey;
+
+static guint hash_key(const void *data)
+{
+    const KindKey *key = data;
+    return (guint)random_mix((uintptr_t)key->own * 31 + (uintptr_t)key->peer +
+                             (uint64_t)key->delay);
+}
+
+static gboolean same_key(const void *first, const void *second)
+{
+    const KindKey *a = first;
+    const KindKey *b = second;
+    return a->own == b->own && a->peer == b->peer && a->whole_switch == b->whole_switch &&
+           a->rate == b->rate && a->delay == b->delay;
+}
+
+/* Each willing NIC has a copy of its settings, which follows from the original and its peer. */
+static const void *shared_settings(const SurveyedPort *port)
+{
+    if (!port->nic)
+        return port->in_switch;
+    return port->nic->before_dcbx ? port->nic->before_dcbx : port->nic;
+}
+
+static void sort_into_kinds(Survey *self)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    for (PortId id = 0; id < self->port_count; id++) {
+        SurveyedPort *port = &self->ports[id];
+        KindKey key = {shared_settings(port), shared_settings(&self->ports[port->peer]),
+                       self->scenario->devices[port->device].whole_switch, port->cable.rate,
+                       port->cable.delay};
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &key));
+        if (!number) {
+            g_ptr_array_add(self->kinds, arena_new_array(self->arena, sizeof(PortId)));
+            number = self->kinds->len;
+            g_hash_table_insert(numbers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(number));
+        }
+        port->kind = number - 1;
+        g_array_append_val(self->kinds->pdata[port->kind], id);
+        self->has_lossless = self->has_lossless || surveyed_lossless(port);
+    }
+}
+
+Survey *survey_new(Arena *arena, const Scenario *scenario)
+{
+    const Topology *topology = scenario->topology;
+    Survey *self = arena_array(arena, Survey, 1);
+    self->scenario = scenario;
+    self->arena = arena;
+    self->kinds = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    self->first_ports = arena_array(arena, PortId, topology->device_count);
+    for (DeviceId device = 0; device < topology->device_count; device++) {
+        self->first_ports[device] = self->port_count;
+        self->port_count += topology->devices[device].port_count;
+    }
+    self->ports = arena_array(arena, SurveyedPort, self->port_count + 1);
+    for (DeviceId device = 0; device < topology->device_count; device++) {
+        for (uint32_t index = 0; index < topology->devices[device].port_count; index++) {
+            const Attachment *link = &topology->devices[device].ports[index];
+            self->ports[survey_port_id(self, device, index)] =
+                (SurveyedPort){scenario,
+                               device,
+                               index,
+                               scenario_port_settings(scenario, device, index),
+                               scenario_pfc_settings(scenario, device, index),
+                               scenario->devices[device].nic,
+                               scenario->devices[device].ports[index].settings,
+                               link->cable,
+                               survey_port_id(self, link->peer, link->peer_port)};
+        }
+    }
+    sort_into_kinds(self);
+    return self;
+}
+
+char *survey_port_name(const Survey *self, PortId id)
+{
+    const Topology *topology = self->scenario->topology;
+    const SurveyedPort *port = &self->ports[id];
+    return g_strconcat(topology_name(topology, port->device), port->nic ? NULL : ":",
+                       topology_name(topology, self->ports[port->peer].device), NULL);
+}

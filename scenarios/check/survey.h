@@ -1,0 +1,58 @@
+/* A scenario's ports, numbered and sorted into kinds, so that a rule is tried once per kind. */
+#pragma once
+
+#include "scenarios/load/scenario.h"
+
+/* Counts through the ports of all devices. */
+typedef uint32_t PortId;
+
+typedef struct {
+    const Scenario *scenario;
+    DeviceId device;
+    uint32_t index; /* on its device */
+    const PortSettings *settings;
+    const PfcSettings *pfc;
+    const NicSettings *nic; /* one of these two is NULL */
+    const SwitchSettings *in_switch;
+    Cable cable;
+    PortId peer;
+    uint32_t kind; /* equal where the settings of both ends and the cable are */
+} SurveyedPort;
+
+typedef struct {
+    const Scenario *scenario;
+    Arena *arena;
+    SurveyedPort *ports;
+    uint32_t port_count;
+    PortId *first_ports; /* by device */
+    GPtrArray *kinds;    /* for each kind, a GArray of its PortIds */
+    bool has_lossless;   /* some port pauses, or grants credits */
+} Survey;
+
+/* Lives in `arena`. */
+Survey *survey_new(Arena *arena, const Scenario *scenario);
+
+static inline PortId survey_port_id(const Survey *self, DeviceId device, uint32_t index)
+{
+    return self->first_ports[device] + index;
+}
+
+/* Stands for all of `ports`, which are of one kind. */
+static inline const SurveyedPort *survey_first(const Survey *self, const GArray *ports)
+{
+    return &self->ports[g_array_index(ports, PortId, 0)];
+}
+
+static inline PrioritySet surveyed_lossless(const SurveyedPort *port)
+{
+    return port_is_infiniband(port->settings) ? ALL_PRIORITIES
+                                              : port_lossless_priorities(port->settings, port->pfc);
+}
+
+static inline bool priorities_have(PrioritySet set, unsigned priority)
+{
+    return set >> priority & 1;
+}
+
+/* "server0.nic0", or "leaf0:spine1" as `overrides` names a switch's port. The caller frees it. */
+char *survey_port_name(const Survey *self, PortId id);
