@@ -51,6 +51,7 @@ models = declare_dependency(
     files(
       'faults/deadlock.c',
       'faults/faults.c',
+      'faults/link_faults.c',
       'nic/aggregator.c',
       'nic/dcqcn.c',
       'nic/ib_cc.c',

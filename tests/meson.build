@@ -36,6 +36,7 @@ suites = [
   'models/incast_test.c',
   'models/kernel_test.c',
   'models/library_properties_test.c',
+  'models/link_faults_test.c',
   'models/mismatches_test.c',
   'models/nccl_env_test.c',
   'models/notification_test.c',
@@ -75,6 +76,7 @@ suites = [
   'sim/random_test.c',
   'topologies/clos_test.c',
   'topologies/planes_test.c',
+  'topologies/repair_test.c',
   'topologies/routes_test.c',
   'topologies/server_graph_test.c',
 ]

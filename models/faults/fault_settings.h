@@ -2,11 +2,17 @@
 #pragma once
 
 #include "models/port/port_settings.h"
+#include "models/port/spell.h"
 
 typedef enum {
     FAULT_PAUSE_STORM,
     FAULT_SLOW_RECEIVER,
     FAULT_PACKET_LOSS,
+    FAULT_LINK_DOWN,
+    FAULT_LINK_FLAP,
+    FAULT_LINK_DEGRADE,
+    FAULT_MAC_EXPIRED,
+    FAULT_STRAGGLER,
 } FaultKind;
 
 typedef struct {
@@ -18,7 +24,20 @@ typedef struct {
     BitsPerSecond rate;
     double probability;
     LossScope packets;
+    SimTime period;
+    SimTime down;
+    SimTime delay;
+    double slowdown;
 } FaultSettings;
 
 extern const char *const FAULT_KIND_NAMES[];
 extern const SettingTable FAULT_SETTINGS;
+
+Spell fault_spell(const FaultSettings *self);
+
+/* Whether the cables that it strikes carry nothing while it is in force. */
+static inline bool fault_cuts_cable(const FaultSettings *self)
+{
+    return self->kind == FAULT_LINK_DOWN || self->kind == FAULT_LINK_FLAP ||
+           self->kind == FAULT_MAC_EXPIRED;
+}

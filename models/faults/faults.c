@@ -1,20 +1,30 @@
 #include "models/faults/faults.h"
 
+#include "models/faults/link_faults.h"
 #include "models/nic/nic.h"
 
-void fault_apply(const FaultSettings *fault, Port *port, Random random)
+static void add_loss(const FaultSettings *fault, Port *port, Random random)
 {
-    SimTime until = fault->duration == SETTING_WORD ? TIME_NEVER : fault->at + fault->duration;
-    if (fault->kind == FAULT_PACKET_LOSS) {
-        CableLoss *loss = arena_array(port->pool->arena, CableLoss, 1);
-        *loss =
-            (CableLoss){port->losses, fault->at, until, fault->probability, fault->packets, random};
-        port->losses = loss;
-        return;
-    }
-    Nic *nic = port->device;
-    HostSlowdown *slowdown = arena_array(port->pool->arena, HostSlowdown, 1);
-    *slowdown = (HostSlowdown){nic->slowdowns, fault->at, until,
+    CableLoss *loss = arena_array(port->pool->arena, CableLoss, 1);
+    *loss = (CableLoss){port->losses,       fault->at,      fault_spell(fault).until,
+                        fault->probability, fault->packets, random};
+    port->losses = loss;
+}
+
+static void add_slowdown(const FaultSettings *fault, Nic *nic)
+{
+    HostSlowdown *slowdown = arena_array(nic->port.pool->arena, HostSlowdown, 1);
+    *slowdown = (HostSlowdown){nic->slowdowns, fault->at, fault_spell(fault).until,
                                fault->kind == FAULT_SLOW_RECEIVER ? fault->rate : 0};
     nic->slowdowns = slowdown;
+}
+
+void fault_apply(const FaultSettings *fault, Port *port, bool of_switch, Random random)
+{
+    if (fault->kind == FAULT_PACKET_LOSS)
+        add_loss(fault, port, random);
+    else if (fault->kind == FAULT_PAUSE_STORM || fault->kind == FAULT_SLOW_RECEIVER)
+        add_slowdown(fault, port->device);
+    else
+        link_faults_add(port, of_switch, fault);
 }

@@ -6,4 +6,4 @@
 #include "models/port/port.h"
 
 /* For a NIC's fault, `port` is the NIC's; for a cable's, it is one of the two sending ends. */
-void fault_apply(const FaultSettings *fault, Port *port, Random random);
+void fault_apply(const FaultSettings *fault, Port *port, bool of_switch, Random random);

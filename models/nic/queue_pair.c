@@ -1,7 +1,7 @@
 #include "models/nic/selective.h"
 
 enum {
-    INITIAL_TTL = 64,
+    MOST_INFINIBAND_HOPS = 64, /* its packets have no TTL, but a loop must end */
     ECN_BITS = 3
 };
 
@@ -14,6 +14,7 @@ static void use_infiniband(QueuePair *self, const QueuePairEnd *own)
     int64_t level =
         own->service_level == SETTING_WORD ? settings->service_level : own->service_level;
     self->header.pcp = self->priority = settings->lane_of_level[level];
+    self->header.ttl = MOST_INFINIBAND_HOPS;
     self->spared_bytes = ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES;
     self->data_flags = settings->congestion_control == CONGESTION_IB_CC ? PACKET_ECN_CAPABLE : 0;
 }
@@ -30,7 +31,7 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     if (own->service_level != SETTING_WORD && nic_follows_service_level(settings))
         self->priority = (uint8_t)(own->service_level % PRIORITY_COUNT);
     self->header.pcp = tagged ? self->priority : 0;
-    self->header.ttl = INITIAL_TTL;
+    self->header.ttl = (uint8_t)settings->ttl;
     /* A NIC that runs congestion control sets the ECN bits itself. */
     if (own->traffic_class & ECN_BITS || settings->congestion_control != CONGESTION_NONE)
         self->data_flags = PACKET_ECN_CAPABLE;
@@ -70,6 +71,28 @@ void queue_pair_listen(QueuePair *self, const QueuePairListener *listener, void 
 {
     self->listener = listener;
     self->owner = owner;
+}
+
+void queue_pair_move(QueuePair *self, Nic *nic, Address remote)
+{
+    self->nic = nic;
+    self->header.route_group = remote.group;
+    self->header.last_port = remote.last_port;
+}
+
+QueuePair *queue_pair_peer(const QueuePair *self)
+{
+    return self->header.target;
+}
+
+int64_t queue_pair_unacknowledged_psn(const QueuePair *self)
+{
+    return self->requester.unacked_psn;
+}
+
+int64_t queue_pair_flushed_requests(const QueuePair *self)
+{
+    return self->requester.flushed_requests;
 }
 
 Partition *queue_pair_partition(const QueuePair *self)

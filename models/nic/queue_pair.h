@@ -44,6 +44,20 @@ void queue_pairs_connect(const QueuePairEnd ends[2], Bytes path_mtu, uint32_t fl
 void queue_pair_listen(QueuePair *self, const QueuePairListener *listener, void *owner);
 void queue_pair_post(QueuePair *queue_pair, Bytes bytes, WriteKind kind, SimTime now);
 
+/* Before the first post. The rate counts bytes on the wire; congestion control may go lower. */
+void queue_pair_limit_rate(QueuePair *queue_pair, BitsPerSecond rate);
+
+/* From now on it sends by `nic`, another port of the same card, and to `remote`. */
+void queue_pair_move(QueuePair *self, Nic *nic, Address remote);
+
+QueuePair *queue_pair_peer(const QueuePair *self);
+
+/* The first packet that it has had no acknowledgement for. */
+int64_t queue_pair_unacknowledged_psn(const QueuePair *self);
+
+/* The work requests that were behind the one that failed. */
+int64_t queue_pair_flushed_requests(const QueuePair *self);
+
 Partition *queue_pair_partition(const QueuePair *self);
 Nic *queue_pair_remote_nic(const QueuePair *self);
 

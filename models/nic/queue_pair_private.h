@@ -30,7 +30,7 @@ typedef struct {
     uint32_t last_wire_bytes;
     bool in_line; /* among the NIC's senders */
     bool answers_nak;
-    bool limited; /* by congestion control */
+    bool limited; /* by congestion control, or `highest_rate` */
     uint8_t retries_left;
     uint8_t retry_count;
     BusRoute from_memory;
@@ -45,6 +45,8 @@ typedef struct {
     const CongestionOps *congestion;
     void *congestion_state;
     DmaWindow reads;
+    BitsPerSecond highest_rate; /* 0 for no limit */
+    uint32_t flushed_requests;
 } Requester;
 
 typedef struct {

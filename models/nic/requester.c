@@ -10,13 +10,29 @@ static const CongestionOps *const CONGESTION_CONTROLS[] = {
 /* Half of the 24-bit sequence space: beyond it, hardware could not tell old from new. */
 #define MOST_UNACKNOWLEDGED (INT64_C(1) << 23)
 
+static void obey(Requester *self, RateLimit limit)
+{
+    if (self->highest_rate > 0 && limit.rate == 0)
+        limit = (RateLimit){
+            .rate = self->highest_rate, .valid_until = TIME_NEVER, .valid_for_bytes = INT64_MAX};
+    else if (self->highest_rate > 0)
+        limit.rate = MIN(limit.rate, self->highest_rate);
+    self->limit = limit;
+    self->sent_under_limit = 0;
+    self->limited = limit.rate > 0;
+    self->pace = pace_of(limit.rate);
+}
+
 static void consult_congestion_control(Requester *self, bool notified, SimTime now)
 {
-    self->limit =
-        self->congestion->update(self->congestion_state, self->sent_under_limit, notified, now);
-    self->sent_under_limit = 0;
-    self->limited = self->limit.rate > 0;
-    self->pace = pace_of(self->limit.rate);
+    obey(self,
+         self->congestion->update(self->congestion_state, self->sent_under_limit, notified, now));
+}
+
+void queue_pair_limit_rate(QueuePair *queue_pair, BitsPerSecond rate)
+{
+    queue_pair->requester.highest_rate = rate;
+    obey(&queue_pair->requester, (RateLimit){0});
 }
 
 /* When to look again, or no later than `idle_at` if the next packet may go by then. */
@@ -194,6 +210,7 @@ static void fail(QueuePair *queue_pair, SimTime now)
     Requester *self = &queue_pair->requester;
     Nic *nic = queue_pair->nic;
     self->failed_at = now;
+    self->flushed_requests = self->end - self->oldest - 1;
     self->oldest = self->sending = self->end;
     nic->counters.req_transport_retries_exceeded++;
     if (!nic->first_failed)

@@ -30,6 +30,7 @@ typedef enum {
     PACKET_NAK,
     PACKET_CNP,
     PACKET_PAUSE,
+    PACKET_COPY, /* a flooded packet's place in one queue; it never leaves the switch */
 } PacketKind;
 
 typedef enum {
@@ -64,12 +65,14 @@ typedef struct Packet {
             uint8_t stopped;   /* those of them that it pauses; it resumes the rest */
             uint16_t quanta;
         } pause;
-        int64_t granted_bytes; /* by a credit update, to the lane `priority` */
+        int64_t granted_bytes;   /* by a credit update, to the lane `priority` */
+        struct Packet *original; /* of a copy */
     };
     uint16_t frame_bytes;
     union {
         uint16_t payload_bytes;
         uint16_t arrived_beyond; /* a selective NAK's news: that `psn` plus this has come */
+        uint16_t copies_left;    /* of a flooded packet */
     };
     uint8_t kind;  /* PacketKind */
     uint8_t flags; /* PacketFlags */

@@ -1,6 +1,7 @@
 #include "models/port/port.h"
 
 #include "models/port/credits.h"
+#include "models/port/pfc.h"
 
 void port_init(Port *self, const PortSpec *spec)
 {
@@ -41,16 +42,40 @@ void port_send_with_traits(Port *self, Packet *packet, SimTime now)
     self->busy_until = now + pace_time(self->pace, wire_bytes);
 }
 
+static void count_drop(Port *self, const Packet *packet, DropCause cause)
+{
+    PortIncidents *incidents = &self->incidents;
+    incidents->drops[cause]++;
+    if (packet->kind != PACKET_DATA && packet->kind != PACKET_ACK && packet->kind != PACKET_NAK)
+        return;
+    Arena *arena = self->pool->arena;
+    if (!incidents->drops_by_target)
+        incidents->drops_by_target =
+            arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    DropRecord *record = g_hash_table_lookup(incidents->drops_by_target, packet->header.target);
+    if (!record) {
+        record = arena_array(arena, DropRecord, 1);
+        g_hash_table_insert(incidents->drops_by_target, packet->header.target, record);
+    }
+    *record = (DropRecord){record->count + 1, MAX(record->highest_psn, packet->psn), cause};
+}
+
+const DropRecord *port_drops_for(const Port *self, const QueuePair *target)
+{
+    GHashTable *records = self->incidents.drops_by_target;
+    return records ? g_hash_table_lookup(records, target) : NULL;
+}
+
 void port_drop_incoming(Port *self, Packet *packet, DropCause cause)
 {
-    self->incidents.drops[cause]++;
+    count_drop(self, packet, cause);
     self->incidents.rx_drops[packet->priority]++;
     packet_free(self->pool, packet);
 }
 
 void port_drop_outgoing(Port *self, Packet *packet, DropCause cause)
 {
-    self->incidents.drops[cause]++;
+    count_drop(self, packet, cause);
     if (cause != DROP_CABLE)
         self->incidents.tx_drops[packet->priority]++;
     packet_free(self->pool, packet);
@@ -64,11 +89,33 @@ static bool is_exposed(const Packet *packet, LossScope scope)
            (scope == LOSE_DATA || !(packet->flags & PACKET_ANSWERS_NAK));
 }
 
+/* Outages are known ahead, so the sender drops what would be on the cable when one begins, and
+ * nothing has to be taken back from the peer's partition. */
+static bool is_cut_off(Port *self, const CableLoss *outage, Packet *packet, SimTime now)
+{
+    bool is_pause = packet->kind == PACKET_PAUSE;
+    SimTime arrival = now + pace_time(self->pace, port_wire_bytes(self, packet)) +
+                      (is_pause ? self->pfc->flight : self->flight);
+    /* A queue may form behind this packet, which the next outage would clear. */
+    if (!is_pause)
+        outage->outage_edge->purpose = TIMER_WORK;
+    if (!spell_touches(&outage->outages, now, arrival))
+        return false;
+    if (is_pause)
+        packet_free(self->pool, packet);
+    else
+        port_drop_outgoing(self, packet, DROP_LINK_DOWN);
+    return true;
+}
+
 bool port_loses(Port *self, Packet *packet, SimTime now)
 {
     for (CableLoss *loss = self->losses; loss; loss = loss->next) {
-        if (now >= loss->from && now < loss->until && is_exposed(packet, loss->scope) &&
-            random_fraction(&loss->random) < loss->probability) {
+        if (loss->outage_edge) {
+            if (is_cut_off(self, loss, packet, now))
+                return true;
+        } else if (now >= loss->from && now < loss->until && is_exposed(packet, loss->scope) &&
+                   random_fraction(&loss->random) < loss->probability) {
             port_drop_outgoing(self, packet, DROP_CABLE);
             return true;
         }

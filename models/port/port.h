@@ -8,6 +8,7 @@
 
 #include "models/port/packet.h"
 #include "models/port/port_settings.h"
+#include "models/port/spell.h"
 #include "sim/base/random.h"
 #include "sim/engine/partition.h"
 
@@ -66,7 +67,13 @@ typedef enum {
     PORT_PEER_CUTS_THROUGH = 2,
 } PortTraits;
 
-/* Random loss on the way out, during an interval. */
+/* Why a switch does not simply queue a packet for a port. */
+typedef enum {
+    PORT_DOWN = 1,
+    PORT_MAC_EXPIRED = 2,
+} PortClosure;
+
+/* Loss on the way out: at random, or of everything while the cable is down. */
 typedef struct CableLoss {
     struct CableLoss *next;
     SimTime from;
@@ -74,8 +81,18 @@ typedef struct CableLoss {
     double probability;
     LossScope scope;
     Random random;
+    Timer *outage_edge; /* NULL for random loss */
+    Spell outages;
 } CableLoss;
 
+/* What a port has dropped of the packets for one queue pair. */
+typedef struct {
+    int64_t count;
+    int64_t highest_psn;
+    DropCause latest_cause;
+} DropRecord;
+
+typedef struct LinkFaults LinkFaults;
 typedef struct Pfc Pfc;
 typedef struct Credits Credits;
 
@@ -84,6 +101,7 @@ typedef struct {
     int64_t rx_drops[PRIORITY_COUNT];
     int64_t tx_drops[PRIORITY_COUNT];
     int64_t ecn_marks;
+    GHashTable *drops_by_target; /* QueuePair to DropRecord; NULL until the first */
 } PortIncidents;
 
 struct Port {
@@ -111,7 +129,8 @@ struct Port {
     PrioritySet backlog; /* lanes with something to send */
     PrioritySet blocked; /* lanes that the peer holds back */
     bool control_due;
-    uint8_t traits; /* PortTraits */
+    uint8_t traits;  /* PortTraits */
+    uint8_t closure; /* PortClosure */
 
     Lane lanes[PRIORITY_COUNT];
 
@@ -120,11 +139,12 @@ struct Port {
     SharedBuffer *buffer;
     PacketPool *pool;
     const FlowControlOps *flow_control;
-    Pfc *pfc;          /* idle on InfiniBand */
-    Credits *credits;  /* NULL on Ethernet */
-    bool cuts_through; /* `inbound` then holds the times at which frames begin to arrive */
-    BitsPerSecond rate;
-    double ets_clock; /* of fair queueing, in bytes over shares */
+    Pfc *pfc;                /* idle on InfiniBand */
+    Credits *credits;        /* NULL on Ethernet */
+    bool cuts_through;       /* `inbound` then holds the times at which frames begin to arrive */
+    LinkFaults *link_faults; /* NULL if its cable never fails or slows */
+    BitsPerSecond rate;      /* when sound; `pace` follows a degraded cable */
+    double ets_clock;        /* of fair queueing, in bytes over shares */
     double ets_finish[PRIORITY_COUNT];
     PortIncidents incidents;
 };
@@ -152,6 +172,9 @@ SimTime port_connect(Port *self, Port *peer, BitsPerSecond rate, SimTime delay);
 /* For a packet that came in by this port, or was to leave by it. Both free the packet. */
 void port_drop_incoming(Port *self, Packet *packet, DropCause cause);
 void port_drop_outgoing(Port *self, Packet *packet, DropCause cause);
+
+/* NULL if the port has dropped no data or acknowledgement that was on its way to `target`. */
+const DropRecord *port_drops_for(const Port *self, const QueuePair *target);
 
 /* Whether the cable loses the packet, in which case it is dropped. */
 bool port_loses(Port *self, Packet *packet, SimTime now);
@@ -225,13 +248,23 @@ static inline void port_occupy(Port *self, const Packet *packet, SimTime now)
     self->busy_until = now + pace_time(self->pace, packet->frame_bytes + WIRE_GAP_BYTES);
 }
 
-/* Counts a packet as sent. Returns false if the cable loses it. */
-static inline bool port_emit(Port *self, Packet *packet, SimTime now)
+static inline void port_count_sent(Port *self, const Packet *packet)
 {
     self->lanes[packet->priority].tx_bytes += packet->frame_bytes;
     self->tx_packets++;
     self->tx_data_packets += packet->kind == PACKET_DATA;
-    return G_LIKELY(!self->losses) || !port_loses(self, packet, now);
+}
+
+/* Counts a packet as sent, unless the port is down. Returns false if the cable loses it. */
+static inline bool port_emit(Port *self, Packet *packet, SimTime now)
+{
+    if (G_LIKELY(!self->losses)) {
+        port_count_sent(self, packet);
+        return true;
+    }
+    if (!(self->closure & PORT_DOWN))
+        port_count_sent(self, packet);
+    return !port_loses(self, packet, now);
 }
 
 static inline void port_deliver(Port *peer, Packet *packet, SimTime arrival)

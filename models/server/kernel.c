@@ -176,6 +176,18 @@ static Pace pace_for(const StrandRun *self, bool crosses_links)
     return step_reduces(&self->step) ? kernel->reduce_pace : kernel->copy_pace;
 }
 
+static GpuLag lag_at(const Kernel *self, SimTime now)
+{
+    GpuLag worst = {.slowdown = 1};
+    for (const GpuLag *lag = self->spec.lags; lag; lag = lag->next) {
+        if (spell_covers(&lag->spell, now)) {
+            worst.delay = MAX(worst.delay, lag->delay);
+            worst.slowdown = MAX(worst.slowdown, lag->slowdown);
+        }
+    }
+    return worst;
+}
+
 static void move_burst(void *owner, SimTime now)
 {
     StrandRun *self = owner;
@@ -184,6 +196,8 @@ static void move_burst(void *owner, SimTime now)
     SimTime sent = book_links(self->kernel, self->sinks, self->step.sinks, bytes, now);
     SimTime done = MAX(fetched, sent);
     SimTime work = pace_time(pace_for(self, done >= 0), bytes);
+    if (G_UNLIKELY(self->kernel->spec.lags))
+        work = (SimTime)((double)work * lag_at(self->kernel, now).slowdown);
     if (work > 0) {
         self->channel->free_at = MAX(self->channel->free_at, now) + work;
         done = MAX(done, self->channel->free_at);
@@ -206,6 +220,7 @@ static void launch_next(void *owner, SimTime now)
         return;
     }
     self->launched++;
+    SimTime called_at = now + lag_at(self, now).delay;
     /* The launch counts as a channel, so that a kernel with nothing to do still ends. */
     self->running_channels = 1;
     for (Channel *channel = self->channels;
@@ -215,10 +230,10 @@ static void launch_next(void *owner, SimTime now)
         channel->upcoming = channel->first;
         if (channel->first) {
             self->running_channels++;
-            begin_phase(channel, now, now + self->gpu->launch, now);
+            begin_phase(channel, called_at, called_at + self->gpu->launch, now);
         }
     }
-    end_channel(self, now + self->gpu->launch);
+    end_channel(self, called_at + self->gpu->launch);
 }
 
 Kernel *kernel_new(Arena *arena, const KernelSpec *spec)

@@ -4,6 +4,7 @@
  * moves the slice at the slower of its channel's rate and its share of the links on the way. */
 #pragma once
 
+#include "models/port/spell.h"
 #include "models/server/bus.h"
 #include "models/server/fifo.h"
 #include "models/server/proxy.h"
@@ -18,6 +19,14 @@ typedef struct {
     ReceiveProxy *proxy;    /* of a source on another server */
 } Endpoint;
 
+/* A time in which a GPU straggles. Where several overlap, the worst of each figure holds. */
+typedef struct GpuLag {
+    const struct GpuLag *next;
+    Spell spell;
+    SimTime delay; /* of each launch */
+    double slowdown;
+} GpuLag;
+
 typedef struct Kernel Kernel;
 
 /* Everything pointed to is borrowed. */
@@ -30,6 +39,7 @@ typedef struct {
     /* If set, it takes the place of `iterations`: it is asked after each, with the owner of
      * `on_finished`, whether to launch another. */
     bool (*repeats)(void *owner, SimTime now);
+    const GpuLag *lags;
 } KernelSpec;
 
 /* Lives in `arena`. */

@@ -2,9 +2,12 @@
 
 #include "models/switch/switch.h"
 
-/* How long a packet would wait at the port. A paused lane is worse than any queue. */
+/* How long a packet would wait at the port. A paused lane is worse than any queue, and a port
+ * that is down is worse still. */
 static SimTime wait_at(const Port *port, unsigned priority, SimTime now)
 {
+    if (G_UNLIKELY(port->closure))
+        return TIME_NEVER;
     Bytes queued = 0;
     for (unsigned lanes = port->backlog; lanes; lanes &= lanes - 1)
         queued += port->lanes[__builtin_ctz(lanes)].queued_bytes;
@@ -128,4 +131,13 @@ void path_choice_attach(Switch *device, const SwitchRoutes *routes, const PathCh
         return;
     const PathChoiceOps *ops = device->path_choice = &PATH_CHOICES[spec->routing];
     device->path_state = ops->start ? ops->start(device, routes, spec) : NULL;
+}
+
+void path_choice_follow(Switch *device, const SwitchRoutes *routes, void **kept)
+{
+    if (device->path_choice != &PATH_CHOICES[ROUTING_SPRAY])
+        return;
+    if (!*kept)
+        *kept = start_spray(device, routes, NULL);
+    device->path_state = *kept;
 }

@@ -32,3 +32,6 @@ typedef struct {
 
 /* Replaces ECMP, with which a switch starts. */
 void path_choice_attach(Switch *device, const SwitchRoutes *routes, const PathChoiceSpec *spec);
+
+/* After switch_use_routes(). State that depends on the table is made once, and left in `kept`. */
+void path_choice_follow(Switch *device, const SwitchRoutes *routes, void **kept);

@@ -3,12 +3,13 @@
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
 
+/* NULL if there is no route. */
 static SwitchPort *choose_egress(Switch *self, const Packet *packet, SimTime now)
 {
     const PacketHeader *header = &packet->header;
     NextHops hops = self->hops[self->choices[header->route_group]];
     if (hops.count == 0)
-        return &self->ports[header->last_port];
+        return G_UNLIKELY(next_hops_unreachable(hops)) ? NULL : &self->ports[header->last_port];
     uint32_t member = G_UNLIKELY(self->path_choice) && hops.count > 1
                           ? self->path_choice->choose(self, hops, packet, now)
                           : ecmp_member(header->flow_hash, self->salt, hops.count);
@@ -35,19 +36,19 @@ static inline void mark_at(MarkingPoint point, Switch *self, SwitchPort *egress,
         consider_marking(self, egress, packet, queued);
 }
 
-static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet, SimTime now)
+static inline bool is_too_long_for_lossy(const Switch *self, const Port *ingress,
+                                         const SwitchPort *egress, const Packet *packet)
+{
+    return !buffer_is_lossless(ingress, packet) &&
+           (double)egress->port.lanes[packet->priority].queued_bytes >
+               egress->settings->lossy_alpha * (double)buffer_free_bytes(&self->buffer);
+}
+
+G_ALWAYS_INLINE static inline void join_queue(Switch *self, const Port *ingress, SwitchPort *egress,
+                                              Packet *packet, SimTime now)
 {
     unsigned priority = packet->priority;
     Lane *lane = &egress->port.lanes[priority];
-    if (!buffer_is_lossless(ingress, packet) &&
-        (double)lane->queued_bytes >
-            egress->settings->lossy_alpha * (double)buffer_free_bytes(&self->buffer)) {
-        port_drop_outgoing(&egress->port, packet, DROP_BUFFER);
-        return;
-    }
-    if (!buffer_admit(&self->buffer, ingress, packet, now))
-        return;
-    mark_at(MARK_ON_ARRIVAL, self, egress, packet);
     packet->ingress = ingress->index;
     if (G_LIKELY(egress->settings->service_order == SERVICE_FIFO)) {
         packet_queue_push(&lane->queue, packet);
@@ -61,11 +62,68 @@ static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *pac
     port_add_backlog(&egress->port, priority, now);
 }
 
+static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet, SimTime now)
+{
+    if (is_too_long_for_lossy(self, ingress, egress, packet)) {
+        port_drop_outgoing(&egress->port, packet, DROP_BUFFER);
+        return;
+    }
+    if (!buffer_admit(&self->buffer, ingress, packet, now))
+        return;
+    mark_at(MARK_ON_ARRIVAL, self, egress, packet);
+    join_queue(self, ingress, egress, packet, now);
+}
+
+static void release_flooded(Switch *self, Packet *packet, SimTime now)
+{
+    if (--packet->copies_left > 0)
+        return;
+    buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+    port_drop_outgoing(&self->ports[packet->header.last_port].port, packet, DROP_FLOOD);
+}
+
+/* The packet is stored once, and keeps its buffer until the last copy has headed its queue. */
+static void flood(Switch *self, Port *ingress, Packet *packet, SimTime now)
+{
+    if (!buffer_admit(&self->buffer, ingress, packet, now))
+        return;
+    packet->ingress = ingress->index;
+    packet->copies_left = 1;
+    for (SwitchPort *egress = self->ports; egress < self->ports + self->port_count; egress++) {
+        if (&egress->port == ingress || egress->port.closure ||
+            is_too_long_for_lossy(self, ingress, egress, packet))
+            continue;
+        Packet *copy = packet_new(self->pool);
+        *copy = *packet;
+        copy->kind = PACKET_COPY;
+        copy->flags = 0;
+        copy->original = packet;
+        packet->copies_left++;
+        join_queue(self, ingress, egress, copy, now);
+    }
+    release_flooded(self, packet, now);
+}
+
+G_GNUC_NO_INLINE static void turn_away(Switch *self, Port *ingress, SwitchPort *egress,
+                                       Packet *packet, SimTime now)
+{
+    if (!egress)
+        port_drop_incoming(ingress, packet, DROP_NO_ROUTE);
+    else if (!(egress->port.closure & PORT_MAC_EXPIRED))
+        port_drop_outgoing(&egress->port, packet, DROP_LINK_DOWN);
+    else if (self->floods_lossless || !buffer_is_lossless(ingress, packet))
+        flood(self, ingress, packet, now);
+    else
+        port_drop_outgoing(&egress->port, packet, DROP_FLOOD);
+}
+
 G_ALWAYS_INLINE static inline void forward(Switch *self, Port *ingress, SwitchPort *egress,
                                            Packet *packet, SimTime now)
 {
     if (G_UNLIKELY(packet->frame_bytes > ingress->largest_frame))
         port_drop_incoming(ingress, packet, DROP_MTU);
+    else if (G_UNLIKELY(!egress || egress->port.closure))
+        turn_away(self, ingress, egress, packet, now);
     else if (G_UNLIKELY(packet->frame_bytes > egress->port.largest_frame))
         port_drop_outgoing(&egress->port, packet, DROP_MTU);
     else if (G_UNLIKELY(--packet->header.ttl == 0))
@@ -98,7 +156,8 @@ static void on_head_arrival(void *owner, SimTime now)
         port_classify(ingress, packet);
         egress = choose_egress(self, packet, now);
         Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
-        if (to_come > 0 && egress->port.rate > ingress->rate) {
+        if (to_come > 0 && egress &&
+            egress->port.pace.scaled_ps_per_byte < ingress->pace.scaled_ps_per_byte) {
             input->storing_for = egress;
             slot_set(ingress->partition, ingress->arrival_slot,
                      now + pace_time(ingress->pace, to_come));
@@ -120,8 +179,21 @@ G_ALWAYS_INLINE static inline Packet *dequeue(Switch *self, SwitchPort *egress, 
     if (lane->queued_bytes == 0)
         egress->port.backlog &= (PrioritySet)~priority_bit(priority);
     mark_at(MARK_ON_DEPARTURE, self, egress, packet);
-    buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+    if (G_UNLIKELY(packet->kind == PACKET_COPY))
+        release_flooded(self, packet->original, now);
+    else
+        buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
     return packet;
+}
+
+/* A host is sent the copy, and ignores it. A routed port discards it. */
+static void spend_copy(SwitchPort *egress, Packet *copy, SimTime now)
+{
+    if (egress->faces_nic) {
+        port_occupy(&egress->port, copy, now);
+        port_count_sent(&egress->port, copy);
+    }
+    packet_free(egress->port.pool, copy);
 }
 
 static void on_transmit(void *owner, SimTime now)
@@ -134,7 +206,10 @@ static void on_transmit(void *owner, SimTime now)
         Packet *packet = dequeue(port->device, egress, priority, now);
         if (lanes_contend(ready))
             port_charge_lane(port, priority, packet);
-        port_send(port, packet, now);
+        if (G_UNLIKELY(packet->kind == PACKET_COPY))
+            spend_copy(egress, packet, now);
+        else
+            port_send(port, packet, now);
     }
     port_end_transmit(port, now);
 }
@@ -142,15 +217,20 @@ static void on_transmit(void *owner, SimTime now)
 void switch_init(Switch *self, const SwitchSpec *spec)
 {
     *self = (Switch){.ports = arena_array(spec->pool->arena, SwitchPort, spec->port_count),
-                     .choices = spec->routes->choices,
-                     .hops = (const void *)spec->routes->hops->data,
-                     .hop_ports = (const void *)spec->routes->ports->data,
                      .buffer = {.pool = spec->pool_bytes, .cell = (uint32_t)spec->cell},
                      .random = spec->random,
                      .port_count = spec->port_count,
                      .partition = spec->partition,
                      .pool = spec->pool};
     self->salt = random_next(&self->random);
+    switch_use_routes(self, spec->routes);
+}
+
+void switch_use_routes(Switch *self, const SwitchRoutes *routes)
+{
+    self->choices = routes->choices;
+    self->hops = (const void *)routes->hops->data;
+    self->hop_ports = (const void *)routes->ports->data;
 }
 
 Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *settings, Bytes headroom)
@@ -177,7 +257,11 @@ const Packet *switch_lane_head(const SwitchPort *egress, unsigned priority)
 
 void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, SimTime now)
 {
-    port_drop_outgoing(&egress->port, dequeue(egress->port.device, egress, priority, now), cause);
+    Packet *packet = dequeue(egress->port.device, egress, priority, now);
+    if (packet->kind == PACKET_COPY)
+        packet_free(egress->port.pool, packet);
+    else
+        port_drop_outgoing(&egress->port, packet, cause);
 }
 
 bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress)

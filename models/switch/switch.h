@@ -15,6 +15,7 @@ typedef struct SwitchPort {
     InputRota *rotas[PRIORITY_COUNT]; /* made on first use, for round-robin service */
     struct SwitchPort *storing_for;   /* the egress of a packet that could not cut through */
     InfinibandEgress *infiniband;
+    bool faces_nic;
 } SwitchPort;
 
 struct Switch {
@@ -30,6 +31,7 @@ struct Switch {
     Partition *partition;
     PacketPool *pool;
     void *path_state;
+    bool floods_lossless;
 };
 
 /* Everything pointed to is borrowed. */
@@ -44,6 +46,9 @@ typedef struct {
 } SwitchSpec;
 
 void switch_init(Switch *self, const SwitchSpec *spec);
+
+/* Borrows the table. Packets that are already queued stay where they are. */
+void switch_use_routes(Switch *self, const SwitchRoutes *routes);
 
 /* Once for each port. `settings` is borrowed. */
 Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *settings,

@@ -72,7 +72,10 @@ static bool find_nic(const Topology *topology, const Value *name, DeviceId *nic,
 static bool plan_flow(Scenario *scenario, JobPlan *job, const FlowSettings *settings,
                       GError **error)
 {
-    FlowPlan flow = {.size = settings->size, .start = settings->start, .dscp = settings->dscp};
+    FlowPlan flow = {.size = settings->size,
+                     .start = settings->start,
+                     .dscp = settings->dscp,
+                     .rate = MAX(settings->rate, 0)};
     if (!find_nic(scenario->topology, settings->from, &flow.from, error) ||
         !find_nic(scenario->topology, settings->to, &flow.to, error))
         return false;

@@ -39,7 +39,8 @@ typedef struct {
     Address address; /* of `to`, along the flow's path if it has one */
     Bytes size;
     SimTime start;
-    int64_t dscp; /* SETTING_WORD for the NICs' own */
+    int64_t dscp;       /* SETTING_WORD for the NICs' own */
+    BitsPerSecond rate; /* 0 for no limit */
 } FlowPlan;
 
 /* One end of an edge of a tree that sums in the network: a NIC, or an engine in a switch. */
@@ -89,6 +90,11 @@ typedef struct {
 } FaultPlan;
 
 typedef struct {
+    const FaultSettings *settings;
+    const bool *gpus; /* by cluster-wide number: whether it is struck */
+} StragglerPlan;
+
+typedef struct {
     Arena *arena;            /* owns everything here, though trees also point into the study's */
     const char *design;      /* NULL if the study has none */
     const Value *parameters; /* the swept keys and their values */
@@ -100,8 +106,9 @@ typedef struct {
     Topology *topology;
     Routes *routes;
     DevicePlan *devices;
-    JobPlan *jobs;  /* as many as settings.jobs */
-    GArray *faults; /* FaultPlan */
+    JobPlan *jobs;      /* as many as settings.jobs */
+    GArray *faults;     /* FaultPlan */
+    GArray *stragglers; /* StragglerPlan */
     GPtrArray *findings;
 } Scenario;
 
@@ -118,3 +125,9 @@ Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b);
 
 const PortSettings *scenario_port_settings(const Scenario *self, DeviceId device, uint32_t port);
 const PfcSettings *scenario_pfc_settings(const Scenario *self, DeviceId device, uint32_t port);
+
+static inline bool straggler_strikes(const StragglerPlan *self, const Scenario *scenario,
+                                     RankPlace place)
+{
+    return self->gpus[place.server * scenario->server->gpu_count + place.gpu];
+}

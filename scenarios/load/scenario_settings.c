@@ -23,6 +23,9 @@ static const Setting FLOW_ROWS[] = {
      .max = 63, .word = "auto", ON_ETHERNET},
     {SETTING(FlowSettings, path, SETTING_FREE_FORM, NULL,
              "Every switch that the data crosses, in order. Acknowledgements are routed as usual")},
+    {SETTING(FlowSettings, rate, SETTING_LINK_RATE, "line",
+             "The most that the NIC sends of it, headers included"),
+     .min = 1e6, .max = 1e13, .word = "line"},
     {0},
 };
 static const SettingTable FLOW_SETTINGS = {FLOW_ROWS, sizeof(FlowSettings), NULL};

@@ -18,6 +18,7 @@ typedef struct {
     SimTime start;
     int64_t dscp;
     const Value *path;
+    BitsPerSecond rate;
 } FlowSettings;
 
 typedef enum {

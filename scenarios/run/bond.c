@@ -74,11 +74,16 @@ static DeviceId switch_choice(const Scenario *scenario, DeviceId nic, DeviceId s
     return choose(scenario, nic, (PortSet){{source}, 1}, random_mix(salt ^ five_tuple));
 }
 
+bool bond_has_choice(const Scenario *scenario, const ConnectionSpec *spec)
+{
+    bool has_path = spec->address.group != scenario->routes->addresses[spec->to].group;
+    return scenario->topology->ports_per_nic > 1 && !has_path;
+}
+
 BondPorts bond_choose_ports(Fabric *fabric, const ConnectionSpec *spec, uint64_t five_tuple)
 {
     const Scenario *scenario = fabric->scenario;
-    bool has_path = spec->address.group != scenario->routes->addresses[spec->to].group;
-    if (scenario->topology->ports_per_nic == 1 || has_path)
+    if (!bond_has_choice(scenario, spec))
         return (BondPorts){spec->from, spec->to, spec->from};
     DeviceId sending = choose(scenario, spec->from, active_ports(scenario, spec->to),
                               sender_hash(fabric, spec->from, spec->to, five_tuple));

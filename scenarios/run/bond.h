@@ -10,5 +10,8 @@ typedef struct {
     DeviceId returning; /* where they come in, chosen by the sender's switch */
 } BondPorts;
 
+/* False without a bond, and for a flow with a path, which keeps to the first ports. */
+bool bond_has_choice(const Scenario *scenario, const ConnectionSpec *spec);
+
 /* Without a bond, these are the connection's own NICs. */
 BondPorts bond_choose_ports(Fabric *fabric, const ConnectionSpec *spec, uint64_t five_tuple);

@@ -7,19 +7,36 @@ typedef struct {
     Kernel **kernels; /* by group, then rank */
 } CollectiveJob;
 
+static const GpuLag *lags_of(Fabric *fabric, RankPlace place)
+{
+    const GArray *stragglers = fabric->scenario->stragglers;
+    const GpuLag *lags = NULL;
+    for (guint i = 0; i < stragglers->len; i++) {
+        const StragglerPlan *plan = &g_array_index(stragglers, StragglerPlan, i);
+        if (!straggler_strikes(plan, fabric->scenario, place))
+            continue;
+        GpuLag *lag = arena_array(fabric->arena, GpuLag, 1);
+        *lag = (GpuLag){lags, fault_spell(plan->settings), plan->settings->delay,
+                        plan->settings->slowdown};
+        lags = lag;
+    }
+    return lags;
+}
+
 static Kernel *start_rank(const JobGroup *group, Fabric *fabric, Rank rank,
                           const Connections *connections, const ConnectionEnds *ends)
 {
     const Schedule *schedule = &group->plan->schedule;
     const JobSettings *settings = group->plan->settings;
     Partition *partition = fabric->servers[schedule->communicator->places[rank].server];
-    Kernel *kernel =
-        kernel_new(fabric->arena, &(KernelSpec){partition,
-                                                schedule,
-                                                settings->iterations,
-                                                settings->start,
-                                                {job_part_complete, &group->parts[rank]},
-                                                settings->background ? job_part_repeats : NULL});
+    Kernel *kernel = kernel_new(
+        fabric->arena, &(KernelSpec){partition,
+                                     schedule,
+                                     settings->iterations,
+                                     settings->start,
+                                     {job_part_complete, &group->parts[rank]},
+                                     settings->background ? job_part_repeats : NULL,
+                                     lags_of(fabric, schedule->communicator->places[rank])});
     const GArray *strands = connections->strands[rank];
     for (guint s = 0; s < strands->len; s++) {
         const Strand *strand = &g_array_index(strands, Strand, s);

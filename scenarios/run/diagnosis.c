@@ -4,7 +4,7 @@
 
 #include "scenarios/load/decode.h"
 
-/* Loss on a cable is left out: the scenario asked for it. */
+/* A cause with no kind gets no finding here: the scenario asked for it, or it has its own. */
 static const struct {
     DropCause cause;
     const char *kind;
@@ -18,7 +18,20 @@ static const struct {
      "traffic_class, trust and dscp_to_priority put the traffic in a lossless one"},
     {DROP_MTU, "mtu-mismatch",
      "they were longer than the port's mtu. Raise it, or lower fabric.path_mtu"},
-    {DROP_TTL, "routing-loop", "their TTL ran out. Check topology.routes for a loop"},
+    {DROP_TTL, "routing-loop",
+     "their TTL ran out. Check topology.routes for a loop, and that nic.ttl exceeds the switches "
+     "on the path"},
+    {DROP_LINK_DOWN, "link-down",
+     "the cable was down. Traffic avoids it only after fabric.convergence, and a NIC needs a bond "
+     "to have another way"},
+    {DROP_NO_ROUTE, "link-down",
+     "failed cables left no route to their destination. Add cables, or allow fabric.detours"},
+    {DROP_FLOOD, "link-down",
+     "they were for a dead host that has an ARP entry but no MAC entry. Flooded lossless packets "
+     "can deadlock the fabric, unless fabric.flood_lossless is off"},
+    {DROP_CABLE, NULL, "a packet-loss fault lost them on the cable"},
+    {DROP_WATCHDOG, NULL, "the PFC watchdog found the queue stuck"},
+    {DROP_STORM_GUARD, NULL, "the NIC had stalled, and its storm guard had stopped its pauses"},
     {DROP_HOQ_LIFETIME, "hoq-lifetime",
      "they headed a queue for longer than switch.hoq_lifetime. Look for a receiver that has "
      "stopped, a starved lane, or routes that form a credit loop"},
@@ -26,6 +39,19 @@ static const struct {
      "the sender's P_Key did not match. Give both NICs a pkey of the same partition, and at least "
      "one of them full membership (0x8000)"},
 };
+
+static const char *reason_for(const Fabric *fabric, DropCause cause)
+{
+    FabricType type = fabric->scenario->settings.fabric.type;
+    if (cause == DROP_BUFFER && (type == FABRIC_TCP || type == FABRIC_IWARP))
+        return "a queue ran out of buffer, which is how TCP finds its rate. For fewer losses, use "
+               "a "
+               "larger buffer, earlier ECN marks or fewer senders at once";
+    for (size_t row = 0; row < G_N_ELEMENTS(DROP_FINDINGS); row++)
+        if (DROP_FINDINGS[row].cause == cause)
+            return DROP_FINDINGS[row].reason;
+    g_assert_not_reached();
+}
 
 static void explain_drops(const Fabric *fabric, size_t row, GPtrArray *findings)
 {
@@ -37,7 +63,7 @@ static void explain_drops(const Fabric *fabric, size_t row, GPtrArray *findings)
         if (!worst.port || at.port->incidents.drops[cause] > worst.port->incidents.drops[cause])
             worst = at;
     }
-    if (total == 0)
+    if (total == 0 || !DROP_FINDINGS[row].kind)
         return;
     const Topology *topology = fabric->scenario->topology;
     const Device *device = &topology->devices[worst.device];
@@ -45,38 +71,127 @@ static void explain_drops(const Fabric *fabric, size_t row, GPtrArray *findings)
     Finding *finding = findings_add(
         findings, DROP_FINDINGS[row].kind, SEVERITY_WARNING,
         "%" PRId64 " packets were dropped, %" PRId64 " of them at port %s:%s, because %s", total,
-        worst.port->incidents.drops[cause], device->name, peer, DROP_FINDINGS[row].reason);
+        worst.port->incidents.drops[cause], device->name, peer, reason_for(fabric, cause));
     finding_add_device(finding, device->name);
     finding_add_device(finding, peer);
 }
 
-static void explain_failures(const Fabric *fabric, GPtrArray *findings)
+typedef struct {
+    PortCursor at;
+    const DropRecord *record;
+    bool of_acknowledgements;
+} Culprit;
+
+/* The port that dropped the most, among those that dropped something never made up for. */
+static Culprit find_culprit(const Fabric *fabric, const QueuePair *failed)
+{
+    Culprit worst = {0};
+    int64_t awaited = queue_pair_unacknowledged_psn(failed);
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);) {
+        for (int returning = 0; returning <= 1; returning++) {
+            const DropRecord *record =
+                port_drops_for(at.port, returning ? failed : queue_pair_peer(failed));
+            /* An acknowledgement names the packet after the last that it covers. */
+            if (record && record->highest_psn >= awaited + returning &&
+                (!worst.record || record->count > worst.record->count))
+                worst = (Culprit){at, record, returning};
+        }
+    }
+    return worst;
+}
+
+static const char *name_of_end(const Fabric *fabric, const QueuePair *end)
 {
     const Topology *topology = fabric->scenario->topology;
-    const Nic *first = NULL;
-    int64_t total = 0;
-    for (const Nic *nic = fabric->nics; nic < fabric->nics + topology->nic_count; nic++) {
-        total += nic->counters.req_transport_retries_exceeded;
-        if (nic->first_failed && (!first || queue_pair_failed_at(nic->first_failed) <
-                                                queue_pair_failed_at(first->first_failed)))
-            first = nic;
-    }
-    if (!first)
-        return;
-    const char *from = topology_name(topology, (DeviceId)(first - fabric->nics));
-    const char *to = topology_name(
-        topology, (DeviceId)(queue_pair_remote_nic(first->first_failed) - fabric->nics));
+    const Nic *nic = queue_pair_remote_nic(queue_pair_peer(end));
+    for (DeviceId id = 0; id < topology->nic_count; id++)
+        if (nic == &fabric->nics[id])
+            return topology_name(topology, id);
+    return "a switch's aggregation engine";
+}
+
+static void describe_status(GString *text, const QueuePair *failed)
+{
+    if (queue_pair_is_tcp(failed))
+        g_string_append(text, "a TCP timeout (ETIMEDOUT). ");
+    else
+        g_string_append_printf(text,
+                               "status 12 (IBV_WC_RETRY_EXC_ERR); later requests, of which %" PRId64
+                               " were posted, are flushed with status 5 (IBV_WC_WR_FLUSH_ERR). ",
+                               queue_pair_flushed_requests(failed));
+}
+
+static void explain_failure(const Fabric *fabric, const char *job, const QueuePair *failed,
+                            int64_t total, GPtrArray *findings)
+{
+    const Topology *topology = fabric->scenario->topology;
+    const char *from = name_of_end(fabric, failed);
+    const char *to = name_of_end(fabric, queue_pair_peer(failed));
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (job)
+        g_string_printf(text, "in job '%s', ", job);
+    g_string_append_printf(
+        text, "%s got no acknowledgement from %s in %" PRId64 " tries, and failed with ", from, to,
+        queue_pair_retry_count(failed) + 1);
+    describe_status(text, failed);
+    Culprit culprit = find_culprit(fabric, failed);
+    const Device *hop = &topology->devices[culprit.at.device];
+    if (culprit.record)
+        g_string_append_printf(
+            text, "Port %s:%s dropped %" PRId64 " of its %s, because %s", hop->name,
+            topology_name(topology, hop->ports[culprit.at.index].peer), culprit.record->count,
+            culprit.of_acknowledgements ? "acknowledgements" : "packets",
+            reason_for(fabric, culprit.record->latest_cause));
+    else
+        g_string_append(text, "No hop dropped what it waited for: that was held up on the way for "
+                              "longer than the timeout allows");
     Finding *finding =
         findings_add(findings, "retry-exceeded", SEVERITY_ERROR,
-                     "%s got no acknowledgement from %s in %" PRId64
-                     " tries, and failed with %s. Queue pairs that failed in all: %" PRId64,
-                     from, to, queue_pair_retry_count(first->first_failed) + 1,
-                     queue_pair_is_tcp(first->first_failed) ? "a TCP timeout (ETIMEDOUT)"
-                                                            : "status 12 (IBV_WC_RETRY_EXC_ERR)",
-                     total);
-    finding->at_us = time_in_us(queue_pair_failed_at(first->first_failed));
+                     "%s. Queue pairs that failed in all: %" PRId64, text->str, total);
+    finding->at_us = time_in_us(queue_pair_failed_at(failed));
     finding_add_device(finding, from);
     finding_add_device(finding, to);
+    if (culprit.record)
+        finding_add_device(finding, hop->name);
+}
+
+static const QueuePair *earlier_failure(const QueuePair *first, const QueuePair *other)
+{
+    return other && queue_pair_failed_at(other) < (first ? queue_pair_failed_at(first) : TIME_NEVER)
+               ? other
+               : first;
+}
+
+void diagnose_job(const Fabric *fabric, const char *job, const GPtrArray *receivers,
+                  GPtrArray *findings)
+{
+    const QueuePair *first = NULL;
+    int64_t total = 0;
+    for (guint i = 0; i < receivers->len; i++) {
+        const QueuePair *ends[] = {queue_pair_peer(receivers->pdata[i]), receivers->pdata[i]};
+        for (int end = 0; end < 2; end++) {
+            total += queue_pair_failed_at(ends[end]) != TIME_NEVER;
+            first = earlier_failure(first, ends[end]);
+        }
+    }
+    if (first)
+        explain_failure(fabric, job, first, total, findings);
+}
+
+/* For connections that no job lists, such as those to aggregation engines. */
+static void explain_other_failures(const Fabric *fabric, GPtrArray *findings)
+{
+    for (guint i = 0; i < findings->len; i++)
+        if (g_str_equal(((const Finding *)findings->pdata[i])->kind, "retry-exceeded"))
+            return;
+    const QueuePair *first = NULL;
+    int64_t total = 0;
+    for (DeviceId id = 0; id < fabric->scenario->topology->nic_count; id++) {
+        total += fabric->nics[id].counters.req_transport_retries_exceeded;
+        first = earlier_failure(first, fabric->nics[id].first_failed);
+    }
+    if (first)
+        explain_failure(fabric, NULL, first, total, findings);
 }
 
 static void report_unused_faults(const Scenario *scenario, SimTime ended_at, GPtrArray *findings)
@@ -92,7 +207,7 @@ static void report_unused_faults(const Scenario *scenario, SimTime ended_at, GPt
 
 void diagnose(const Fabric *fabric, SimTime ended_at, GPtrArray *findings)
 {
-    explain_failures(fabric, findings);
+    explain_other_failures(fabric, findings);
     for (size_t row = 0; row < G_N_ELEMENTS(DROP_FINDINGS); row++)
         explain_drops(fabric, row, findings);
     report_unused_faults(fabric->scenario, ended_at, findings);

@@ -4,3 +4,7 @@
 #include "scenarios/run/fabric.h"
 
 void diagnose(const Fabric *fabric, SimTime ended_at, GPtrArray *findings);
+
+/* Explains the first failure, if any, of the connections that end at `receivers`. */
+void diagnose_job(const Fabric *fabric, const char *job, const GPtrArray *receivers,
+                  GPtrArray *findings);

@@ -3,8 +3,10 @@
 #include "models/faults/faults.h"
 #include "models/port/pfc.h"
 #include "scenarios/run/bond.h"
+#include "scenarios/run/failover.h"
 #include "scenarios/run/infiniband.h"
 #include "scenarios/run/path_wiring.h"
+#include "scenarios/run/rerouting.h"
 #include "scenarios/run/sharp.h"
 #include "scenarios/run/tcp_wiring.h"
 
@@ -78,8 +80,12 @@ static void build_switch(Fabric *self, DeviceId id)
                     &self->pool, routes_at(self->scenario->routes, id), port_count + engines,
                     plan->pool, plan->whole_switch->cell,
                     stream_of(self, topology_name(topology, id))});
-    for (uint32_t port = 0; port < port_count; port++)
+    device->floods_lossless = self->scenario->settings.fabric.flood_lossless;
+    for (uint32_t port = 0; port < port_count; port++) {
         switch_init_port(device, port, plan->ports[port].settings, plan->ports[port].headroom);
+        device->ports[port].faces_nic =
+            topology_is_nic(topology, topology->devices[id].ports[port].peer);
+    }
 }
 
 static void connect_cables(Fabric *self)
@@ -103,7 +109,7 @@ static void apply_faults(Fabric *self)
             "%s:%u fault %td", topology_name(scenario->topology, plan->device), plan->port,
             plan->settings - (const FaultSettings *)scenario->settings.faults.items);
         fault_apply(plan->settings, fabric_port(self, plan->device, plan->port),
-                    stream_of(self, stream));
+                    !topology_is_nic(scenario->topology, plan->device), stream_of(self, stream));
     }
 }
 
@@ -125,6 +131,7 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
         infiniband_attach(self);
     sharp_build_engines(self);
     apply_faults(self);
+    rerouting_start(self);
     return self;
 }
 
@@ -183,4 +190,6 @@ void fabric_connect(Fabric *self, const ConnectionSpec *spec, QueuePair *made[2]
                     server_nic_part(scenario->server, spec->to % nics), spec->to_memory);
     Bytes payload = wire_transport(self, &by_port, ends);
     queue_pairs_connect(ends, payload, (uint32_t)random_mix(five_tuple), made);
+    if (bond_has_choice(scenario, spec))
+        failover_watch(self, ports, made);
 }

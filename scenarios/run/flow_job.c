@@ -116,6 +116,8 @@ Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
                                          memory_beside(fabric, spec->to), spec->address,
                                          spec->dscp},
                        flow->ends);
+        if (spec->rate > 0)
+            queue_pair_limit_rate(flow->ends[0], spec->rate);
         flow->part = &self->job.parts[i];
         flow->part->began_at = spec->start;
         if (job_is_background(&self->job))

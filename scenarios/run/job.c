@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "scenarios/run/diagnosis.h"
+
 void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
               uint32_t part_count)
 {
@@ -127,4 +129,6 @@ void job_report(const Job *self, Outcome otherwise, RunResult *result)
         figures->time_us = time_in_us(job_ended_at(self) - settings->start);
     figures->outcome = OUTCOME_NAMES[outcome];
     self->ops->report(self, figures, result);
+    if (self->has_failed)
+        diagnose_job(self->fabric, settings->source.name, self->receivers, result->findings);
 }
