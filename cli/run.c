@@ -125,18 +125,15 @@ static int judge(const Campaign *self, FILE *remarks)
 static char *announce(const Study *study, FILE *stream)
 {
     g_autoptr(Scenario) first = study_scenario(study, 0);
+    /* With no failures to try, the check cannot be refused. */
+    g_autoptr(GPtrArray) advice =
+        check_study(study, &(CheckOptions){.quick = true, .first = first}, NULL);
+    advice_print(stderr, advice, (AdviceStyle){SEVERITY_WARNING, MOST_WARNINGS});
     char *topology = scenario_summarize(first);
     terminal_print(stream, "%s: %zu run%s\nTopology: %s\n", study->name, study->run_count,
                    study->run_count == 1 ? "" : "s", topology);
     (void)fflush(stream);
     return topology;
-}
-
-/* With no failures to try, the check cannot be refused. */
-static void warn_of_design(const Study *study)
-{
-    g_autoptr(GPtrArray) advice = check_study(study, &(CheckOptions){.quick = true}, NULL);
-    advice_print(stderr, advice, (AdviceStyle){SEVERITY_WARNING, MOST_WARNINGS});
 }
 
 static bool check_baseline(const Study *study, const char *baseline, GError **error)
@@ -181,7 +178,6 @@ static int execute(const Options *options, GError **error)
         terminal_print(stderr, "warning: --threads is ignored, since a run uses one thread; -j "
                                "spreads the runs of a study over the cores\n");
 
-    warn_of_design(study);
     FILE *remarks = results_remark_stream(options);
     g_autofree char *topology = announce(study, remarks);
     debug_log_print(study, remarks);

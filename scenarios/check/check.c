@@ -75,7 +75,9 @@ static GPtrArray *check_design(const Design *design, const CheckOptions *options
     g_autoptr(GHashTable) fabrics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Tally tally = {advice, by_cause};
     for (size_t point = 0; point < design_point_count(design); point++) {
-        g_autoptr(Scenario) scenario = design_scenario(design, point, error);
+        const Scenario *given = point == 0 ? options->first : NULL;
+        g_autoptr(Scenario) built = given ? NULL : design_scenario(design, point, error);
+        const Scenario *scenario = given ? given : built;
         if (!scenario)
             return NULL;
         char *fabric = fabric_parameters(scenario);
@@ -104,7 +106,9 @@ GPtrArray *check_study(const Study *study, const CheckOptions *options, GError *
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(advice_free);
     for (guint i = 0; i < study->designs->len; i++) {
-        GPtrArray *found = check_design(study->designs->pdata[i], options, error);
+        CheckOptions wanted = *options;
+        wanted.first = i == 0 ? options->first : NULL;
+        GPtrArray *found = check_design(study->designs->pdata[i], &wanted, error);
         if (!found)
             return NULL;
         g_ptr_array_extend_and_steal(all, found);

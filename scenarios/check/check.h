@@ -9,6 +9,7 @@ typedef struct {
     /* For use before a run: takes the built topologies to be free of cycles, and one run of a sweep
      * over sizes and seeds to stand for all. */
     bool quick;
+    const Scenario *first; /* the study's first run, if the caller has it at hand; or NULL */
 } CheckOptions;
 
 /* Arrays that own their Advice, with the gravest first in each design. NULL if the failures to try

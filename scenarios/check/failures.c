@@ -66,29 +66,31 @@ static bool exits_contain(Exits all, Exits some)
     return found == some.count;
 }
 
-static bool gets_packets(const Routes *routes, DeviceId at, uint32_t group)
+static bool is_widened(const Routes *intact, const Routes *repaired, DeviceId at, uint32_t group)
 {
-    const Device *device = &routes->topology->devices[at];
-    for (const Attachment *link = device->ports; link < device->ports + device->port_count;
-         link++) {
-        uint16_t back = (uint16_t)link->peer_port;
-        if (topology_is_nic(routes->topology, link->peer) ||
-            exits_contain(exits_of(routes, link->peer, group), (Exits){&back, 1}))
-            return true;
-    }
-    return false;
+    return routes_at(intact, at)->choices[group] != routes_at(repaired, at)->choices[group] &&
+           !exits_contain(exits_of(intact, at, group), exits_of(repaired, at, group));
 }
 
-bool routes_open_new_ways(const Routes *intact, const Routes *repaired)
+/* Most detours are those of switches that packets no longer go to. */
+bool routes_open_new_ways(const Survey *survey, const Routes *repaired)
 {
+    const Routes *intact = survey->scenario->routes;
     const Topology *topology = intact->topology;
+    g_autoptr(Arena) scratch = arena_new();
+    bool *widened = arena_array(scratch, bool, intact->group_count + 1);
     for (DeviceId at = topology->nic_count; at < topology->device_count; at++) {
-        const uint16_t *before = routes_at(intact, at)->choices;
-        const uint16_t *after = routes_at(repaired, at)->choices;
-        for (uint32_t group = 0; before != after && group < intact->group_count; group++)
-            if (before[group] != after[group] &&
-                !exits_contain(exits_of(intact, at, group), exits_of(repaired, at, group)) &&
-                gets_packets(repaired, at, group))
+        bool changed = routes_at(intact, at)->choices != routes_at(repaired, at)->choices;
+        for (uint32_t group = 0; changed && group < intact->group_count; group++)
+            widened[group] = widened[group] || is_widened(intact, repaired, at, group);
+    }
+    Walk *walk = walk_new(scratch, survey, repaired);
+    for (uint32_t group = 0; group < intact->group_count; group++) {
+        if (!widened[group])
+            continue;
+        walk_from_all(walk, group);
+        for (guint i = 0; i < walk->switches->len; i++)
+            if (is_widened(intact, repaired, g_array_index(walk->switches, DeviceId, i), group))
                 return true;
     }
     return false;

@@ -8,4 +8,4 @@
 GArray *cables_to_fail(const Survey *survey, const FailedCable *first, bool is_regular);
 
 /* Whether a packet may go where it could not before. If not, there is no new buffer dependency. */
-bool routes_open_new_ways(const Routes *intact, const Routes *repaired);
+bool routes_open_new_ways(const Survey *survey, const Routes *repaired);

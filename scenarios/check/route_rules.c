@@ -176,7 +176,7 @@ static bool check_moment(const Checker *self, SimTime now)
                                                  cables->len, scenario->settings.fabric.detours);
     g_autofree char *when =
         g_strdup_printf("Once the routes avoid the cables that are down at %g us", time_in_us(now));
-    return routes_open_new_ways(scenario->routes, routes) && check_certain(self, routes, when);
+    return routes_open_new_ways(self->survey, routes) && check_certain(self, routes, when);
 }
 
 static bool check_faults(const Checker *self)
@@ -198,7 +198,7 @@ static bool try_failure(const Checker *self, const FailedCable *cables, size_t c
     const Routes *routes = routes_after_failures(intact, scratch, cables, count,
                                                  self->scenario->settings.fabric.detours);
     g_autoptr(GArray) cycle =
-        routes_open_new_ways(intact, routes)
+        routes_open_new_ways(self->survey, routes)
             ? find_buffer_cycle(self->survey, routes, self->traffic->sample, SCOPE_EVERYTHING)
             : NULL;
     if (!cycle)

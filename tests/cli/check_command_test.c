@@ -67,7 +67,7 @@ TEST(fix_quotes_a_users_names)
                   "jobs: {\"it's mine\": {collective: all_reduce, size: 1KiB, "
                   "env: {NCCL_IB_TC: 0}}}\n");
     CHECK_RUNS(box, "check a.yaml --fix", 1);
-    CHECK_CONTAINS(box->out, "--set 'jobs.it'\\''s mine.env.NCCL_IB_TC=106'");
+    CHECK_CONTAINS(box->out, "--set 'jobs.\"it'\\''s mine\".env.NCCL_IB_TC=106'");
 }
 
 TEST(run_warns_first_and_stores_none_of_it)
