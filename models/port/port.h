@@ -129,8 +129,9 @@ struct Port {
     PrioritySet backlog; /* lanes with something to send */
     PrioritySet blocked; /* lanes that the peer holds back */
     bool control_due;
-    uint8_t traits;  /* PortTraits */
-    uint8_t closure; /* PortClosure */
+    uint8_t traits;    /* PortTraits */
+    uint8_t closure;   /* PortClosure */
+    bool cuts_through; /* `inbound` then holds the times at which frames begin to arrive */
 
     Lane lanes[PRIORITY_COUNT];
 
@@ -141,7 +142,6 @@ struct Port {
     const FlowControlOps *flow_control;
     Pfc *pfc;                /* idle on InfiniBand */
     Credits *credits;        /* NULL on Ethernet */
-    bool cuts_through;       /* `inbound` then holds the times at which frames begin to arrive */
     LinkFaults *link_faults; /* NULL if its cable never fails or slows */
     BitsPerSecond rate;      /* when sound; `pace` follows a degraded cable */
     double ets_clock;        /* of fair queueing, in bytes over shares */
