@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "scenarios/import/importer.h"
+#include "scenarios/import/config_merge.h"
 
 enum {
     COMMENT_WIDTH = 80
@@ -28,37 +28,131 @@ static void put_comment(GString *out, const char *lead, const char *text)
     g_string_append_c(out, '\n');
 }
 
-static char *format_fragment(const Import *import)
+/* The fragment, and what the user is told beside it. */
+typedef struct {
+    GString *text;
+    GString *messages;
+} Output;
+
+static void put_assumptions(Output *out, const Import *import)
 {
-    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < import->assumptions->len; i++) {
+        const char *text = g_array_index(import->assumptions, Assumption, i).text;
+        put_comment(out->text, "Assumed: ", text);
+        g_string_append_printf(out->messages, "%s: assumed: %s\n", import->path, text);
+    }
+}
+
+static void put_source(Output *out, const Import *import)
+{
     g_autofree char *source = g_strdup_printf("%s (%s).", import->path, import->format);
-    put_comment(out, "Imported from ", source);
-    put_comment(out, "Name this file under 'include' in a scenario that sets ",
-                import->format == IBNETDISCOVER_IMPORTER.name ? "servers.preset."
-                                                              : "servers.count.");
-    for (guint i = 0; i < import->assumptions->len; i++)
-        put_comment(out, "Assumed: ", g_array_index(import->assumptions, Assumption, i).text);
-    return g_string_free(g_string_append(out, import->yaml), FALSE);
+    put_comment(out->text, "Imported from ", source);
 }
 
 /* A cluster's servers are all alike, so several files must agree. */
-static const Import *import_all(Arena *arena, char *const *paths, GError **error)
+static bool put_hardware(Output *out, const GPtrArray *imports, GError **error)
 {
-    const Import *first = import_file(arena, paths[0], NULL, error);
-    for (size_t i = 1; first && paths[i]; i++) {
-        const Import *other = import_file(arena, paths[i], NULL, error);
-        if (!other)
-            return NULL;
-        if (strcmp(first->yaml, other->yaml) != 0) {
-            error_set(
-                error, ERROR_INPUT, NULL,
+    const Import *first = imports->pdata[0];
+    for (guint i = 1; i < imports->len; i++) {
+        const Import *other = imports->pdata[i];
+        if (strcmp(first->yaml, other->yaml) != 0)
+            return fail_input(
+                error,
                 "'%s' and '%s' describe different servers or fabrics, and a scenario has one kind; "
                 "import them one at a time",
                 first->path, other->path);
-            return NULL;
-        }
     }
-    return first;
+    put_source(out, first);
+    put_comment(out->text, "Name this file under 'include' in a scenario that sets ",
+                first->format == IBNETDISCOVER_IMPORTER.name ? "servers.preset."
+                                                             : "servers.count.");
+    put_assumptions(out, first);
+    g_string_append(out->text, first->yaml);
+    return true;
+}
+
+/* The fragment gets no unused line's text, since it is shared more widely than a configuration. */
+static void put_unused(Output *out, const Import *import, bool rejected)
+{
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < import->config->unused->len; i++) {
+        const UnusedLines *group = import->config->unused->pdata[i];
+        if (group->rejected != rejected)
+            continue;
+        g_autofree char *numbers = unused_line_numbers(group);
+        g_string_append_printf(out->messages, "%s:%u: %s: %s", import->path,
+                               g_array_index(group->lines, uint32_t, 0),
+                               rejected ? "rejected" : "not used", group->text);
+        if (group->reason)
+            g_string_append_printf(out->messages, rejected ? "\n    %s" : " (%s)", group->reason);
+        if (strpbrk(numbers, ",-"))
+            g_string_append_printf(out->messages, " [lines %s]", numbers);
+        g_string_append_c(out->messages, '\n');
+        g_autofree char *text = g_strdup_printf("line %s: %s", numbers, rejected ? group->reason : "");
+        if (rejected)
+            put_comment(out->text, "Rejected: ", text);
+        else
+            g_array_append_vals(lines, group->lines->data, group->lines->len);
+    }
+    if (lines->len > 0) {
+        g_autofree char *numbers = unused_line_numbers(&(UnusedLines){.lines = lines});
+        put_comment(out->text, "Lines not used: ", numbers);
+    }
+}
+
+static void put_notes(Output *out, const GArray *notes, const char *heading, const char *label)
+{
+    for (guint i = 0; i < notes->len; i++) {
+        const char *text = g_array_index(notes, const char *, i);
+        put_comment(out->text, heading, text);
+        g_string_append_printf(out->messages, "%s: %s\n", label, text);
+    }
+}
+
+static bool put_configuration(Output *out, Arena *arena, const GPtrArray *imports,
+                              const char *pattern, GError **error)
+{
+    ConfigFragment fragment;
+    if (!config_merge(arena, imports, pattern, &fragment, error))
+        return false;
+    for (guint i = 0; i < imports->len; i++) {
+        put_source(out, imports->pdata[i]);
+        put_unused(out, imports->pdata[i], false);
+        put_assumptions(out, imports->pdata[i]);
+        put_unused(out, imports->pdata[i], true);
+    }
+    put_comment(out->text, "Name this file under 'include' in a scenario.", "");
+    put_notes(out, fragment.assumptions, "Assumed: ", "assumed");
+    put_notes(out, fragment.conflicts, "Conflict: ", "conflict");
+    g_string_append(out->text, fragment.yaml);
+    return true;
+}
+
+static bool import_all(Output *out, const Options *options, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GPtrArray) hardware = g_ptr_array_new();
+    g_autoptr(GPtrArray) configurations = g_ptr_array_new();
+    for (char **path = options->arguments; *path; path++) {
+        const Import *import = import_file(arena, *path, NULL, error);
+        if (!import)
+            return false;
+        if (options->as_pattern && !import->config)
+            return fail_input(error,
+                              "--as is for the configuration of a NIC or a switch, and '%s' is %s; "
+                              "import it without --as",
+                              import->path, import->format);
+        g_ptr_array_add(import->config ? configurations : hardware, (void *)import);
+    }
+    if (hardware->len > 0 && configurations->len > 0)
+        return fail_input(error,
+                          "'%s' describes hardware and '%s' configures it; import them in two "
+                          "commands, and name both results under 'include'",
+                          ((const Import *)hardware->pdata[0])->path,
+                          ((const Import *)configurations->pdata[0])->path);
+    return hardware->len > 0
+               ? put_hardware(out, hardware, error)
+               : put_configuration(out, arena, configurations, options->as_pattern, error);
 }
 
 static bool check_output(const Options *options, GError **error)
@@ -82,35 +176,33 @@ static bool check_output(const Options *options, GError **error)
 
 static int execute(const Options *options, GError **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    if (options->output && !check_output(options, error))
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) messages = g_string_new(NULL);
+    if ((options->output && !check_output(options, error)) ||
+        !import_all(&(Output){text, messages}, options, error))
         return exit_status_of(error);
-    const Import *import = import_all(arena, options->arguments, error);
-    if (!import)
-        return exit_status_of(error);
-    g_autofree char *text = format_fragment(import);
     g_autoptr(GError) cause = NULL;
     if (!options->output) {
-        terminal_print(stdout, "%s", text);
-    } else if (!g_file_set_contents_full(options->output, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+        terminal_print(stdout, "%s", text->str);
+    } else if (!g_file_set_contents_full(options->output, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT,
                                          0666, &cause)) {
         error_set(error, ERROR_ENVIRONMENT, NULL,
                   "cannot write '%s': %s; check the folder and the free space", options->output,
                   cause->message);
         return exit_status_of(error);
     }
-    for (guint i = 0; i < import->assumptions->len; i++)
-        terminal_print(stderr, "%s: assumed: %s\n", import->path,
-                       g_array_index(import->assumptions, Assumption, i).text);
+    terminal_print(stderr, "%s", messages->str);
     return EXIT_RAN;
 }
 
 const Command IMPORT_COMMAND = {
     "import",
     "FILE...",
-    "Turn nvidia-smi, npu-smi, NCCL or ibnetdiscover output into a scenario fragment",
+    "Turn a topology, or a host's or switch's configuration, into a scenario fragment",
     "  nvidia-smi topo -m > topo.txt\n"
-    "  fabricsim import topo.txt -o server.yaml\n",
+    "  fabricsim import topo.txt -o server.yaml\n"
+    "  fabricsim import roce-setup.sh switch.cfg -o site.yaml\n"
+    "  fabricsim import config_db.json --as 'spine*' -o spines.yaml\n",
     OPTIONS_OUTPUT,
     execute,
 };

@@ -4,14 +4,14 @@
 
 #include "scenarios/import/text_file.h"
 #include "scenarios/import/xml_tree.h"
-#include "sim/base/words.h"
 
 enum {
     LARGEST_FILE_MIB = 4
 };
 
+/* The first that recognises a text reads it, so the loosest formats come last. */
 static const Importer *const IMPORTERS[] = {&NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER,
-                                            &NPU_SMI_IMPORTER, &IBNETDISCOVER_IMPORTER};
+                                            &NPU_SMI_IMPORTER, &IBNETDISCOVER_IMPORTER, &MLNX_QOS_IMPORTER, &SONIC_IMPORTER, &NETPLAN_IMPORTER, &COMWARE_IMPORTER, &HOST_SCRIPT_IMPORTER};
 
 void import_assume(Import *self, const char *key, const char *format, ...)
 {
@@ -33,14 +33,13 @@ static bool refuse_unknown(const Import *self, const char *text, GError **error)
                            "this is an NCCL graph dump, which holds a job's rings and trees, not a "
                            "server; name it in that job as 'graph: FILE'. NCCL_TOPO_DUMP_FILE "
                            "describes the server");
-    const char *names[G_N_ELEMENTS(IMPORTERS) + 1] = {0};
+    g_autoptr(GString) formats = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(IMPORTERS); i++)
-        names[i] = IMPORTERS[i]->name;
-    g_autofree char *formats = words_join(names);
+        g_string_append_printf(formats, "%s%s", i ? ", " : "", IMPORTERS[i]->name);
     return import_fail(self, 0, error, "%s; give the whole of one of these: %s",
                        text[strspn(text, " \t\n")] ? "this is in no format that can be imported"
                                                    : "the file is empty",
-                       formats);
+                       formats->str);
 }
 
 const Import *import_text(Arena *arena, const char *path, const char *text, GError **error)

@@ -11,18 +11,21 @@ typedef struct {
     const char *text;
 } Assumption;
 
+typedef struct ConfigFile ConfigFile;
+
 typedef struct {
     Arena *arena; /* owns all of this */
     const char *path;
     const char *format;
-    const char *yaml;
+    const char *yaml;   /* of a server or a fabric; otherwise NULL */
+    ConfigFile *config; /* of a NIC or a switch, for config_merge(); otherwise NULL */
     GArray *assumptions; /* Assumption */
 } Import;
 
 typedef struct {
     const char *name;
     bool (*recognise)(const char *text);
-    /* Sets `yaml`, and adds the assumptions. */
+    /* Sets `yaml` or `config`, and adds the assumptions. */
     bool (*read)(Import *import, const char *text, GError **error);
 } Importer;
 
@@ -30,6 +33,11 @@ extern const Importer NVIDIA_SMI_IMPORTER;
 extern const Importer NPU_SMI_IMPORTER;
 extern const Importer IBNETDISCOVER_IMPORTER;
 extern const Importer NCCL_TOPOLOGY_IMPORTER;
+extern const Importer MLNX_QOS_IMPORTER;
+extern const Importer SONIC_IMPORTER;
+extern const Importer NETPLAN_IMPORTER;
+extern const Importer COMWARE_IMPORTER;
+extern const Importer HOST_SCRIPT_IMPORTER;
 
 /* `named_at`, which may be NULL, is where the path was written. NULL on failure. */
 const Import *import_file(Arena *arena, const char *path, const Origin *named_at, GError **error);

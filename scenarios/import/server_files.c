@@ -56,6 +56,13 @@ const Value *server_files_underlay(ServerFiles *self, Arena *arena, const Value 
     const Import *import = import_once(self, name, error);
     if (!import)
         return NULL;
+    if (!import->yaml) {
+        error_set(error, ERROR_INPUT, &name->origin,
+                  "'%s' is %s, not a server; give it to 'fabricsim import' and name the result "
+                  "under 'include'",
+                  import->path, import->format);
+        return NULL;
+    }
     for (guint i = 0; i < import->assumptions->len; i++) {
         const Assumption *assumption = &g_array_index(import->assumptions, Assumption, i);
         if (!assumption->key || !value_is_set(value_at(scenario, assumption->key)))

@@ -39,10 +39,18 @@ static size_t bracket_length(const char *text, char close)
     return 0;
 }
 
+/* A digit names a function's argument, where the reader knows of one. */
+static size_t parameter_length(const ShellReader *self, const char *text)
+{
+    char digit[] = {*text, '\0'};
+    return g_ascii_isdigit(*text) ? (size_t)g_hash_table_contains(self->variables, digit)
+                                  : shell_name_length(text);
+}
+
 /* Of "NAME", "NAME:-default" or "NAME-default"; NULL if it takes a shell. */
 static const char *look_up(const ShellReader *self, char *expression)
 {
-    size_t length = shell_name_length(expression);
+    size_t length = parameter_length(self, expression);
     g_autofree char *name = g_strndup(expression, length);
     void *found = NULL;
     bool is_set = g_hash_table_lookup_extended(self->variables, name, NULL, &found);
@@ -69,7 +77,7 @@ static bool read_dollar(Word *self)
 {
     const char *after = self->reader->rest + 1;
     bool braced = *after == '{';
-    size_t length = shell_name_length(after);
+    size_t length = parameter_length(self->reader, after);
     if (braced || *after == '(') {
         length = bracket_length(after, braced ? '}' : ')');
         if (length == 0)

@@ -1,0 +1,23 @@
+/* Follows a shell script without running anything, and hands over its simple commands. */
+#pragma once
+
+#include "sim/base/arena.h"
+#include "sim/base/error.h"
+
+/* An assignment comes as `export NAME=VALUE`, and a pipe from echo to tee as echo with an `output`.
+ * A word that only a shell could work out is left as written, with its '$'. */
+typedef struct {
+    char **words; /* ended by NULL; without sudo and the like */
+    guint count;
+    const char *output; /* the file that it writes to, or NULL */
+    uint32_t line;
+    bool certain; /* false in a branch, a `while` loop or a function that is not called */
+} ShellCommand;
+
+typedef void (*ShellVisitor)(const ShellCommand *command, void *context);
+
+/* The commands' words live in the arena. */
+bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVisitor visit,
+                       void *context, GError **error);
+
+bool shell_word_is_known(const char *word);
