@@ -88,7 +88,8 @@ static void put_unused(Output *out, const Import *import, bool rejected)
         if (strpbrk(numbers, ",-"))
             g_string_append_printf(out->messages, " [lines %s]", numbers);
         g_string_append_c(out->messages, '\n');
-        g_autofree char *text = g_strdup_printf("line %s: %s", numbers, rejected ? group->reason : "");
+        g_autofree char *text =
+            g_strdup_printf("line %s: %s", numbers, rejected ? group->reason : "");
         if (rejected)
             put_comment(out->text, "Rejected: ", text);
         else
@@ -184,8 +185,8 @@ static int execute(const Options *options, GError **error)
     g_autoptr(GError) cause = NULL;
     if (!options->output) {
         terminal_print(stdout, "%s", text->str);
-    } else if (!g_file_set_contents_full(options->output, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-                                         0666, &cause)) {
+    } else if (!g_file_set_contents_full(options->output, text->str, -1,
+                                         G_FILE_SET_CONTENTS_CONSISTENT, 0666, &cause)) {
         error_set(error, ERROR_ENVIRONMENT, NULL,
                   "cannot write '%s': %s; check the folder and the free space", options->output,
                   cause->message);

@@ -59,6 +59,7 @@ suites = [
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',
   'scenarios/import_command_test.c',
+  'scenarios/import_config_test.c',
   'scenarios/import_fabric_test.c',
   'scenarios/import_matrix_test.c',
   'scenarios/import_text_test.c',

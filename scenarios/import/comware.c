@@ -62,15 +62,17 @@ typedef struct {
 
 static bool recognise(const char *text)
 {
-    return text_has_line(text, "^([\\[<][^ \n]{1,80}[\\]>])?[ \t]*+(priority-flow-control |"
-                               "qos (trust|wfq|wrr|wred|map-table) |port link-mode |dcb pfc enable )") &&
+    return text_has_line(text,
+                         "^([\\[<][^ \n]{1,80}[\\]>])?[ \t]*+(priority-flow-control |"
+                         "qos (trust|wfq|wrr|wred|map-table) |port link-mode |dcb pfc enable )") &&
            !text_has_line(text, "\\A#!|^[ \t]*+(sudo )?mlnx_qos ");
 }
 
 static bool match_word(Comware *self, const char *wanted, size_t length, const char *word,
                        int64_t **number)
 {
-    static const char *const QUEUES[] = {"be", "af1", "af2", "af3", "af4", "ef", "cs6", "cs7", NULL};
+    static const char *const QUEUES[] = {"be", "af1", "af2", "af3", "af4",
+                                         "ef", "cs6", "cs7", NULL};
     if (*wanted == '*') {
         self->word = word;
         return true;
@@ -84,7 +86,8 @@ static bool match_word(Comware *self, const char *wanted, size_t length, const c
     return *(*number)++ >= 0;
 }
 
-/* In a pattern, N is a number, Q a queue or a priority, and * any word. An `undo` may stop at the |.
+/* In a pattern, N is a number, Q a queue or a priority, and * any word. An `undo` may stop at the
+ * |.
  */
 static bool matches(Comware *self, const char *pattern)
 {
@@ -111,7 +114,8 @@ static bool read_pfc(Comware *self, PortState *state)
 {
     const int64_t *n = self->numbers;
     unsigned priorities = 0;
-    if (matches(self, "priority-flow-control | enable") && (!self->words[1] || matches(self, "priority-flow-control enable")))
+    if (matches(self, "priority-flow-control enable") ||
+        (self->undoes && matches(self, "priority-flow-control")))
         return set(self, &state->enabled, 1);
     if (matches(self, "priority-flow-control auto")) {
         import_assume(self->file->import, NULL, "PFC in auto mode is negotiated successfully");
@@ -119,7 +123,8 @@ static bool read_pfc(Comware *self, PortState *state)
     }
     if (matches(self, "priority-flow-control deadlock enable"))
         return set(self, &state->watchdog, 1);
-    bool with_ratio = matches(self, "priority-flow-control no-drop dot1p * pause-threshold ratio N");
+    bool with_ratio =
+        matches(self, "priority-flow-control no-drop dot1p * pause-threshold ratio N");
     if (self->undoes && matches(self, "priority-flow-control no-drop dot1p")) {
         state->no_drop = 0;
         return true;
@@ -173,7 +178,8 @@ static bool read_scheduler(Comware *self, PortState *state)
     }
     if (g_strcmp0(self->words[1], "wfq") != 0 && g_strcmp0(self->words[1], "wrr") != 0)
         return false;
-    if (matches(self, "qos *") || matches(self, "qos * byte-count") || matches(self, "qos * weight"))
+    if (matches(self, "qos *") || matches(self, "qos * byte-count") ||
+        matches(self, "qos * weight"))
         return set(self, &state->scheduler, 1);
     bool strict = matches(self, "qos * Q group sp");
     if (!strict && !matches(self, "qos * Q | group 1 * N") && !matches(self, "qos * Q * N"))
@@ -301,14 +307,15 @@ static bool open_ports(Comware *self)
 {
     const char *kind = "";
     int64_t previous = -1;
+    bool ends_range = false;
     for (char **word = self->words + 1; *word && self->port_lines <= MOST_PORT_LINES; word++) {
         const char *slash = strrchr(*word, '/');
+        ends_range |= strcmp(*word, "to") == 0;
         if (!slash) {
             kind = *word;
             continue;
         }
         g_autofree char *name = g_strconcat(g_ascii_isdigit(**word) ? kind : "", *word, NULL);
-        bool ends_range = strcmp(word[-1], "to") == 0 || strcmp(word[-2 + (word == self->words + 1)], "to") == 0;
         if (g_ascii_strncasecmp(name, "M-", 2) == 0 || strchr(name, '.') || strlen(name) > 60)
             continue;
         int64_t last = -1;
@@ -319,7 +326,8 @@ static bool open_ports(Comware *self)
             open_port(self, between);
         }
         open_port(self, name);
-        previous = ends_range ? -1 : last;
+        previous = last;
+        ends_range = false;
     }
     return self->ports->len > 0;
 }
@@ -440,8 +448,8 @@ static void finish_ecn(Comware *self, ConfigPort *own, const Wred *wred)
 {
     if (wred->ecn.line && wred->low.line)
         config_set(self->file, own, KEY_ECN, wred->low.line,
-                   "{kmin: %" PRId64 "B, kmax: %" PRId64 "B, pmax: %d%%}", bytes_of(self, wred->low),
-                   bytes_of(self, wred->high), (int)wred->percent.value);
+                   "{kmin: %" PRId64 "B, kmax: %" PRId64 "B, pmax: %d%%}",
+                   bytes_of(self, wred->low), bytes_of(self, wred->high), (int)wred->percent.value);
     else if (wred->ecn.line)
         config_set(self->file, own, KEY_ECN, wred->ecn.line, "{}");
 }

@@ -29,8 +29,8 @@ static void merge_file(Arena *arena, Section *section, const ConfigFile *file, G
             section->paths[key] = file->import->path;
         }
         /* A host's files complete one another, while each switch's file is the whole of it. */
-        bool both_speak = file->device == CONFIG_SWITCH ||
-                          MIN(old.strength, new.strength) > STRENGTH_FACTORY;
+        bool both_speak =
+            file->device == CONFIG_SWITCH || MIN(old.strength, new.strength) > STRENGTH_FACTORY;
         if (!old.text || !both_speak || strcmp(old.text, new.text) == 0)
             continue;
         g_autofree char *first = origin_format(&(Origin){old_path, old.line, 1, LAYER_FILE});
@@ -86,15 +86,17 @@ static void put_keys(GString *out, const Section *section, int indent)
 static bool check_pattern(const char *pattern, const Section *sections, GError **error)
 {
     if (!g_regex_match_simple("\\A[ -&(-~]{1,200}\\z", pattern, G_REGEX_RAW, 0))
-        return fail_input(error, "--as needs a pattern of devices, such as 'server3.nic*', 'spine*' "
-                                 "or the port 'switch0:server1.nic0'");
+        return fail_input(error,
+                          "--as needs a pattern of devices, such as 'server3.nic*', 'spine*' "
+                          "or the port 'switch0:server1.nic0'");
     bool nic = sections[CONFIG_NIC].described;
     if (nic && sections[CONFIG_SWITCH].described)
-        return fail_input(error, "--as names one kind of device, and these files describe both NICs "
-                                 "and switches; import them in two commands");
+        return fail_input(error,
+                          "--as names one kind of device, and these files describe both NICs "
+                          "and switches; import them in two commands");
     if (text_has_line(pattern, nic ? "^(switch|leaf|spine|core)" : "^server"))
-        return fail_input(error, "--as '%s' names %s, and this is the configuration of a %s", pattern,
-                          nic ? "switches" : "NICs",
+        return fail_input(error, "--as '%s' names %s, and this is the configuration of a %s",
+                          pattern, nic ? "switches" : "NICs",
                           nic ? "host; write one like 'server3.nic*'"
                               : "switch; write one like 'spine*'");
     return true;

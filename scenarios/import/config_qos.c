@@ -152,8 +152,8 @@ static bool on_different_cards(const char *a, const char *b)
 void config_set_bond(ConfigFile *self, ConfigPort *port, uint32_t line, const char *mode,
                      const char *hash, const GPtrArray *member_names)
 {
-    static const char *const MODES[] = {"active-backup", "balance-xor", "802.3ad", "1", "2", "4",
-                                        NULL};
+    static const char *const MODES[] = {
+        "active-backup", "balance-xor", "802.3ad", "1", "2", "4", NULL};
     static const char *const HASHES[] = {"layer2", "layer3+4", "layer2+3", "0", "1", "2", NULL};
     int mode_index = mode ? words_find(MODES, mode) : -1;
     int hash_index = hash ? words_find(HASHES, hash) : 0;

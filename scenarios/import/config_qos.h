@@ -41,9 +41,11 @@ void config_take_priority(ConfigFile *self, ConfigPort *port, const ConfigPort *
 /* Of "3,4" or "3-4", as bits. */
 bool priorities_parse(const char *text, unsigned *priorities);
 
-/* `mode` and `hash` are Linux's, and NULL for its defaults. Lists the line if RoCE cannot use such a
- * bond. */
+/* `mode` and `hash` are Linux's, and NULL for its defaults. Lists the line if RoCE cannot use such
+ * a bond. */
 void config_set_bond(ConfigFile *self, ConfigPort *port, uint32_t line, const char *mode,
                      const char *hash, const GPtrArray *member_names);
 
-#define NO_DCB_PFC "this is not Comware's syntax; write 'priority-flow-control enable' and 'priority-flow-control no-drop dot1p 3'"
+#define NO_DCB_PFC                                                            \
+    "this is not Comware's syntax; write 'priority-flow-control enable' and " \
+    "'priority-flow-control no-drop dot1p 3'"

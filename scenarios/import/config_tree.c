@@ -13,8 +13,8 @@ bool config_tree_begin(ConfigTree *self, Import *import, ConfigDevice device, co
         return false;
     self->read = arena_adopt(import->arena, g_hash_table_new(NULL, NULL),
                              (GDestroyNotify)g_hash_table_unref);
-    self->root =
-        yaml_read(import->arena, text, strlen(text), (Origin){import->path, 1, 1, LAYER_FILE}, error);
+    self->root = yaml_read(import->arena, text, strlen(text),
+                           (Origin){import->path, 1, 1, LAYER_FILE}, error);
     return self->root && value_require(self->root, VALUE_MAP, "the file", "a map", error);
 }
 

@@ -98,7 +98,8 @@ static const char *read_services(Change *change, const char *value)
     bool good = g_strv_length(items) == CONFIG_PRIORITIES;
     for (int queue = 0; good && queue < CONFIG_PRIORITIES; queue++) {
         good = g_strv_contains(NAMES, items[queue]);
-        change->state.queues.service[queue] = SERVICE_STRICT + words_find(NAMES, items[queue]);
+        change->state.queues.service[queue] =
+            (QueueService)(SERVICE_STRICT + words_find(NAMES, items[queue]));
     }
     change->state.queue_line = change->line;
     return good ? NULL
@@ -217,8 +218,9 @@ static bool apply(HostScript *self, const char *interface, const GArray *argumen
     if (problem)
         return host_reject(self, problem);
     if (change.unsimulated)
-        host_skip(self, "of mlnx_qos's options, only --trust, --pfc, --dscp2prio, --prio_tc, --tsa, "
-                        "--tcbw and --dcbx are imported");
+        host_skip(self,
+                  "of mlnx_qos's options, only --trust, --pfc, --dscp2prio, --prio_tc, --tsa, "
+                  "--tcbw and --dcbx are imported");
     *(HostPortState *)port->state = change.state;
     port->in_fabric |= change.trust || change.state.pfc_line || change.state.queue_line;
     if (change.trust)

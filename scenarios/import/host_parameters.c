@@ -57,8 +57,9 @@ static bool set_firmware(HostScript *self, const char *device, const char *assig
     if (strcmp(name, "LLDP_NB_DCBX") != 0 || flag < 0)
         return set_parameter(self, port, name, halves[1]);
     /* What the operating system says later takes DCBX away from the firmware. */
-    config_offer(host_port(self, port), KEY_DCBX,
-                 (ConfigValue){flag % 2 ? "willing" : "off", STRENGTH_FALLBACK, self->command->line});
+    config_offer(
+        host_port(self, port), KEY_DCBX,
+        (ConfigValue){flag % 2 ? "willing" : "off", STRENGTH_FALLBACK, self->command->line});
     return true;
 }
 
@@ -74,11 +75,13 @@ bool host_read_mlxconfig(HostScript *self)
             assignments = word + 1;
         else if (g_str_has_prefix(*word, "ROCE_V2_ENABLE") ||
                  g_str_has_prefix(*word, "ROCE_V1_ENABLE"))
-            refused = host_reject(self, "mlxconfig has no ROCE_V1_ENABLE or ROCE_V2_ENABLE; the GID "
-                                        "index or 'cma_roce_mode -d DEVICE -m 2' picks the version");
+            refused =
+                host_reject(self, "mlxconfig has no ROCE_V1_ENABLE or ROCE_V2_ENABLE; the GID "
+                                  "index or 'cma_roce_mode -d DEVICE -m 2' picks the version");
         else if (g_str_has_prefix(*word, "GLOBAL_PAUSE"))
-            refused = host_reject(self, "mlxconfig has no GLOBAL_PAUSE; write 'ethtool -A INTERFACE "
-                                        "rx off tx off'");
+            refused =
+                host_reject(self, "mlxconfig has no GLOBAL_PAUSE; write 'ethtool -A INTERFACE "
+                                  "rx off tx off'");
     }
     if (strstr(device, "mt4127") || strstr(device, "mt4125"))
         import_assume(self->file->import, NULL,
@@ -88,7 +91,8 @@ bool host_read_mlxconfig(HostScript *self)
         return refused;
     for (char **word = assignments; *word; word++)
         if (**word != '-' && !set_firmware(self, device, *word))
-            host_skip(self, "of mlxconfig's parameters, only DCQCN's and LLDP_NB_DCBX are imported");
+            host_skip(self,
+                      "of mlxconfig's parameters, only DCQCN's and LLDP_NB_DCBX are imported");
     return true;
 }
 

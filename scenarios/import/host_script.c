@@ -137,15 +137,17 @@ static bool read_ethtool(HostScript *self)
     if (has(self, "--set-eee"))
         return set_flag(self, name, KEY_EEE, after(self, "eee"));
     if (has(self, "eee"))
-        return host_reject(self, "ethtool -s has no eee; write 'ethtool --set-eee INTERFACE eee off'");
+        return host_reject(self,
+                           "ethtool -s has no eee; write 'ethtool --set-eee INTERFACE eee off'");
     if (has(self, "-G") || has(self, "--set-ring"))
         return host_skip(self, "ring sizes affect only the kernel's traffic, not RDMA");
     if (has(self, "-A") || has(self, "--pause")) {
         const char *rx = after(self, "rx");
         const char *tx = after(self, "tx");
         if (g_strcmp0(rx, tx) != 0)
-            import_assume(self->file->import, NULL,
-                          "global pause is the same in both directions, and on if either is set on");
+            import_assume(
+                self->file->import, NULL,
+                "global pause is the same in both directions, and on if either is set on");
         return set_flag(self, name, KEY_GLOBAL_PAUSE, !rx || g_strcmp0(tx, "on") == 0 ? tx : rx);
     }
     int64_t ms = 0;
@@ -178,8 +180,8 @@ static bool read_lldptool(HostScript *self)
     uint32_t line = self->command->line;
     if (!name)
         return false;
-    bool used = g_strcmp0(rest_of(self, "adminStatus="), "disabled") == 0 ||
-                g_strcmp0(willing, "no") == 0;
+    bool used =
+        g_strcmp0(rest_of(self, "adminStatus="), "disabled") == 0 || g_strcmp0(willing, "no") == 0;
     if (used || g_strcmp0(willing, "yes") == 0) {
         config_set(self->file, host_port(self, name), KEY_DCBX, line, used ? "off" : "willing");
         used = true;
@@ -301,8 +303,7 @@ static void finish_port(ConfigFile *file, ConfigPort *port)
         if (!value->text || value->line)
             continue;
         value->strength = STRENGTH_FACTORY;
-        import_assume(file->import, NULL,
-                      "where nothing sets %s, it is as the driver starts: %s",
+        import_assume(file->import, NULL, "where nothing sets %s, it is as the driver starts: %s",
                       CONFIG_KEY_NAMES[key], value->text);
     }
     unsigned carried = state->pfc ? state->pfc : 1U << 3;

@@ -30,7 +30,7 @@ typedef struct {
 ConfigPort *host_port(HostScript *self, const char *name);
 
 void host_set_traffic_class(HostScript *self, const char *device, int64_t traffic_class,
- ConfigStrength strength);
+                            ConfigStrength strength);
 
 /* These list the command being read as unused, and return true: it is dealt with. */
 bool host_skip(HostScript *self, const char *reason);
@@ -42,4 +42,5 @@ bool host_read_mlxconfig(HostScript *self);
 bool host_read_echo(HostScript *self);
 
 #define NEEDS_SHELL "only a shell can work out its values; write them out"
-#define NO_UDP_ECN "Linux has no udp_ecn; DCQCN is set in /sys/class/net/INTERFACE/ecn/, and is on by default"
+#define NO_UDP_ECN \
+    "Linux has no udp_ecn; DCQCN is set in /sys/class/net/INTERFACE/ecn/, and is on by default"

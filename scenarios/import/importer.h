@@ -17,8 +17,8 @@ typedef struct {
     Arena *arena; /* owns all of this */
     const char *path;
     const char *format;
-    const char *yaml;   /* of a server or a fabric; otherwise NULL */
-    ConfigFile *config; /* of a NIC or a switch, for config_merge(); otherwise NULL */
+    const char *yaml;    /* of a server or a fabric; otherwise NULL */
+    ConfigFile *config;  /* of a NIC or a switch, for config_merge(); otherwise NULL */
     GArray *assumptions; /* Assumption */
 } Import;
 

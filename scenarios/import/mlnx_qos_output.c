@@ -166,11 +166,16 @@ static const struct {
     const char *start;
     bool (*read)(Listing *self, char **words, guint count); /* NULL for a heading */
 } LINES[] = {
-    {"DCBX mode:", read_dcbx},  {"Priority trust state:", read_trust},
-    {"prio:", read_dscps},      {"enabled", read_pfc},
-    {"tc:", read_queue},        {"priority:", read_member},
-    {"dscp2prio mapping", NULL}, {"PFC configuration", NULL},
-    {"priority ", NULL},        {"priority\t", NULL},
+    {"DCBX mode:", read_dcbx},
+    {"Priority trust state:", read_trust},
+    {"prio:", read_dscps},
+    {"enabled", read_pfc},
+    {"tc:", read_queue},
+    {"priority:", read_member},
+    {"dscp2prio mapping", NULL},
+    {"PFC configuration", NULL},
+    {"priority ", NULL},
+    {"priority\t", NULL},
     {"", read_other},
 };
 

@@ -22,7 +22,8 @@ static void read_mtu(ConfigTree *tree, ConfigPort *port, const Value *interface,
 {
     int64_t mtu = 0;
     if (tree_number(tree, interface, "mtu", 352, 65535, &mtu))
-        config_set(tree->file, port, KEY_MTU, tree_line(interface, "mtu"), "%d", (int)MIN(mtu, most));
+        config_set(tree->file, port, KEY_MTU, tree_line(interface, "mtu"), "%d",
+                   (int)MIN(mtu, most));
 }
 
 static void read_ethernet(ConfigTree *tree, const Value *name, const Value *interface)
@@ -63,7 +64,8 @@ static void read_vlan(ConfigTree *tree, const Value *name, const Value *interfac
     }
     ConfigPort *port = config_port(tree->file, link);
     if (port->values[KEY_VLAN].text) {
-        config_skip(tree->file, name->origin.line, "only the first VLAN of an interface is imported");
+        config_skip(tree->file, name->origin.line,
+                    "only the first VLAN of an interface is imported");
         return;
     }
     config_set(tree->file, port, KEY_VLAN, tree_line(interface, "id"), "%d", (int)id);

@@ -125,7 +125,8 @@ static bool expand_range(Walker *self, const char *word, GPtrArray *words)
         return false;
     for (int64_t i = first; i <= last && !self->error; i++) {
         g_autofree char *item = listed ? g_strdup(items[i]) : g_strdup_printf("%d", (int)i);
-        g_ptr_array_add(words, arena_printf(self->reader.arena, "%s%s%s", parts[1], item, parts[3]));
+        g_ptr_array_add(words,
+                        arena_printf(self->reader.arena, "%s%s%s", parts[1], item, parts[3]));
         spend(self, strlen(word));
     }
     return true;
@@ -246,7 +247,8 @@ static void define_function(Walker *self, const char *name)
     while (piece.token.kind == SHELL_SEPARATOR)
         piece = next_piece(self);
     if (strcmp(piece.raw, "{") != 0) {
-        give_up(self, &piece.token.origin, "only a function in braces can be read; write NAME() { }");
+        give_up(self, &piece.token.origin,
+                "only a function in braces can be read; write NAME() { }");
         return;
     }
     Function *function = arena_array(self->reader.arena, Function, 1);
@@ -353,7 +355,8 @@ static bool walk_compound(Walker *self, const Piece *piece, Mode mode)
     if (strcmp(word, "for") == 0)
         walk_for(self, mode);
     else if (is_one_of(word, "if case while until select"))
-        walk_block(self, *word == 'i' ? "fi" : (*word == 'c' ? "esac" : "done"), MAX(mode, MAY_RUN));
+        walk_block(self, *word == 'i' ? "fi" : (*word == 'c' ? "esac" : "done"),
+                   MAX(mode, MAY_RUN));
     else if (strcmp(word, "{") == 0)
         walk_block(self, "}", mode);
     else if (strcmp(word, "function") == 0)
@@ -401,8 +404,8 @@ bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVi
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) definitions = g_ptr_array_new();
     g_autoptr(GRegex) range = g_regex_new(
-        "^([^${`]*)(?|\\{(\\d+\\.\\.\\d+|[\\w.]+(?:,[\\w.]+)+)\\}|\\$\\(seq (\\d+ \\d+)\\))(.*)$", 0,
-        0, NULL);
+        "^([^${`]*)(?|\\{(\\d+\\.\\.\\d+|[\\w.]+(?:,[\\w.]+)+)\\}|\\$\\(seq (\\d+ \\d+)\\))(.*)$",
+        0, 0, NULL);
     Walker self = {{arena, text, {path, 1, 1, LAYER_FILE}, variables},
                    functions,
                    definitions,

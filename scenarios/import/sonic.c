@@ -29,7 +29,8 @@ typedef struct {
 static bool recognise(const char *text)
 {
     return text[strspn(text, " \t\n")] == '{' &&
-           text_has_line(text, "\"(PORT|PORT_QOS_MAP|DEVICE_METADATA|BUFFER_POOL|DSCP_TO_TC_MAP)\"\\s*+:");
+           text_has_line(
+               text, "\"(PORT|PORT_QOS_MAP|DEVICE_METADATA|BUFFER_POOL|DSCP_TO_TC_MAP)\"\\s*+:");
 }
 
 /* The row of `table` that a field names, as "NAME" or as "[TABLE|NAME]". */
@@ -42,8 +43,8 @@ static const Value *follow(ConfigTree *tree, const Value *row, const char *field
     g_autofree char *name = bar ? g_strndup(bar + 1, strcspn(bar + 1, "]")) : g_strdup(text);
     const Value *target = tree_map(tree, tree_map(tree, tree->root, table), name);
     if (!target)
-        tree_fail(tree, value_get(row, field), "%s has no '%.60s'; give the whole of config_db.json",
-                  table, name);
+        tree_fail(tree, value_get(row, field),
+                  "%s has no '%.60s'; give the whole of config_db.json", table, name);
     return target;
 }
 
@@ -90,7 +91,7 @@ static void read_classes(ConfigTree *tree, ConfigPort *port, const Value *qos)
         classes = follow(tree, tree_map(tree, tree_map(tree, tree->root, "PORT_QOS_MAP"), "global"),
                          "dscp_to_tc_map", "DSCP_TO_TC_MAP");
     uint8_t priority_of[2 * CONFIG_PRIORITIES];
-    for (int class = (int)G_N_ELEMENTS(priority_of) - 1; class >= 0; class--) {
+    for (int class = (int)G_N_ELEMENTS(priority_of) - 1; class >= 0; class --) {
         int same = class % CONFIG_PRIORITIES;
         int queue = look_up(tree, queues, class, CONFIG_PRIORITIES - 1, same);
         int group = look_up(tree, groups, class, CONFIG_PRIORITIES - 1, same);
@@ -120,7 +121,8 @@ static void read_schedulers(ConfigTree *tree, ConfigPort *port)
     uint32_t line = 0;
     bool complete = true;
     for (int queue = 0; queue < CONFIG_PRIORITIES; queue++) {
-        const Value *scheduler = follow(tree, rows->rows[ROW_QUEUE][queue], "scheduler", "SCHEDULER");
+        const Value *scheduler =
+            follow(tree, rows->rows[ROW_QUEUE][queue], "scheduler", "SCHEDULER");
         bool strict = g_strcmp0(tree_text(tree, scheduler, "type"), "STRICT") == 0;
         rows->queues.service[queue] = strict ? SERVICE_STRICT : SERVICE_WEIGHTED;
         rows->queues.weight[queue] = 1;
@@ -197,8 +199,9 @@ static void read_priorities(ConfigTree *tree, ConfigPort *port)
         if (lossless)
             read_lossless(tree, &own, rows->rows[ROW_GROUP_BUFFER][priority]);
         else
-            read_alpha(tree, &own, KEY_LOSSY_ALPHA,
-                       follow(tree, rows->rows[ROW_QUEUE_BUFFER][queue], "profile", "BUFFER_PROFILE"));
+            read_alpha(
+                tree, &own, KEY_LOSSY_ALPHA,
+                follow(tree, rows->rows[ROW_QUEUE_BUFFER][queue], "profile", "BUFFER_PROFILE"));
         config_take_priority(tree->file, port, &own);
     }
     config_default(port, KEY_ECN, "off");
@@ -214,7 +217,8 @@ static void read_watchdog(ConfigTree *tree, ConfigPort *port, const Value *row)
     tree_number(tree, row, "restoration_time", 1, 60000, &restore_ms);
     const char *action = tree_text(tree, row, "action");
     if (action && !text_has_line(action, "\\A(drop|forward|alert)\\z"))
-        tree_fail(tree, row, "the watchdog's action is '%.60s'; write drop, forward or alert", action);
+        tree_fail(tree, row, "the watchdog's action is '%.60s'; write drop, forward or alert",
+                  action);
     config_set(tree->file, port, KEY_WATCHDOG, row->origin.line,
                "{detect: %dms, restore: %dms, action: %s}", (int)detect_ms, (int)restore_ms,
                action ? action : "drop");
@@ -238,9 +242,10 @@ static void read_port(ConfigTree *tree, ConfigPort *port, const Value *row)
     read_schedulers(tree, port);
     read_priorities(tree, port);
     read_watchdog(tree, port, rows->rows[ROW_WATCHDOG][0]);
-    import_assume(tree->file->import, NULL,
-                  "the ports' speeds and cables are the scenario's; set fabric.rate and fabric.cable "
-                  "to those that the headroom is meant for");
+    import_assume(
+        tree->file->import, NULL,
+        "the ports' speeds and cables are the scenario's; set fabric.rate and fabric.cable "
+        "to those that the headroom is meant for");
 }
 
 static void add_ports(ConfigTree *tree, const Value *table)
@@ -248,7 +253,8 @@ static void add_ports(ConfigTree *tree, const Value *table)
     for (uint32_t i = 0; table && i < table->count; i++) {
         g_auto(GStrv) names = text_split(table->entries[i].key->text, ",");
         for (char **name = names; *name; name++) {
-            ConfigPort *port = g_str_has_prefix(*name, "Eth") ? config_port(tree->file, *name) : NULL;
+            ConfigPort *port =
+                g_str_has_prefix(*name, "Eth") ? config_port(tree->file, *name) : NULL;
             if (!port || port->state)
                 continue;
             PortRows *rows = port->state = arena_array(tree->file->import->arena, PortRows, 1);
@@ -257,13 +263,25 @@ static void add_ports(ConfigTree *tree, const Value *table)
     }
 }
 
+/* Rewords the YAML reader's complaint, and evaluates to false. */
+static bool blame_json(GError **error)
+{
+    const char *complaint = error && *error ? strstr((*error)->message, "not valid YAML") : NULL;
+    if (!complaint)
+        return false;
+    g_autofree char *place = g_strndup((*error)->message, (gsize)(complaint - (*error)->message));
+    g_clear_error(error);
+    return fail_input(error, "%snot valid JSON, or cut short; give the whole of config_db.json",
+                      place);
+}
+
 static bool read_config_db(Import *import, const char *text, GError **error)
 {
     /* JSON is YAML, but for tabs, and YAML's reader keeps the lines. */
     g_autofree char *spaced = g_strdelimit(g_strdup(text), "\t", ' ');
     ConfigTree tree;
     if (!config_tree_begin(&tree, import, CONFIG_SWITCH, spaced, error))
-        return false;
+        return blame_json(error);
     const Value *ports = tree_map(&tree, tree.root, "PORT");
     add_ports(&tree, ports);
     add_ports(&tree, tree_map(&tree, tree.root, "PORT_QOS_MAP"));
