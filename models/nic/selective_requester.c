@@ -131,7 +131,8 @@ void selective_on_ack(QueuePair *queue_pair, const Packet *packet, SimTime now)
     look_for_losses(queue_pair, now);
 }
 
-/* The answer to the last packet shows which of the others are missing. */
+/* The answer to the last packet shows which of the others are missing. It may not, if it comes
+ * sooner than any before it, so a second timeout in a row gives up on them all. */
 void selective_on_timeout(QueuePair *queue_pair, SimTime now)
 {
     Selective *self = queue_pair->selective;
@@ -139,6 +140,8 @@ void selective_on_timeout(QueuePair *queue_pair, SimTime now)
     self->probes = MOST_PROBES;
     if (self->tcp)
         tcp_on_timeout(queue_pair, now);
+    else if (queue_pair->requester.retry_count - queue_pair->requester.retries_left > 1)
+        scoreboard_give_up(&self->board, self->board.in_flight);
     else if (scoreboard_next_loss(&self->board) == NO_PSN)
         scoreboard_give_up(&self->board, 1);
 }

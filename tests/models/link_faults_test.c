@@ -285,3 +285,18 @@ TEST(loss_under_tcp_is_not_blamed_on_pfc)
     const Finding *finding = finding_of(run, "lossy-hop");
     CHECK_CONTAINS(finding ? finding->message : "", "how TCP finds its rate");
 }
+
+TEST(an_outage_shorter_than_a_timeout_fails_no_job)
+{
+    for (unsigned seed = 0; seed < 24; seed++) {
+        g_autoptr(RunResult) run = simulate(
+            "seed: %u\nservers: {preset: host, count: 8}\nnic: {timeout: 8}\n"
+            "topology: {kind: leaf-spine, leaves: 4, spines: 2, wiring: top-of-rack}\n"
+            "fabric: {type: %s, routing: spray, convergence: 20us}\n"
+            "jobs: {a: {collective: alltoall, size: 8MiB}}\nfaults:\n"
+            "- {kind: link-flap, target: server0, at: %uus, duration: 200us, period: 139us}\n"
+            "- {kind: link-down, target: [leaf2, spine1], at: 48us, duration: 134us}",
+            seed, seed % 2 ? "roce" : "infiniband", 2 * seed);
+        CHECK_TEXT(run->outcome, "completed");
+    }
+}
