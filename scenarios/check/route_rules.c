@@ -150,8 +150,7 @@ static bool check_certain(const Checker *self, const Routes *routes, const char 
 
 static bool cuts_cable(const FaultSettings *fault)
 {
-    const char *kind = FAULT_KIND_NAMES[fault->kind];
-    return g_str_equal(kind, "link-down") || g_str_equal(kind, "link-flap");
+    return fault->kind == FAULT_LINK_DOWN || fault->kind == FAULT_LINK_FLAP;
 }
 
 static SimTime end_of(const FaultSettings *fault)

@@ -194,6 +194,17 @@ TEST(two_failures_make_a_cycle_among_two_spines_but_not_among_three)
     check_cured(custom, 2, "warning buffer-cycle", "[l0, s0] and [l1, s1] fail");
 }
 
+TEST(the_scenarios_own_failures_count_while_they_overlap)
+{
+#define CUTS(first)                                                            \
+    TWO_SPINES "jobs.a={collective: alltoall, size: 1MiB};"                    \
+               "faults=[{kind: link-down, target: [leaf3, spine0]" first "}, " \
+               "{kind: link-down, target: [leaf0, spine1], at: 5s}];"
+    check_cured(CUTS(""), 0, "error buffer-cycle", "Once the routes avoid");
+    check_silent(CUTS(", duration: 1s"), 0);
+    check_silent(CUTS("") "fabric.convergence=off", 0);
+}
+
 TEST(one_failure_can_make_a_cycle)
 {
     /* Without its chord, a ring of five sends two hops each way round. */
