@@ -136,6 +136,92 @@ CREATE TABLE stored_finding (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE stored_cable (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT,
+    port INTEGER,
+    peer TEXT,
+    peer_port INTEGER,
+    tier INTEGER,
+    peer_tier INTEGER,
+    rate_Gbps REAL,
+    load REAL,
+    peer_load REAL,
+    paused_us REAL,
+    peer_paused_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_sample (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT,
+    port INTEGER,
+    peer TEXT,
+    start_us REAL,
+    end_us REAL,
+    rate_Gbps REAL,
+    queue_bytes INTEGER,
+    paused_share REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_pause (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT,
+    port INTEGER,
+    peer TEXT,
+    priority INTEGER,
+    start_us REAL,
+    end_us REAL,
+    pauses INTEGER,
+    paused_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_drop (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT,
+    port INTEGER,
+    peer TEXT,
+    cause TEXT,
+    packets INTEGER,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_held_port (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    device TEXT,
+    port INTEGER,
+    peer TEXT,
+    priority INTEGER,
+    kind TEXT,
+    incident INTEGER,
+    origin TEXT,
+    position INTEGER,
+    waits_for INTEGER,
+    from_us REAL,
+    until_us REAL,
+    held_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_victim (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    kind TEXT,
+    incident INTEGER,
+    job TEXT,
+    source TEXT,
+    destination TEXT,
+    held_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
 CREATE VIEW studies AS
 SELECT id AS study, name, source, created_at, planned_runs,
        (SELECT count(*) FROM stored_run WHERE study = stored_study.id) AS stored_runs
@@ -178,3 +264,30 @@ FROM stored_setting JOIN stored_run ON run = id;
 CREATE VIEW findings AS
 SELECT study, run, design, kind, severity, at_us, devices, message
 FROM stored_finding JOIN stored_run ON run = id;
+
+CREATE VIEW cables AS
+SELECT study, run, design, device, port, peer, peer_port, tier, peer_tier, rate_Gbps, load,
+       peer_load, paused_us, peer_paused_us
+FROM stored_cable JOIN stored_run ON run = id;
+
+CREATE VIEW port_samples AS
+SELECT study, run, design, device, port, peer, start_us, end_us, rate_Gbps, queue_bytes,
+       paused_share
+FROM stored_sample JOIN stored_run ON run = id;
+
+CREATE VIEW pause_intervals AS
+SELECT study, run, design, device, port, peer, priority, start_us, end_us, pauses, paused_us
+FROM stored_pause JOIN stored_run ON run = id;
+
+CREATE VIEW port_drops AS
+SELECT study, run, design, device, port, peer, cause, packets
+FROM stored_drop JOIN stored_run ON run = id;
+
+CREATE VIEW held_ports AS
+SELECT study, run, design, device, port, peer, priority, kind, incident, origin,
+       stored_held_port.position, waits_for, from_us, until_us, held_us
+FROM stored_held_port JOIN stored_run ON run = id;
+
+CREATE VIEW victims AS
+SELECT study, run, design, kind, incident, job, source, destination, held_us
+FROM stored_victim JOIN stored_run ON run = id;

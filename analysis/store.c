@@ -43,6 +43,20 @@ enum {
     PART_COUNT = 8
 };
 
+static const char *const DETAIL_TABLES[DETAIL_COUNT] = {
+[DETAIL_CABLES] = "stored_cable",
+[DETAIL_SAMPLES] = "stored_sample",
+[DETAIL_PAUSES] = "stored_pause",
+[DETAIL_DROPS] = "stored_drop",
+[DETAIL_HELD_PORTS] = "stored_held_port",
+[DETAIL_VICTIMS] = "stored_victim",
+};
+
+static Part detail_part(RunResult *run, Detail list)
+{
+    return (Part){DETAIL_TABLES[list], DETAIL_TYPES[list].fields, run->details[list]};
+}
+
 /* Port counters come last, so that a reader can stop before them. */
 static void list_parts(RunResult *run, GArray *findings, Part parts[PART_COUNT])
 {
@@ -160,6 +174,10 @@ static bool insert_run(Database *database, int64_t study, RunResult *run, int64_
     list_parts(run, findings, parts);
     for (int i = 0; i < PART_COUNT && inserted; i++)
         inserted = insert_part(database, *id, &parts[i], error);
+    for (Detail list = 0; list < DETAIL_COUNT && inserted; list++) {
+        Part part = detail_part(run, list);
+        inserted = insert_part(database, *id, &part, error);
+    }
     return inserted;
 }
 
@@ -241,6 +259,17 @@ static bool read_run(Database *database, RunResult *run, bool with_ports, GError
         read = select_into(database, &parts[i], "WHERE run = ? ORDER BY item", run->id,
                            run->strings, error);
     rows_to_findings(findings, run);
+    return read;
+}
+
+bool store_read_details(Database *database, RunResult *run, GError **error)
+{
+    bool read = true;
+    for (Detail list = 0; list < DETAIL_COUNT && read; list++) {
+        Part part = detail_part(run, list);
+        read = select_into(database, &part, "WHERE run = ? ORDER BY item", run->id, run->strings,
+                           error);
+    }
     return read;
 }
 

@@ -41,3 +41,6 @@ bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GE
 
 /* The study's RunResults in order. Port counters are many, so they are read only on request. */
 GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, GError **error);
+
+/* Fills in the `details` of a run that store_read_runs() gave. */
+bool store_read_details(Database *database, RunResult *run, GError **error);

@@ -1,90 +1,224 @@
 #include "models/faults/deadlock.h"
 
+#include "models/port/credits.h"
+#include "models/port/pfc.h"
+
+typedef struct Suspect {
+    LaneId lane;
+    const LaneContents *contents;
+    bool stuck;
+    struct Suspect *awaited; /* the lane of the next switch that holds most of its packets */
+    struct Suspect *group;   /* toward the one that stands for its knot; NULL in that one */
+    guint knot;              /* in that one: its index plus 1 */
+    bool visited;
+} Suspect;
+
+/* What the stuck lanes hold of the packets that came in by one lane. */
 typedef struct {
-    WaitingLane lane;
-    uint32_t next_port; /* of the downstream switch, still to be tried */
-} Visit;
+    Bytes bytes;
+    Suspect *holder; /* of the most */
+    Bytes holder_bytes;
+    bool blocks; /* a stuck lane */
+} Debt;
 
 typedef struct {
-    GHashTable *switches; /* the set of them, to tell a switch from a NIC */
-    GHashTable *seen;     /* a Lane to its depth on the path plus 1, or to 0 once it is left */
-    GArray *path;         /* Visit */
+    Suspect *suspects;
+    guint count;
+    GHashTable *debts; /* by lane_key() of the ingress */
+    GHashTable *pools; /* a SharedBuffer to the Bytes of it that stay in use */
 } Search;
 
-static Port *port_of(WaitingLane lane)
+PrioritySet lanes_that_block(const Port *ingress, unsigned priority)
 {
-    return &lane.device->ports[lane.port].port;
+    bool global = !ingress->credits && ingress->pfc->settings->global_pause;
+    return ingress->holding & (global ? (PrioritySet)~0U : priority_bit(priority));
 }
 
-static void *key_of(WaitingLane lane)
+static void *entry_of(GHashTable *table, void *key, size_t size)
 {
-    return &port_of(lane)->lanes[lane.priority];
+    void *entry = g_hash_table_lookup(table, key);
+    if (!entry) {
+        entry = g_malloc0(size);
+        g_hash_table_insert(table, key, entry);
+    }
+    return entry;
 }
 
-static bool is_waiting(WaitingLane lane)
+/* Departures free headroom first, so stuck packets keep as much of the pool as they can. */
+static Bytes pool_kept(const Port *ingress, unsigned priority, Bytes stuck)
 {
-    const Port *port = port_of(lane);
-    return port->backlog & port->blocked & priority_bit(lane.priority);
+    bool lossless = ingress->lossless & priority_bit(priority);
+    return lossless ? MIN(stuck, ingress->lanes[priority].shared_bytes) : stuck;
 }
 
-/* A lane waits for those lanes of the next switch that hold the packets it has sent there. */
-static bool next_awaited(const Search *search, Visit *visit, WaitingLane *awaited)
+static void count_debts(Search *self)
 {
-    const Port *ingress = port_of(visit->lane)->peer;
-    if (!g_hash_table_contains(search->switches, ingress->device))
-        return false;
-    const Switch *device = ingress->device;
-    while (visit->next_port < device->port_count) {
-        *awaited = (WaitingLane){device, visit->next_port++, visit->lane.priority};
-        if (is_waiting(*awaited) &&
-            switch_lane_holds(device, awaited->port, awaited->priority, ingress->index))
+    g_hash_table_remove_all(self->debts);
+    g_hash_table_remove_all(self->pools);
+    for (Suspect *holder = self->suspects; holder < self->suspects + self->count; holder++) {
+        unsigned priority = holder->lane.priority;
+        for (guint i = 0; holder->stuck && i < holder->contents->inputs->len; i++) {
+            LaneInput input = g_array_index(holder->contents->inputs, LaneInput, i);
+            Debt *debt =
+                entry_of(self->debts, lane_key((LaneId){input.ingress, priority}), sizeof(Debt));
+            Bytes *used = entry_of(self->pools, input.ingress->buffer, sizeof(Bytes));
+            *used += pool_kept(input.ingress, priority, debt->bytes + input.bytes) -
+                     pool_kept(input.ingress, priority, debt->bytes);
+            debt->bytes += input.bytes;
+            if (input.bytes > debt->holder_bytes) {
+                debt->holder = holder;
+                debt->holder_bytes = input.bytes;
+            }
+        }
+    }
+}
+
+/* Whether a resume is on its way, or a lost refresh could let the pause run out. */
+static bool pause_may_end(LaneId lane, SimTime now)
+{
+    for (const Packet *frame = lane.port->pfc->inbound.head; frame; frame = frame->next)
+        if (frame->pause.addressed & ~frame->pause.stopped & priority_bit(lane.priority))
+            return true;
+    const Port *ingress = lane.port->peer;
+    for (const CableLoss *loss = ingress->losses; loss; loss = loss->next)
+        if (loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
+            now < loss->until + ingress->pfc->pause_length)
+            return true;
+    return ingress->pfc->to_announce & ~ingress->holding;
+}
+
+static bool is_fed(const Port *ingress, unsigned priority)
+{
+    for (const Packet *packet = ingress->inbound.head; packet; packet = packet->next) {
+        Packet copy = *packet;
+        port_classify(ingress, &copy);
+        if (copy.priority == priority)
             return true;
     }
     return false;
 }
 
-static void enter(Search *search, WaitingLane lane)
+/* Whether the ingress lane goes on blocking its peer with only `stuck` bytes in it. */
+static bool keeps_blocking(const Search *self, const Port *ingress, unsigned priority, Bytes stuck)
 {
-    Visit visit = {lane, 0};
-    g_array_append_val(search->path, visit);
-    g_hash_table_insert(search->seen, key_of(lane), GUINT_TO_POINTER(search->path->len));
+    if (ingress->credits)
+        return ingress->settings->credits - stuck < ingress->peer->credits->reserve;
+    /* Headroom stays in use, unless further packets pass through and take their place in it. */
+    if (stuck > ingress->lanes[priority].shared_bytes && !is_fed(ingress, priority))
+        return true;
+    const Bytes *used = g_hash_table_lookup(self->pools, ingress->buffer);
+    Bytes highest_xoff = ingress->xoff != SETTING_WORD
+                             ? ingress->xoff
+                             : (Bytes)(ingress->alpha * (double)(ingress->buffer->pool - *used));
+    return stuck > highest_xoff - ingress->pfc->settings->xon_gap;
 }
 
-static void search_from(Search *search, WaitingLane start, GArray *cycle)
+static bool stays_stuck(const Search *self, Suspect *suspect)
 {
-    enter(search, start);
-    while (search->path->len > 0 && cycle->len == 0) {
-        Visit *visit = &g_array_index(search->path, Visit, search->path->len - 1);
-        WaitingLane awaited;
-        void *depth = NULL;
-        if (!next_awaited(search, visit, &awaited)) {
-            g_hash_table_insert(search->seen, key_of(visit->lane), NULL);
-            g_array_set_size(search->path, search->path->len - 1);
-        } else if (!g_hash_table_lookup_extended(search->seen, key_of(awaited), NULL, &depth)) {
-            enter(search, awaited);
-        } else if (depth) {
-            for (guint i = GPOINTER_TO_UINT(depth) - 1; i < search->path->len; i++)
-                g_array_append_val(cycle, g_array_index(search->path, Visit, i).lane);
+    const Port *ingress = suspect->lane.port->peer;
+    PrioritySet lanes = lanes_that_block(ingress, suspect->lane.priority);
+    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+        Debt *debt = lanes & priority_bit(priority)
+                         ? g_hash_table_lookup(self->debts, lane_key((LaneId){ingress, priority}))
+                         : NULL;
+        if (debt && keeps_blocking(self, ingress, priority, debt->bytes)) {
+            suspect->awaited = debt->holder;
+            debt->blocks = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void release_all_that_can_be(Search *self)
+{
+    for (bool released = true; released;) {
+        released = false;
+        count_debts(self);
+        for (Suspect *suspect = self->suspects; suspect < self->suspects + self->count; suspect++) {
+            if (suspect->stuck && !stays_stuck(self, suspect)) {
+                suspect->stuck = false;
+                released = true;
+            }
         }
     }
 }
 
-GArray *deadlock_find_cycle(const Switch *switches, uint32_t switch_count)
+static Suspect *group_of(Suspect *suspect)
 {
-    g_autoptr(GHashTable) switch_set = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(Visit));
-    Search search = {switch_set, seen, path};
-    for (uint32_t i = 0; i < switch_count; i++)
-        g_hash_table_add(switch_set, (void *)&switches[i]);
+    for (; suspect->group; suspect = suspect->group)
+        if (suspect->group->group)
+            suspect->group = suspect->group->group;
+    return suspect;
+}
 
-    GArray *cycle = g_array_new(FALSE, FALSE, sizeof(WaitingLane));
-    for (const Switch *device = switches; device < switches + switch_count; device++) {
-        for (uint32_t i = 0; i < device->port_count * PRIORITY_COUNT && cycle->len == 0; i++) {
-            WaitingLane lane = {device, i / PRIORITY_COUNT, i % PRIORITY_COUNT};
-            if (is_waiting(lane) && !g_hash_table_contains(seen, key_of(lane)))
-                search_from(&search, lane, cycle);
-        }
+static void join(Suspect *a, Suspect *b)
+{
+    if (group_of(a) != group_of(b))
+        group_of(a)->group = group_of(b);
+}
+
+static void join_neighbours(const Search *self, Suspect *suspect)
+{
+    join(suspect, suspect->awaited);
+    for (guint i = 0; i < suspect->contents->inputs->len; i++) {
+        LaneId input = {g_array_index(suspect->contents->inputs, LaneInput, i).ingress,
+                        suspect->lane.priority};
+        const Debt *debt = g_hash_table_lookup(self->debts, lane_key(input));
+        if (debt->blocks)
+            join(suspect, debt->holder);
     }
-    return cycle;
+}
+
+/* Every stuck lane awaits another, so the trail from any of them runs into a cycle. It is listed
+ * from the lane that comes first in the fabric. */
+static void trace_cycle(Suspect *from, GArray *cycle)
+{
+    for (; !from->visited; from = from->awaited)
+        from->visited = true;
+    const Suspect *first = from;
+    for (const Suspect *other = from->awaited; other != from; other = other->awaited)
+        first = MIN(first, other);
+    const Suspect *next = first;
+    do {
+        g_array_append_val(cycle, next->lane);
+        next = next->awaited;
+    } while (next != first);
+}
+
+static GArray *gather_knots(Arena *arena, const Search *self)
+{
+    GArray *knots = arena_new_array(arena, sizeof(Knot));
+    for (guint i = 0; i < self->count; i++)
+        if (self->suspects[i].stuck)
+            join_neighbours(self, &self->suspects[i]);
+    for (Suspect *suspect = self->suspects; suspect < self->suspects + self->count; suspect++) {
+        if (!suspect->stuck)
+            continue;
+        Suspect *group = group_of(suspect);
+        if (!group->knot) {
+            Knot knot = {arena_new_array(arena, sizeof(LaneId)),
+                         arena_new_array(arena, sizeof(LaneId))};
+            trace_cycle(suspect, knot.cycle);
+            group->knot = g_array_append_val(knots, knot)->len;
+        }
+        g_array_append_val(g_array_index(knots, Knot, group->knot - 1).lanes, suspect->lane);
+    }
+    return knots;
+}
+
+GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting, SimTime now)
+{
+    g_autoptr(GHashTable) debts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) pools = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Search search = {arena_array(arena, Suspect, waiting->len), 0, debts, pools};
+    for (guint i = 0; i < waiting->len; i++) {
+        LaneId lane = g_array_index(waiting, LaneId, i);
+        /* A NIC's draining waits for no lane. */
+        if (lane_census_is_switch(census, lane.port->peer) &&
+            (lane.port->credits || !pause_may_end(lane, now)))
+            search.suspects[search.count++] = (Suspect){lane, lane_census_of(census, lane), true};
+    }
+    release_all_that_can_be(&search);
+    return gather_knots(arena, &search);
 }

@@ -1,15 +1,21 @@
-/* Looks for a cycle in the wait-for graph of a fabric in which nothing moves. */
+/* Finds the blocked lanes that can never resume, whatever else in the fabric still moves.
+ *
+ * It supposes that all the lanes given are stuck and that every other packet drains. A lane that
+ * would then be released is not stuck after all, and its packets drain too. What is left when no
+ * more can be released waits only on itself. */
 #pragma once
 
-#include "models/switch/switch.h"
+#include "models/faults/lane_census.h"
 
-/* A paused egress queue. */
+/* Stuck lanes that hang together. Both are arrays of LaneId. */
 typedef struct {
-    const Switch *device;
-    uint32_t port;
-    unsigned priority;
-} WaitingLane;
+    GArray *cycle; /* each waits for the next, and the last for the first */
+    GArray *lanes; /* those, and all that are stuck behind them */
+} Knot;
 
-/* Lanes that each wait for the next, and the last for the first; empty if there are none. The
- * caller frees the array. */
-GArray *deadlock_find_cycle(const Switch *switches, uint32_t switch_count);
+/* `waiting` lists blocked lanes that have something to send. Returns an array of Knots, which lives
+ * in `arena`. */
+GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting, SimTime now);
+
+/* The lanes of `ingress` that can keep this priority of its peer blocked. */
+PrioritySet lanes_that_block(const Port *ingress, unsigned priority);

@@ -6,19 +6,22 @@
 /* PortXmitWait counts ticks, whose length is up to the device. */
 #define XMIT_WAIT_TICK (4 * NANOSECOND)
 
-static const char *const DROP_COUNTERS[DROP_CAUSE_COUNT] = {
-    [DROP_HEADROOM] = "headroom_discards",
-    [DROP_BUFFER] = "buffer_discards",
-    [DROP_MTU] = "oversize_discards",
-    [DROP_TTL] = "ttl_discards",
-    [DROP_CABLE] = "tx_lost_on_cable",
-    [DROP_HOQ_LIFETIME] = "PortSwHOQLifetimeLimitDiscards",
-    [DROP_PARTITION] = "PortRcvConstraintErrors",
-    [DROP_WATCHDOG] = "watchdog_discards",
-    [DROP_STORM_GUARD] = "storm_guard_discards",
-    [DROP_LINK_DOWN] = "link_down_discards",
-    [DROP_NO_ROUTE] = "no_route_discards",
-    [DROP_FLOOD] = "flood_discards",
+static const struct {
+    const char *cause;
+    const char *counter;
+} DROP_NAMES[DROP_CAUSE_COUNT] = {
+    [DROP_HEADROOM] = {"headroom", "headroom_discards"},
+    [DROP_BUFFER] = {"buffer", "buffer_discards"},
+    [DROP_MTU] = {"mtu", "oversize_discards"},
+    [DROP_TTL] = {"ttl", "ttl_discards"},
+    [DROP_CABLE] = {"cable", "tx_lost_on_cable"},
+    [DROP_HOQ_LIFETIME] = {"hoq-lifetime", "PortSwHOQLifetimeLimitDiscards"},
+    [DROP_PARTITION] = {"pkey", "PortRcvConstraintErrors"},
+    [DROP_WATCHDOG] = {"watchdog", "watchdog_discards"},
+    [DROP_STORM_GUARD] = {"storm-guard", "storm_guard_discards"},
+    [DROP_LINK_DOWN] = {"link-down", "link_down_discards"},
+    [DROP_NO_ROUTE] = {"no-route", "no_route_discards"},
+    [DROP_FLOOD] = {"flood", "flood_discards"},
 };
 
 static const Field NIC_COUNTERS[] = {
@@ -114,8 +117,11 @@ static void add_port(RunResult *result, PortCounter row, const Port *port, SimTi
     for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
         add_lane(result, row, port, priority, now);
     for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
-        add(result, row, DROP_COUNTERS[cause], port->incidents.drops[cause]);
-        totals->drops += port->incidents.drops[cause];
+        DropRecord drops = {{row.device, row.port, row.peer}, DROP_NAMES[cause].cause, port->incidents.drops[cause]};
+        add(result, row, DROP_NAMES[cause].counter, drops.packets);
+        totals->drops += drops.packets;
+        if (drops.packets > 0)
+            g_array_append_val(result->details[DETAIL_DROPS], drops);
     }
     totals->data_packet_hops += port->tx_data_packets;
     totals->pause_frames += port->pfc->tx_pauses;

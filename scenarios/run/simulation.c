@@ -10,10 +10,15 @@
 #include "scenarios/run/figures.h"
 #include "scenarios/run/job.h"
 #include "scenarios/run/standstill.h"
+#include "scenarios/run/storm_report.h"
 #include "scenarios/run/tcp_wiring.h"
+#include "scenarios/run/timeline.h"
 
 /* Where a run with no limit of its own stops, far short of overflowing the clock: 23 days. */
 #define END_OF_TIME (2000000 * SECOND)
+
+/* Between searches for deadlocks and storms, which walk every port. */
+#define LOOK_INTERVAL (100 * MICROSECOND)
 
 struct Simulation {
     const Scenario *scenario;
@@ -27,6 +32,12 @@ struct Simulation {
     size_t foreground_count;
     BackgroundWatch background;
     Standstill standstill;
+    Survey *survey;
+    DeadlockWatch *deadlocks;
+    StormWatch *storms;
+    Timeline *timeline;
+    SimTime last_look;
+    SimTime next_look;
     GPtrArray *findings;
     bool over;
     Outcome outcome;
@@ -61,6 +72,11 @@ Simulation *simulation_new(const Scenario *scenario)
     self->background = background_watch_start(self->jobs, self->job_count);
     self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
     self->standstill = standstill_start(self->fabric, self->limit);
+    self->survey = survey_new(self->fabric, self->jobs, self->job_count);
+    self->deadlocks = deadlock_watch_new(self->survey);
+    self->storms = storm_watch_new(self->survey);
+    self->timeline = timeline_new(self->survey);
+    self->next_look = LOOK_INTERVAL;
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     return self;
 }
@@ -103,8 +119,36 @@ static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
 {
     Outcome outcome = OUTCOME_STALLED;
     background_watch_check(&self->background, now, self->findings);
-    if (standstill_check(&self->standstill, pause_at, &outcome, self->findings))
+    if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks), &outcome, self->findings))
         conclude(self, outcome, now);
+    timeline_expect(self->timeline, self->standstill.idle_until);
+}
+
+static void look(Simulation *self, SimTime now)
+{
+    deadlock_watch_look(self->deadlocks, now);
+    storm_watch_look(self->storms, now);
+    self->last_look = now;
+    self->next_look = MAX(now + LOOK_INTERVAL, self->standstill.idle_until);
+}
+
+static SimTime next_duty(const Simulation *self)
+{
+    return MIN(MIN(self->standstill.next_check, self->next_look), timeline_next_sample(self->timeline));
+}
+
+/* Whatever needs the whole fabric, once every event before `now` has run. */
+static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
+{
+    if (now == timeline_next_sample(self->timeline))
+        timeline_sample(self->timeline);
+    if (now == self->next_look) {
+        look(self, now);
+        if (deadlock_watch_grip(self->deadlocks) == GRIP_FINAL)
+            conclude(self, OUTCOME_DEADLOCK, now);
+    }
+    if (!self->over && now == self->standstill.next_check)
+        check_progress(self, now, pause_at);
 }
 
 bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget)
@@ -112,7 +156,7 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
     Engine *engine = self->fabric->engine;
     int64_t events_before = engine_event_count(engine);
     while (!self->over && engine_event_count(engine) - events_before < event_budget) {
-        SimTime check_at = self->standstill.next_check;
+        SimTime check_at = next_duty(self);
         SimTime stop = MIN(MIN(pause_at, check_at), self->limit + 1);
         if (engine_run_window(engine, stop))
             notice_ended_jobs(self);
@@ -121,7 +165,7 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
         else if (stop != check_at)
             break;
         else
-            check_progress(self, check_at, pause_at);
+            do_duties(self, check_at, pause_at);
     }
     return !self->over;
 }
@@ -141,22 +185,44 @@ const Fabric *simulation_fabric(const Simulation *self)
     return self->fabric;
 }
 
+/* Returns whether a deadlock is what became of the job. Its retries may have run out since. */
+static bool report_job(const Simulation *self, uint32_t index, RunResult *result)
+{
+    const Job *job = self->jobs[index];
+    bool by_deadlock = self->outcome == OUTCOME_DEADLOCK;
+    bool caught = deadlock_watch_holds(self->deadlocks, index, !by_deadlock) &&
+                  (job->running_parts > 0 || job->has_failed);
+    Outcome otherwise = caught ? OUTCOME_DEADLOCK : self->outcome;
+    if (by_deadlock && !caught)
+        otherwise = job_is_background(job) ? OUTCOME_TIME_LIMIT : OUTCOME_STALLED;
+    job_report(job, otherwise, result);
+    if (caught)
+        g_array_index(result->jobs, JobResult, result->jobs->len - 1).outcome = OUTCOME_NAMES[OUTCOME_DEADLOCK];
+    figures_add_tail(job, result);
+    return caught;
+}
+
 RunResult *simulation_finish(Simulation *self)
 {
     simulation_advance(self, TIME_NEVER, INT64_MAX);
     RunResult *result = result_new();
     scenario_describe(self->scenario, result);
+    if (self->ended_at > self->last_look)
+        look(self, self->ended_at);
     Outcome outcome = self->outcome;
-    for (size_t i = 0; i < self->job_count; i++) {
-        job_report(self->jobs[i], self->outcome, result);
-        figures_add_tail(self->jobs[i], result);
-        if (self->jobs[i]->has_failed && outcome != OUTCOME_DEADLOCK)
+    for (uint32_t i = 0; i < self->job_count; i++) {
+        if (report_job(self, i, result))
+            outcome = OUTCOME_DEADLOCK;
+        else if (self->jobs[i]->has_failed && outcome != OUTCOME_DEADLOCK)
             outcome = OUTCOME_FAILED;
     }
     result->outcome = OUTCOME_NAMES[outcome];
     result->simulated_us = time_in_us(self->ended_at);
     result->host_cores = busiest_host_cores(self->fabric, self->ended_at);
     counters_collect(self->fabric, self->ended_at, result);
+    timeline_report(self->timeline, self->ended_at, result);
+    deadlock_watch_report(self->deadlocks, result);
+    storm_report(self->survey, storm_watch_finish(self->storms), result);
     findings_append_copies(result->findings, self->findings);
     cures_report(self->fabric, self->ended_at, result);
     diagnose(self->fabric, self->ended_at, result->findings);

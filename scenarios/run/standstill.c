@@ -1,7 +1,5 @@
 #include "scenarios/run/standstill.h"
 
-#include "models/faults/deadlock.h"
-#include "models/port/credits.h"
 #include "models/port/pfc.h"
 
 /* A check walks every port, so it must be rare beside the packets. */
@@ -13,44 +11,6 @@ Standstill standstill_start(const Fabric *fabric, SimTime limit)
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         interval = MAX(interval, 2 * (at.port->pfc->pause_length + at.port->pfc->flight));
     return (Standstill){fabric, limit, interval, interval};
-}
-
-static const char *name_of(const Fabric *fabric, const Switch *device)
-{
-    const Topology *topology = fabric->scenario->topology;
-    return topology_name(topology, topology->nic_count + (DeviceId)(device - fabric->switches));
-}
-
-static SimTime blocked_since(WaitingLane lane)
-{
-    const Port *port = &lane.device->ports[lane.port].port;
-    return port->credits ? port->credits->lanes[lane.priority].blocked_since
-                         : port->pfc->lanes[lane.priority].blocked_since;
-}
-
-static bool report_deadlock(const Fabric *fabric, GPtrArray *findings)
-{
-    g_autoptr(GArray) cycle = deadlock_find_cycle(fabric->switches, fabric->switch_count);
-    if (cycle->len == 0)
-        return false;
-    const WaitingLane *lanes = &g_array_index(cycle, WaitingLane, 0);
-    g_autoptr(GString) path = g_string_new(NULL);
-    SimTime closed_at = 0;
-    for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++) {
-        closed_at = MAX(closed_at, blocked_since(*lane));
-        g_string_append_printf(path, "%s -> ", name_of(fabric, lane->device));
-    }
-    bool credited = fabric->scenario->settings.fabric.type == FABRIC_INFINIBAND;
-    Finding *finding = findings_add(
-        findings, "deadlock", SEVERITY_ERROR,
-        "the queues of %s %u on %s%s are all %s, and each waits for the next. Change the "
-        "routes so that they form no cycle",
-        credited ? "virtual lane" : "priority", lanes->priority, path->str,
-        name_of(fabric, lanes->device), credited ? "out of credit" : "paused");
-    finding->at_us = time_in_us(closed_at);
-    for (const WaitingLane *lane = lanes; lane < lanes + cycle->len; lane++)
-        finding_add_device(finding, name_of(fabric, lane->device));
-    return true;
 }
 
 static void report_stall(const Fabric *fabric, GPtrArray *findings)
@@ -85,7 +45,7 @@ static bool skip_refreshes(const Fabric *fabric, SimTime span)
     return true;
 }
 
-bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtrArray *findings)
+bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome, GPtrArray *findings)
 {
     const Fabric *fabric = self->fabric;
     int64_t packets_sent = 0;
@@ -106,7 +66,7 @@ bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtr
         return false;
 
     SimTime retry = engine_next_timer(fabric->engine, TIMER_RETRY);
-    if (work == TIME_NEVER && report_deadlock(fabric, findings)) {
+    if (work == TIME_NEVER && grip >= (retry == TIME_NEVER ? GRIP_SOME : GRIP_ALL)) {
         *outcome = OUTCOME_DEADLOCK;
         return true;
     }
@@ -116,7 +76,9 @@ bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtr
         return true;
     }
     SimTime wakes_at = MIN(MIN(work, retry), self->limit);
-    if (skip_refreshes(fabric, MIN(wakes_at, pause_at) - now))
+    if (skip_refreshes(fabric, MIN(wakes_at, pause_at) - now)) {
+        self->idle_until = wakes_at;
         self->next_check = wakes_at + self->interval;
+    }
     return false;
 }

@@ -2,21 +2,21 @@
  * are refreshed for ever. */
 #pragma once
 
-#include "scenarios/run/fabric.h"
-#include "sim/base/result.h"
+#include "scenarios/run/deadlock_watch.h"
 
 typedef struct {
     const Fabric *fabric;
     SimTime limit;    /* of the run */
     SimTime interval; /* in which any pause that is not refreshed runs out */
     SimTime next_check;
+    SimTime idle_until;   /* no packet moves before this */
     int64_t packets_sent; /* at the last check */
     bool was_quiet;
 } Standstill;
 
 Standstill standstill_start(const Fabric *fabric, SimTime limit);
 
-/* Called when every event before `next_check` has run. If the run is over, sets `outcome`, adds a
- * finding and returns true; otherwise moves `next_check` on. It may jump over idle time, but not
+/* Called when every event before `next_check` has run. If the run is over, sets `outcome`, explains a
+ * stall and returns true; otherwise moves `next_check` on. It may jump over idle time, but not
  * past `pause_at`. */
-bool standstill_check(Standstill *self, SimTime pause_at, Outcome *outcome, GPtrArray *findings);
+bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome, GPtrArray *findings);

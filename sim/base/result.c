@@ -101,6 +101,8 @@ RunResult *result_new(void)
                         .settings = g_array_new(FALSE, TRUE, sizeof(UsedSetting)),
                         .findings = findings_new(),
                         .strings = g_string_chunk_new(4096)};
+    for (Detail list = 0; list < DETAIL_COUNT; list++)
+        self->details[list] = g_array_new(FALSE, TRUE, DETAIL_TYPES[list].record_size);
     for (const Field *field = FABRIC_FIELDS; field->name; field++)
         if (field->type == FIELD_REAL)
             *(double *)field_place(field, &self->fabric) = NAN;
@@ -115,6 +117,8 @@ void result_free(RunResult *self)
     g_array_unref(self->flows);
     g_array_unref(self->ports);
     g_array_unref(self->settings);
+    for (Detail list = 0; list < DETAIL_COUNT; list++)
+        g_array_unref(self->details[list]);
     g_ptr_array_unref(self->findings);
     g_string_chunk_free(self->strings);
     g_free(self);
@@ -165,4 +169,6 @@ void result_forget_details(RunResult *self)
 {
     empty_array(&self->ports);
     empty_array(&self->settings);
+    for (Detail list = 0; list < DETAIL_COUNT; list++)
+        empty_array(&self->details[list]);
 }

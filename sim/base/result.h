@@ -5,6 +5,7 @@
 
 #include <glib.h>
 
+#include "sim/base/details.h"
 #include "sim/base/finding.h"
 #include "sim/base/record.h"
 
@@ -117,6 +118,7 @@ typedef struct {
     GArray *flows;    /* FlowResult */
     GArray *ports;    /* PortCounter */
     GArray *settings; /* UsedSetting */
+    GArray *details[DETAIL_COUNT];
     GPtrArray *findings;
     GStringChunk *strings;
 } RunResult;
@@ -146,5 +148,5 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
 /* Whether it counts microseconds for which the port was paused or out of credit. */
 bool port_counter_is_blocked_time(const PortCounter *row);
 
-/* Frees the port counters and the settings' origins, which are large and which the store has. */
+/* Frees the port counters, the details and the settings' origins, which are large and which the store has. */
 void result_forget_details(RunResult *self);

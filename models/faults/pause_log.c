@@ -1,0 +1,94 @@
+#include "models/faults/pause_log.h"
+
+#include "models/port/credits.h"
+#include "models/port/pfc.h"
+
+SimTime lane_blocked_since(const Port *port, unsigned priority)
+{
+    if (!port->credits)
+        return port->pfc->lanes[priority].blocked_since;
+    return port->credits->lanes[priority].blocked_since +
+           pace_time(port->pace, port->credits->reserve);
+}
+
+static void add(PauseLog *self, PauseInterval next)
+{
+    for (unsigned i = self->interval_count; i-- > 0;) {
+        PauseInterval *last = &self->intervals[i];
+        if (last->priority != next.priority)
+            continue;
+        if (next.from - last->until >= self->joins_within)
+            break;
+        last->until = next.until;
+        last->paused += next.paused;
+        last->pauses += next.pauses;
+        return;
+    }
+    self->intervals[self->interval_count++] = next;
+}
+
+/* Ends, since there is room for more than one interval of each priority. */
+static void make_room(PauseLog *self)
+{
+    while (self->interval_count == MOST_PAUSE_INTERVALS) {
+        self->joins_within = MAX(2 * self->joins_within, 100 * NANOSECOND);
+        self->interval_count = 0;
+        for (unsigned i = 0; i < MOST_PAUSE_INTERVALS; i++)
+            add(self, self->intervals[i]);
+    }
+}
+
+static void note_release(PauseLog *self, unsigned priority, SimTime now)
+{
+    SimTime from = lane_blocked_since(self->port, priority);
+    if (from >= now)
+        return;
+    self->logged |= priority_bit(priority);
+    self->paused[priority] += now - from;
+    if (now - from >= LONG_PAUSE)
+        self->long_pause_ended_at[priority] = now;
+    add(self, (PauseInterval){from, now, now - from, 1, priority});
+    make_room(self);
+}
+
+static void on_blocked(void *owner, Port *port G_GNUC_UNUSED, unsigned priority, bool blocked,
+                       SimTime now)
+{
+    if (!blocked)
+        note_release(owner, priority, now);
+}
+
+/* A credit update is an event only while its port waits for it. */
+static void on_credit(void *owner, SimTime now)
+{
+    PauseLog *self = owner;
+    unsigned released = self->port->blocked;
+    self->on_credit.handler(self->on_credit.owner, now);
+    for (released &= ~(unsigned)self->port->blocked; released; released &= released - 1)
+        note_release(self, (unsigned)__builtin_ctz(released), now);
+}
+
+void pause_log_attach(PauseLog *self, Port *port, uint32_t device, PauseInterval *intervals)
+{
+    self->port = port;
+    self->device = device;
+    self->intervals = intervals;
+    port->pfc->on_blocked = on_blocked;
+    port->pfc->on_blocked_owner = self;
+    if (port->credits) {
+        self->on_credit = port->credits->update_arrival.target;
+        port->credits->update_arrival.target = (EventTarget){on_credit, self};
+    }
+}
+
+const PauseLog *pause_log_of(const Port *port)
+{
+    return port->pfc->on_blocked_owner;
+}
+
+SimTime pause_log_total(const PauseLog *self, unsigned priority, SimTime now)
+{
+    bool ongoing = self->port->blocked & priority_bit(priority);
+    return self->paused[priority] +
+           (ongoing ? MAX(now - lane_blocked_since(self->port, priority), 0) : 0);
+}

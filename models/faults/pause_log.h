@@ -1,0 +1,52 @@
+/* Remembers when a port was paused or out of credit, in a fixed space however long the run.
+ *
+ * Once the space is full, the pauses that lie closest together become one interval. */
+#pragma once
+
+#include "models/port/port.h"
+
+/* Longer than ordinary back-pressure usually holds a lane. */
+#define LONG_PAUSE (50 * MICROSECOND)
+
+enum {
+    MOST_PAUSE_INTERVALS = 16
+};
+
+typedef struct {
+    SimTime from;
+    SimTime until;
+    SimTime paused; /* less than its length if it stands for several pauses */
+    int64_t pauses;
+    unsigned priority;
+} PauseInterval;
+
+typedef struct {
+    Port *port;
+    uint32_t device;    /* the DeviceId of its port */
+    PrioritySet logged; /* lanes that have a finished pause */
+    unsigned interval_count;
+    SimTime joins_within; /* a shorter gap does not begin a new interval */
+    EventTarget on_credit;
+    SimTime paused[PRIORITY_COUNT]; /* of finished pauses */
+    SimTime long_pause_ended_at[PRIORITY_COUNT];
+    PauseInterval *intervals; /* in the order in which they began, for each priority */
+} PauseLog;
+
+/* `self` is zeroed and `intervals` has room for MOST_PAUSE_INTERVALS. Neither may move. */
+void pause_log_attach(PauseLog *self, Port *port, uint32_t device, PauseInterval *intervals);
+
+/* NULL for a port that has none. */
+const PauseLog *pause_log_of(const Port *port);
+
+/* Of a lane that is blocked. It may lie ahead, since the frame that took the last credit must
+ * finish before any wait begins. */
+SimTime lane_blocked_since(const Port *port, unsigned priority);
+
+/* With any pause that is still in force. */
+SimTime pause_log_total(const PauseLog *self, unsigned priority, SimTime now);
+
+/* The lanes whose total can be above 0. */
+static inline PrioritySet pause_log_lanes(const PauseLog *self)
+{
+    return self->logged | self->port->blocked;
+}

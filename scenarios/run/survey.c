@@ -1,0 +1,106 @@
+#include "scenarios/run/survey.h"
+
+#include "models/nic/queue_pair_private.h"
+
+enum {
+    MOST_VICTIM_ROWS = 10000
+};
+
+Survey *survey_new(const Fabric *fabric, Job *const *jobs, size_t job_count)
+{
+    Arena *arena = fabric->arena;
+    Survey *self = arena_array(arena, Survey, 1);
+    *self = (Survey){fabric, jobs, job_count,
+                     .census = lane_census_new(arena, fabric->switches, fabric->switch_count)};
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
+        self->port_count++;
+    self->logs = arena_array(arena, PauseLog, self->port_count);
+    /* Left untouched, so that ports which are never paused take no memory for it. */
+    PauseInterval *intervals = arena_adopt(
+        arena, g_new(PauseInterval, (size_t)self->port_count * MOST_PAUSE_INTERVALS), g_free);
+    size_t number = 0;
+    for (PortCursor at = {0}; fabric_next_port(fabric, &at); number++)
+        pause_log_attach(&self->logs[number], at.port, at.device,
+                         intervals + number * MOST_PAUSE_INTERVALS);
+    return self;
+}
+
+GHashTable *survey_new_table(const Survey *self)
+{
+    return arena_adopt(self->fabric->arena, g_hash_table_new(NULL, NULL),
+                       (GDestroyNotify)g_hash_table_unref);
+}
+
+GPtrArray *survey_new_list(const Survey *self)
+{
+    return arena_adopt(self->fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static void index_transfers(Survey *self)
+{
+    size_t count = 0;
+    for (size_t job = 0; job < self->job_count; job++)
+        count += self->jobs[job]->receivers->len;
+    Transfer *transfer = arena_array(self->fabric->arena, Transfer, count);
+    self->transfers = survey_new_table(self);
+    for (uint32_t job = 0; job < self->job_count; job++) {
+        const GPtrArray *receivers = self->jobs[job]->receivers;
+        for (guint i = 0; i < receivers->len; i++, transfer++) {
+            QueuePair *receiver = receivers->pdata[i];
+            *transfer = (Transfer){job, i, queue_pair_remote_nic(receiver), receiver->nic};
+            g_hash_table_insert(self->transfers, receiver, transfer);
+            g_hash_table_insert(self->transfers, receiver->header.target, transfer);
+        }
+    }
+}
+
+const Transfer *survey_transfer_of(Survey *self, const QueuePair *end)
+{
+    if (!self->transfers)
+        index_transfers(self);
+    return g_hash_table_lookup(self->transfers, end);
+}
+
+/* An aggregation engine goes by the name of its switch. */
+const char *survey_device_name(const Survey *self, const Port *port)
+{
+    const Fabric *fabric = self->fabric;
+    const Topology *topology = fabric->scenario->topology;
+    if (pause_log_of(port))
+        return topology_name(topology, pause_log_of(port)->device);
+    const Switch *device = (lane_census_is_switch(self->census, port) ? port : port->peer)->device;
+    return topology_name(topology, topology->nic_count + (DeviceId)(device - fabric->switches));
+}
+
+const char *survey_nic_name(const Survey *self, const Nic *nic)
+{
+    return survey_device_name(self, &nic->port);
+}
+
+const char *survey_job_name(const Survey *self, uint32_t job)
+{
+    return self->jobs[job]->plan->settings->source.name;
+}
+
+PortName survey_port_name(const Survey *self, const Port *port, RunResult *result)
+{
+    return (PortName){result_text(result, survey_device_name(self, port)), port->index,
+                      result_text(result, survey_device_name(self, port->peer))};
+}
+
+void survey_append_port(const Survey *self, const Port *port, GString *text)
+{
+    g_string_append_printf(text, "%s:%s", survey_device_name(self, port),
+                           survey_device_name(self, port->peer));
+}
+
+void survey_add_victim(const Survey *self, const Transfer *transfer, VictimRecord row,
+                       RunResult *result)
+{
+    if (result->details[DETAIL_VICTIMS]->len >= MOST_VICTIM_ROWS)
+        return;
+    row.job = result_text(result, survey_job_name(self, transfer->job));
+    row.source = result_text(result, survey_nic_name(self, transfer->from));
+    row.destination = result_text(result, survey_nic_name(self, transfer->to));
+    g_array_append_val(result->details[DETAIL_VICTIMS], row);
+}

@@ -1,0 +1,50 @@
+/* What the watches on a running fabric share: its ports' pause logs, the contents of its lanes, the
+ * job that each queue pair works for, and the names of all these. */
+#pragma once
+
+#include "models/faults/lane_census.h"
+#include "models/faults/pause_log.h"
+#include "scenarios/run/job.h"
+
+/* One connection of a job: a flow, or a queue pair between two ranks. */
+typedef struct {
+    uint32_t job;
+    uint32_t index; /* among the job's receivers; for a flow, also among its parts */
+    const Nic *from;
+    const Nic *to;
+} Transfer;
+
+typedef struct {
+    const Fabric *fabric;
+    Job *const *jobs;
+    size_t job_count;
+    PauseLog *logs; /* one for each cabled port, in the order of fabric_next_port() */
+    uint32_t port_count;
+    LaneCensus *census;
+    GHashTable *transfers; /* by either queue pair; made on first use */
+} Survey;
+
+/* Lives in the fabric's arena, and borrows the jobs. */
+Survey *survey_new(const Fabric *fabric, Job *const *jobs, size_t job_count);
+
+/* NULL for a queue pair between two switches' aggregation engines. The transfers of a run lie in
+ * one array, in the order of the jobs. */
+const Transfer *survey_transfer_of(Survey *self, const QueuePair *end);
+
+/* The names belong to the scenario. */
+const char *survey_device_name(const Survey *self, const Port *port);
+const char *survey_nic_name(const Survey *self, const Nic *nic);
+const char *survey_job_name(const Survey *self, uint32_t job);
+
+PortName survey_port_name(const Survey *self, const Port *port, RunResult *result);
+
+/* Appends such as "leaf0:spine1". */
+void survey_append_port(const Survey *self, const Port *port, GString *text);
+
+/* Adds a row to the result's victims, unless there are too many. */
+void survey_add_victim(const Survey *self, const Transfer *transfer, VictimRecord row,
+                       RunResult *result);
+
+/* A table keyed by pointers, which the arena owns. */
+GHashTable *survey_new_table(const Survey *self);
+GPtrArray *survey_new_list(const Survey *self);

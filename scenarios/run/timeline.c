@@ -1,0 +1,257 @@
+#include "scenarios/run/timeline.h"
+
+#include <string.h>
+
+#include "scenarios/run/link_use.h"
+
+#define FIRST_STEP (5 * MICROSECOND)
+
+enum {
+    MOST_STEPS = 128,
+    FEWEST_STEPS = 16,
+    MOST_CELLS = 1 << 20, /* larger fabrics get fewer steps */
+    PORTS_PER_RANKING = 8,
+    MOST_PAUSE_ROWS = 4096,
+};
+
+/* One port in one step. */
+typedef struct {
+    float sent_bytes;
+    float paused_us;   /* of its most paused lane */
+    float queue_bytes; /* the most that was seen */
+} Cell;
+
+/* A port's totals at the last sample. */
+typedef struct {
+    int64_t packets;
+    Bytes bytes;
+} Reading;
+
+typedef struct {
+    SimTime lanes[PRIORITY_COUNT];
+} PauseReading;
+
+struct Timeline {
+    const Survey *survey;
+    SimTime step;
+    uint32_t most_steps;
+    uint32_t finished; /* steps; the next may hold the first part of its figures */
+    Cell *cells;       /* by step, then port */
+    Reading *readings;
+    PauseReading *pauses;
+};
+
+Timeline *timeline_new(const Survey *survey)
+{
+    Arena *arena = survey->fabric->arena;
+    size_t ports = survey->port_count;
+    uint32_t steps = MOST_STEPS;
+    while (steps > FEWEST_STEPS && steps * ports > MOST_CELLS)
+        steps /= 2;
+    Timeline *self = arena_array(arena, Timeline, 1);
+    *self = (Timeline){survey,
+                       FIRST_STEP,
+                       steps,
+                       .cells = arena_adopt(arena, g_new0(Cell, steps * ports), g_free),
+                       .readings = arena_array(arena, Reading, ports),
+                       .pauses = arena_adopt(arena, g_new0(PauseReading, ports), g_free)};
+    return self;
+}
+
+SimTime timeline_next_sample(const Timeline *self)
+{
+    return (self->finished + 1) * self->step;
+}
+
+static Cell *row_of(const Timeline *self, size_t step)
+{
+    return self->cells + step * self->survey->port_count;
+}
+
+static void add_to(Cell *cell, Cell more)
+{
+    cell->sent_bytes += more.sent_bytes;
+    cell->paused_us += more.paused_us;
+    cell->queue_bytes = MAX(cell->queue_bytes, more.queue_bytes);
+}
+
+static void double_step(Timeline *self)
+{
+    for (uint32_t step = 1; step < MIN(self->finished + 1, self->most_steps); step++) {
+        Cell *from = row_of(self, step);
+        Cell *to = row_of(self, step / 2);
+        for (uint32_t port = 0; port < self->survey->port_count; port++)
+            add_to(&to[port], from[port]);
+        memset(from, 0, self->survey->port_count * sizeof(Cell));
+    }
+    self->finished /= 2;
+    self->step *= 2;
+}
+
+static Cell read_port(Timeline *self, uint32_t number, SimTime now)
+{
+    const PauseLog *log = &self->survey->logs[number];
+    const Port *port = log->port;
+    Reading *last = &self->readings[number];
+    Cell cell = {0};
+    if (port->tx_packets != last->packets) {
+        Bytes bytes = 0;
+        for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+            bytes += port->lanes[priority].tx_bytes;
+        cell.sent_bytes = (float)(bytes - last->bytes);
+        *last = (Reading){port->tx_packets, bytes};
+    }
+    for (unsigned left = port->backlog; left; left &= left - 1)
+        cell.queue_bytes += (float)port->lanes[__builtin_ctz(left)].queued_bytes;
+    for (unsigned left = pause_log_lanes(log); left; left &= left - 1) {
+        unsigned priority = (unsigned)__builtin_ctz(left);
+        SimTime *before = &self->pauses[number].lanes[priority];
+        SimTime total = pause_log_total(log, priority, now);
+        cell.paused_us = MAX(cell.paused_us, (float)time_in_us(total - *before));
+        *before = total;
+    }
+    return cell;
+}
+
+static void read_ports(Timeline *self, SimTime now)
+{
+    Cell *row = row_of(self, self->finished);
+    for (uint32_t port = 0; port < self->survey->port_count; port++)
+        add_to(&row[port], read_port(self, port, now));
+}
+
+void timeline_sample(Timeline *self)
+{
+    read_ports(self, timeline_next_sample(self));
+    if (++self->finished == self->most_steps)
+        double_step(self);
+}
+
+void timeline_expect(Timeline *self, SimTime time)
+{
+    while (time / self->step >= self->most_steps)
+        double_step(self);
+}
+
+typedef struct {
+    uint32_t port;
+    double score;
+} Ranked;
+
+static int highest_first(const void *a, const void *b)
+{
+    const Ranked *first = a;
+    const Ranked *second = b;
+    return (first->score < second->score) - (first->score > second->score);
+}
+
+/* The ports for which that member of `totals` is above 0, highest first. */
+static GArray *rank_ports(Arena *arena, const Timeline *self, const Cell *totals, size_t member)
+{
+    GArray *ranking = arena_new_array(arena, sizeof(Ranked));
+    for (uint32_t port = 0; port < self->survey->port_count; port++) {
+        float score = 0;
+        memcpy(&score, (const char *)&totals[port] + member, sizeof score);
+        Ranked entry = {port, (double)score};
+        if (score > 0)
+            g_array_append_val(ranking, entry);
+    }
+    g_array_sort(ranking, highest_first);
+    return ranking;
+}
+
+static void add_series(const Timeline *self, uint32_t number, SimTime ended_at, RunResult *result)
+{
+    const Port *port = self->survey->logs[number].port;
+    PortName name = survey_port_name(self->survey, port, result);
+    for (uint32_t step = 0; step <= self->finished && step * self->step < ended_at; step++) {
+        Cell cell = row_of(self, step)[number];
+        double start_us = time_in_us(step * self->step);
+        double end_us = time_in_us(MIN((step + 1) * self->step, ended_at));
+        /* A frame counts from its first bit, so it can reach past the step's end. */
+        PortSample row = {
+            name,
+            start_us,
+            end_us,
+            fmin((double)cell.sent_bytes * 8e-3 / (end_us - start_us), port->rate / 1e9),
+            (int64_t)cell.queue_bytes,
+            fmin((double)cell.paused_us / (end_us - start_us), 1)};
+        g_array_append_val(result->details[DETAIL_SAMPLES], row);
+    }
+}
+
+static void add_pause(PortName name, PauseInterval interval, RunResult *result)
+{
+    PauseRecord row = {name,
+                       interval.priority,
+                       time_in_us(interval.from),
+                       time_in_us(interval.until),
+                       interval.pauses,
+                       time_in_us(interval.paused)};
+    if (interval.paused > 0 && result->details[DETAIL_PAUSES]->len < MOST_PAUSE_ROWS)
+        g_array_append_val(result->details[DETAIL_PAUSES], row);
+}
+
+static void add_pauses(const Survey *survey, const PauseLog *log, SimTime now, RunResult *result)
+{
+    PortName name = survey_port_name(survey, log->port, result);
+    for (unsigned i = 0; i < log->interval_count; i++)
+        add_pause(name, log->intervals[i], result);
+    for (unsigned left = log->port->blocked; left; left &= left - 1) {
+        unsigned priority = (unsigned)__builtin_ctz(left);
+        SimTime from = lane_blocked_since(log->port, priority);
+        add_pause(name, (PauseInterval){from, now, now - from, 1, priority}, result);
+    }
+}
+
+static void add_cables(const Survey *survey, const LinkUse *use, const Cell *totals,
+                       RunResult *result)
+{
+    for (const PauseLog *log = survey->logs; log < survey->logs + survey->port_count; log++) {
+        const PauseLog *peer = pause_log_of(log->port->peer);
+        if (peer < log)
+            continue;
+        Link link = {log->device, log->port->index};
+        CableRecord row = {survey_port_name(survey, log->port, result),
+                           peer->port->index,
+                           use->tiers[log->device],
+                           use->tiers[peer->device],
+                           link_attachment(use, link)->cable.rate / 1e9,
+                           link_load(use, link),
+                           link_load(use, link_reverse(use, link)),
+                           (double)totals[log - survey->logs].paused_us,
+                           (double)totals[peer - survey->logs].paused_us};
+        g_array_append_val(result->details[DETAIL_CABLES], row);
+    }
+}
+
+void timeline_report(Timeline *self, SimTime ended_at, RunResult *result)
+{
+    const Survey *survey = self->survey;
+    g_autoptr(Arena) scratch = arena_new();
+    read_ports(self, ended_at);
+    Cell *totals = arena_array(scratch, Cell, survey->port_count);
+    for (uint32_t step = 0; step <= self->finished; step++)
+        for (uint32_t port = 0; port < survey->port_count; port++)
+            add_to(&totals[port], row_of(self, step)[port]);
+
+    const GArray *rankings[] = {rank_ports(scratch, self, totals, offsetof(Cell, paused_us)),
+                                rank_ports(scratch, self, totals, offsetof(Cell, queue_bytes)),
+                                rank_ports(scratch, self, totals, offsetof(Cell, sent_bytes))};
+    bool *chosen = arena_array(scratch, bool, survey->port_count);
+    for (guint place = 0; place < PORTS_PER_RANKING; place++) {
+        for (size_t r = 0; r < G_N_ELEMENTS(rankings); r++) {
+            if (place >= rankings[r]->len)
+                continue;
+            uint32_t port = g_array_index(rankings[r], Ranked, place).port;
+            if (!chosen[port])
+                add_series(self, port, ended_at, result);
+            chosen[port] = true;
+        }
+    }
+    for (guint i = 0; i < rankings[0]->len; i++)
+        add_pauses(survey, &survey->logs[g_array_index(rankings[0], Ranked, i).port], ended_at,
+                   result);
+    LinkUse use = link_use_new(scratch, survey->fabric, ended_at);
+    add_cables(survey, &use, totals, result);
+}
