@@ -3,6 +3,7 @@
 
 #include "cli/json_output.h"
 #include "cli/results.h"
+#include "cli/run_details.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 
@@ -51,14 +52,21 @@ static bool print_scenario(const GPtrArray *runs, GError **error)
     return puts(text) >= 0;
 }
 
+static bool shows_first_run(const Options *options)
+{
+    return options->format == FORMAT_TABLE && !options->flows && !options->ports;
+}
+
 static void print_study(const StudyRecord *study, const GPtrArray *runs, const Options *options)
 {
     if (options->format == FORMAT_TABLE)
         terminal_print(stdout, "Study %" PRId64 ": %s, from %s, %s\n", study->study, study->name,
                        study->source, study->created_at);
     results_print(study, runs, options, NULL, false);
-    if (options->format == FORMAT_TABLE && !options->flows && !options->ports)
+    if (shows_first_run(options)) {
+        run_details_print(runs->pdata[0]);
         print_settings(runs);
+    }
     if (study->stored_runs < study->planned_runs)
         terminal_print(stderr,
                        "warning: only %" PRId64 " of the study's %" PRId64 " runs are stored\n",
@@ -84,7 +92,8 @@ static int execute(const Options *options, GError **error)
         return ERROR_INPUT;
     }
     g_autoptr(GPtrArray) runs = store_read_runs(database, study->study, options->ports, error);
-    if (!runs || !keep_wanted_runs(runs, study, options, error))
+    if (!runs || !keep_wanted_runs(runs, study, options, error) ||
+ (shows_first_run(options) && !store_read_details(database, runs->pdata[0], error)))
         return exit_status_of(error);
     if (options->scenario)
         print_scenario(runs, error);

@@ -52,6 +52,8 @@ models = declare_dependency(
       'faults/deadlock.c',
       'faults/faults.c',
       'faults/link_faults.c',
+      'faults/lane_census.c',
+      'faults/pause_log.c',
       'nic/aggregator.c',
       'nic/dcqcn.c',
       'nic/ib_cc.c',

@@ -98,6 +98,7 @@ run = declare_dependency(
       'run/collisions.c',
       'run/counters.c',
       'run/cures.c',
+      'run/deadlock_watch.c',
       'run/diagnosis.c',
       'run/fabric.c',
       'run/failover.c',
@@ -112,6 +113,10 @@ run = declare_dependency(
       'run/sharp.c',
       'run/simulation.c',
       'run/standstill.c',
+      'run/storm_report.c',
+      'run/storm_watch.c',
+      'run/survey.c',
       'run/tcp_wiring.c',
+      'run/timeline.c',
     ),
     dependencies: [load, models]))

@@ -30,8 +30,8 @@ typedef struct {
 
 PrioritySet lanes_that_block(const Port *ingress, unsigned priority)
 {
-    bool global = !ingress->credits && ingress->pfc->settings->global_pause;
-    return ingress->holding & (global ? (PrioritySet)~0U : priority_bit(priority));
+    bool global = !ingress->credits && ingress->settings->global_pause;
+    return ingress->holding & (global ? ALL_PRIORITIES : priority_bit(priority));
 }
 
 static void *entry_of(GHashTable *table, void *key, size_t size)
@@ -84,7 +84,7 @@ static bool pause_may_end(LaneId lane, SimTime now)
         if (loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
             now < loss->until + ingress->pfc->pause_length)
             return true;
-    return ingress->pfc->to_announce & ~ingress->holding;
+    return ingress->pfc->to_announce & ~ingress->pfc->stopping;
 }
 
 static bool is_fed(const Port *ingress, unsigned priority)

@@ -1,7 +1,6 @@
 #include "models/faults/pause_log.h"
 
 #include "models/port/credits.h"
-#include "models/port/pfc.h"
 
 SimTime lane_blocked_since(const Port *port, unsigned priority)
 {
@@ -88,7 +87,7 @@ const PauseLog *pause_log_of(const Port *port)
 
 SimTime pause_log_total(const PauseLog *self, unsigned priority, SimTime now)
 {
-    bool ongoing = self->port->blocked & priority_bit(priority);
+    bool ongoing = port_held_lanes(self->port) & priority_bit(priority);
     return self->paused[priority] +
            (ongoing ? MAX(now - lane_blocked_since(self->port, priority), 0) : 0);
 }

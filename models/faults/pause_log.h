@@ -3,7 +3,7 @@
  * Once the space is full, the pauses that lie closest together become one interval. */
 #pragma once
 
-#include "models/port/port.h"
+#include "models/port/pfc.h"
 
 /* Longer than ordinary back-pressure usually holds a lane. */
 #define LONG_PAUSE (50 * MICROSECOND)
@@ -45,8 +45,14 @@ SimTime lane_blocked_since(const Port *port, unsigned priority);
 /* With any pause that is still in force. */
 SimTime pause_log_total(const PauseLog *self, unsigned priority, SimTime now);
 
+/* Those that the peer holds back, and not those that are blocked for another reason. */
+static inline PrioritySet port_held_lanes(const Port *port)
+{
+    return !port->blocked || port->credits ? port->blocked : port->pfc->obeyed;
+}
+
 /* The lanes whose total can be above 0. */
 static inline PrioritySet pause_log_lanes(const PauseLog *self)
 {
-    return self->logged | self->port->blocked;
+    return self->logged | port_held_lanes(self->port);
 }

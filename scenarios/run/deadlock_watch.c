@@ -69,7 +69,7 @@ static uint64_t list_waiting(DeadlockWatch *self)
     g_array_set_size(self->waiting, 0);
     for (const PauseLog *log = survey->logs; log < survey->logs + survey->port_count; log++) {
         const Port *port = log->port;
-        for (unsigned left = port->backlog & port->blocked; left; left &= left - 1) {
+        for (unsigned left = port->backlog & port_held_lanes(port); left; left &= left - 1) {
             LaneId lane = {port, (unsigned)__builtin_ctz(left)};
             if (self->now - since_of(lane) < LONG_PAUSE)
                 continue;

@@ -72,7 +72,7 @@ static SimTime paused_lately(const StormWatch *self, LaneId lane)
 
 static bool blocked_by(LaneId lane, SimTime time)
 {
-    return lane.port->blocked & priority_bit(lane.priority) &&
+    return port_held_lanes(lane.port) & priority_bit(lane.priority) &&
            lane_blocked_since(lane.port, lane.priority) <= time;
 }
 

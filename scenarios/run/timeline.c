@@ -197,7 +197,7 @@ static void add_pauses(const Survey *survey, const PauseLog *log, SimTime now, R
     PortName name = survey_port_name(survey, log->port, result);
     for (unsigned i = 0; i < log->interval_count; i++)
         add_pause(name, log->intervals[i], result);
-    for (unsigned left = log->port->blocked; left; left &= left - 1) {
+    for (unsigned left = port_held_lanes(log->port); left; left &= left - 1) {
         unsigned priority = (unsigned)__builtin_ctz(left);
         SimTime from = lane_blocked_since(log->port, priority);
         add_pause(name, (PauseInterval){from, now, now - from, 1, priority}, result);

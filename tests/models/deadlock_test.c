@@ -1,0 +1,159 @@
+/* Cycles of buffers: which of them deadlock, and what is then said. */
+#include "tests/support/random_fabric.h"
+#include "tests/support/rig.h"
+#include "tests/support/test.h"
+
+#define PFC "switch.pfc.xoff=200KB;"
+#define CREDITS "fabric.type=infiniband; switch.hoq_lifetime=off;"
+#define ROUND_ROBIN "switch.service_order=round-robin;"
+#define ALONG(from, to, path) FLOW(from, to, "size: 20MB, path: [" path "]")
+
+/* Servers 6 and 7 are on the ring's switch a, but need none of its cables. */
+#define RING                                                                                       \
+    "servers.count=8; topology={kind: custom, switches: [a, b, c], links: [[a, b], [b, c], "       \
+    "[c, a], [server0, a], [server1, a], [server2, b], [server3, b], [server4, c], [server5, c], " \
+    "[server6, a], [server7, a]]};"
+#define ONE_EACH ALONG(0, 4, "a, b, c") ALONG(2, 0, "b, c, a") ALONG(4, 2, "c, a, b")
+#define TWO_EACH ONE_EACH ALONG(1, 5, "a, b, c") ALONG(3, 1, "b, c, a") ALONG(5, 3, "c, a, b")
+
+#define BOUNCE                                                                                   \
+    "servers.count=8; topology={kind: custom, switches: [l0, l1, l2, l3, s0, s1], links: [[l0, " \
+    "s0], [l1, s0], [l2, s0], [l1, s1], [l2, s1], [l3, s1], [server0, l2], [server1, l3], "      \
+    "[server2, l1], [server3, l0], [server4, l2], [server5, l3], [server6, l1], [server7, l0]]};"
+#define DETOURS(a, b, c, d) ALONG(a, b, "l2, s0, l1, s1, l3") ALONG(c, d, "l1, s1, l2, s0, l0")
+
+static const char *const FABRICS[] = {PFC, PFC ROUND_ROBIN, CREDITS, CREDITS ROUND_ROBIN};
+
+static const char *only_deadlock(const RunResult *run)
+{
+    int count = 0;
+    for (guint i = 0; i < run->findings->len; i++)
+        count += g_str_equal(((const Finding *)run->findings->pdata[i])->kind, "deadlock");
+    return CHECK_EQUAL(count, 1) ? finding_of(run, "deadlock")->message : NULL;
+}
+
+static void check_deadlock(const char *fabric, const char *sets, const char *cycle, int flows)
+{
+    g_autoptr(RunResult) run = rig_result("%s %s", fabric, sets);
+    CHECK_THAT(g_str_equal(run->outcome, "deadlock"), "%s with %s", run->outcome, fabric);
+    CHECK_EQUAL(run->counters.drops, 0);
+    CHECK_CONTAINS(only_deadlock(run), cycle);
+    CHECK_EQUAL(run->details[DETAIL_VICTIMS]->len, flows);
+    CHECK(!finding_of(run, "pause-storm"));
+    if (finding_of(run, "deadlock"))
+        CHECK_BETWEEN(run->simulated_us - finding_of(run, "deadlock")->at_us, 0, 250);
+}
+
+TEST(a_ring_with_two_senders_a_switch_deadlocks)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FABRICS); i++)
+        check_deadlock(FABRICS[i], RING FLOWS(TWO_EACH), "a -> b -> c -> a", 6);
+    check_deadlock(PFC "switch.global_pause=true; nic.global_pause=true;", RING FLOWS(TWO_EACH),
+                   "a:b priority 3, b:c priority 3, c:a priority 3", 6);
+}
+
+TEST(a_ring_with_one_sender_a_switch_deadlocks_only_under_fifo)
+{
+    check_deadlock(PFC, RING FLOWS(ONE_EACH), "a -> b -> c -> a", 3);
+    g_autoptr(RunResult) run = rig_result(PFC ROUND_ROBIN RING FLOWS(ONE_EACH));
+    CHECK(!finding_of(run, "deadlock"));
+    CHECK_NEAR(goodput_share(run, 0), 0.5, 0.05);
+}
+
+TEST(two_detours_with_two_senders_each_deadlock)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FABRICS); i++)
+        check_deadlock(FABRICS[i], BOUNCE FLOWS(DETOURS(0, 1, 2, 3) DETOURS(4, 5, 6, 7)),
+                       "l1 -> s1 -> l2 -> s0 -> l1", 4);
+}
+
+TEST(two_detours_with_one_sender_each_run_at_half_rate)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FABRICS); i++) {
+        g_autoptr(RunResult) run = rig_result(BOUNCE FLOWS(DETOURS(0, 1, 2, 3)) "%s", FABRICS[i]);
+        CHECK_TEXT(run->outcome, "completed");
+        CHECK(!finding_of(run, "deadlock"));
+        CHECK_NEAR(goodput_share(run, 0), 0.5, 0.05);
+    }
+}
+
+#define BESIDE_THE_RING "jobs.b.flows=[" FLOW(6, 7, "size: 200MB") "];"
+
+/* With a timeout of 4.096 us x 2^6 the caught flows run out of retries before the other ends. */
+TEST(a_job_beside_a_deadlock_finishes_in_its_own_time)
+{
+    g_autoptr(RunResult) alone = rig_result(PFC RING FLOWS(FLOW(6, 7, "size: 200MB")));
+    for (int timeout = 6; timeout <= 20; timeout += 14) {
+        g_autoptr(RunResult) run =
+            rig_result(PFC RING FLOWS(TWO_EACH) BESIDE_THE_RING "nic.timeout=%d", timeout);
+        CHECK_TEXT(run->outcome, "deadlock");
+        CHECK_TEXT(job_of(run, 0)->outcome, "deadlock");
+        CHECK_TEXT(job_of(run, 1)->outcome, "completed");
+        CHECK_EQUAL(job_of(run, 1)->time_us, job_of(alone, 0)->time_us);
+        CHECK_CONTAINS(only_deadlock(run), "6 flows of 'a':");
+    }
+}
+
+TEST(a_deadlock_is_found_while_other_traffic_runs)
+{
+    g_autoptr(RunResult) run = rig_result(PFC RING FLOWS(TWO_EACH) BESIDE_THE_RING "until=1ms");
+    CHECK_TEXT(job_of(run, 0)->outcome, "deadlock");
+    CHECK_TEXT(job_of(run, 1)->outcome, "time-limit");
+
+    g_autoptr(RunResult) endless =
+        rig_result(PFC RING FLOWS(TWO_EACH) BESIDE_THE_RING "jobs.b.background=true");
+    CHECK_TEXT(endless->outcome, "deadlock");
+    CHECK_BETWEEN(endless->simulated_us, 0, 500);
+}
+
+TEST(a_deadlock_that_is_broken_is_reported_once_with_its_cure)
+{
+    g_autoptr(RunResult) watched = rig_result(
+        PFC RING FLOWS(TWO_EACH) "switch.pfc.watchdog={detect: 1ms, restore: 1ms, action: drop}");
+    CHECK_CONTAINS(only_deadlock(watched), "The PFC watchdog broke it");
+
+    g_autoptr(RunResult) aged = rig_result(
+        RING FLOWS(TWO_EACH) "fabric.type=infiniband; switch.hoq_lifetime=1ms; until=10ms");
+    CHECK_CONTAINS(only_deadlock(aged), "The head-of-queue lifetime broke it");
+    CHECK_CONTAINS(only_deadlock(aged), "formed again");
+}
+
+static Bytes sent_round_the_cycles(const Simulation *simulation, const RunResult *run)
+{
+    const Fabric *fabric = simulation_fabric(simulation);
+    const GArray *rows = run->details[DETAIL_HELD_PORTS];
+    Bytes sent = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const HeldPort *row = &g_array_index(rows, HeldPort, i);
+        DeviceId device = topology_lookup(fabric->scenario->topology, row->at.device);
+        sent += fabric_port(fabric, device, (uint32_t)row->at.port)->lanes[row->priority].tx_bytes;
+    }
+    return sent;
+}
+
+TEST(in_random_fabrics_a_run_either_completes_or_has_a_deadlock_that_never_drains)
+{
+    int deadlocks = 0;
+    const uint32_t seeds = 100;
+    for (uint32_t seed = 1; seed <= seeds; seed++) {
+        g_autofree char *text = random_lossless_fabric(seed);
+        g_autoptr(Study) study = load_study("%s", text);
+        g_autoptr(Scenario) scenario = study_scenario(study, 0);
+        g_autoptr(Simulation) simulation = simulation_new(scenario);
+        g_autoptr(RunResult) run = simulation_finish(simulation);
+        bool reported = finding_of(run, "deadlock");
+        CHECK_THAT(g_str_equal(run->outcome, reported ? "deadlock" : "completed") &&
+                       run->counters.drops == 0 && !finding_of(run, "pause-storm"),
+                   "%s in:\n%s", run->outcome, text);
+        if (!reported)
+            continue;
+        deadlocks++;
+        Bytes sent = sent_round_the_cycles(simulation, run);
+        Engine *engine = simulation_fabric(simulation)->engine;
+        for (SimTime end = engine_last_event(engine) + 20 * MILLISECOND;
+             engine_run_window(engine, end);)
+            continue;
+        CHECK_THAT(sent > 0 && sent_round_the_cycles(simulation, run) == sent, "it drains:\n%s", text);
+    }
+    CHECK_BETWEEN(deadlocks, 10, seeds - 10);
+}
