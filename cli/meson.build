@@ -12,6 +12,7 @@ fabricsim_sources = files(
   'presets.c',
   'results.c',
   'run.c',
+  'run_details.c',
   'schedule.c',
   'settings.c',
   'show.c',

@@ -1,6 +1,7 @@
 support = [
   'support/data_executor.c',
   'support/program.c',
+  'support/random_fabric.c',
   'support/replay.c',
   'support/rig.c',
   'support/servers.c',
@@ -26,6 +27,7 @@ suites = [
   'models/cures_test.c',
   'models/cut_through_test.c',
   'models/dcqcn_test.c',
+  'models/deadlock_test.c',
   'models/experiments_test.c',
   'models/fabric_parity_test.c',
   'models/fabric_properties_test.c',
@@ -48,6 +50,7 @@ suites = [
   'models/schedule_shape_test.c',
   'models/selective_repeat_test.c',
   'models/sharp_test.c',
+  'models/storm_test.c',
   'models/switch_test.c',
   'models/tcp_test.c',
   'models/transport_test.c',

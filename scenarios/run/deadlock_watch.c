@@ -35,7 +35,7 @@ typedef struct {
 } Deadlock;
 
 struct DeadlockWatch {
-    Survey *survey;
+    Lookout *lookout;
     GPtrArray *deadlocks;
     GArray *waiting;    /* LaneId */
     uint64_t signature; /* of those lanes at the last look */
@@ -43,11 +43,11 @@ struct DeadlockWatch {
     SimTime now;
 };
 
-DeadlockWatch *deadlock_watch_new(Survey *survey)
+DeadlockWatch *deadlock_watch_new(Lookout *lookout)
 {
-    Arena *arena = survey->fabric->arena;
+    Arena *arena = lookout->fabric->arena;
     DeadlockWatch *self = arena_array(arena, DeadlockWatch, 1);
-    *self = (DeadlockWatch){survey, survey_new_list(survey), arena_new_array(arena, sizeof(LaneId))};
+    *self = (DeadlockWatch){lookout, lookout_new_list(lookout), arena_new_array(arena, sizeof(LaneId))};
     return self;
 }
 
@@ -64,10 +64,10 @@ static SimTime since_of(LaneId lane)
 /* Returns a number that changes with the lanes and with what waits in them. */
 static uint64_t list_waiting(DeadlockWatch *self)
 {
-    const Survey *survey = self->survey;
+    const Lookout *lookout = self->lookout;
     uint64_t signature = 0;
     g_array_set_size(self->waiting, 0);
-    for (const PauseLog *log = survey->logs; log < survey->logs + survey->port_count; log++) {
+    for (const PauseLog *log = lookout->logs; log < lookout->logs + lookout->port_count; log++) {
         const Port *port = log->port;
         for (unsigned left = port->backlog & port_held_lanes(port); left; left &= left - 1) {
             LaneId lane = {port, (unsigned)__builtin_ctz(left)};
@@ -75,9 +75,9 @@ static uint64_t list_waiting(DeadlockWatch *self)
                 continue;
             g_array_append_val(self->waiting, lane);
             signature = random_mix(signature + (uint64_t)since_of(lane));
-            signature += lane_census_is_switch(survey->census, port)
+            signature += lane_census_is_switch(lookout->census, port)
                              ? (uint64_t)port->lanes[lane.priority].queued_bytes
-                             : lane_census_of(survey->census, lane)->users->len;
+                             : lane_census_of(lookout->census, lane)->users->len;
         }
     }
     return signature;
@@ -136,13 +136,13 @@ static void close_cycle(Deadlock *deadlock, const GArray *cycle)
 
 static Deadlock *add_deadlock(DeadlockWatch *self, const GArray *cycle)
 {
-    Arena *arena = self->survey->fabric->arena;
+    Arena *arena = self->lookout->fabric->arena;
     Deadlock *deadlock = arena_array(arena, Deadlock, 1);
     *deadlock = (Deadlock){.first_cycle = arena_new_array(arena, sizeof(LaneId)),
                            .since = arena_new_array(arena, sizeof(SimTime)),
-                           .ever_caught = survey_new_table(self->survey),
+                           .ever_caught = lookout_new_table(self->lookout),
                            .cycle = arena_new_array(arena, sizeof(LaneId)),
-                           .caught = survey_new_table(self->survey)};
+                           .caught = lookout_new_table(self->lookout)};
     close_cycle(deadlock, cycle);
     deadlock->first_closed_at = deadlock->closed_at;
     g_array_append_vals(deadlock->first_cycle, cycle->data, cycle->len);
@@ -190,12 +190,12 @@ static void catch_users(DeadlockWatch *self, Deadlock *deadlock, const Knot *kno
 {
     for (guint i = 0; i < knot->lanes->len; i++) {
         LaneId lane = lane_at(knot->lanes, i);
-        if (lane_census_is_switch(self->survey->census, lane.port) && has_cure(lane))
+        if (lane_census_is_switch(self->lookout->census, lane.port) && has_cure(lane))
             deadlock->curable = true;
-        const GArray *users = lane_census_of(self->survey->census, lane)->users;
+        const GArray *users = lane_census_of(self->lookout->census, lane)->users;
         for (guint u = 0; u < users->len; u++) {
             LaneUser user = g_array_index(users, LaneUser, u);
-            void *transfer = (void *)survey_transfer_of(self->survey, user.end);
+            void *transfer = (void *)lookout_transfer_of(self->lookout, user.end);
             if (!transfer)
                 continue;
             guint how = GPOINTER_TO_UINT(g_hash_table_lookup(deadlock->caught, transfer));
@@ -218,7 +218,7 @@ void deadlock_watch_look(DeadlockWatch *self, SimTime now)
         return;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GHashTable) knot_of = g_hash_table_new(NULL, NULL);
-    GArray *knots = deadlock_find_knots(scratch, self->survey->census, self->waiting, now);
+    GArray *knots = deadlock_find_knots(scratch, self->lookout->census, self->waiting, now);
     for (guint k = 0; k < knots->len; k++) {
         Knot *knot = &g_array_index(knots, Knot, k);
         for (guint i = 0; i < knot->lanes->len; i++)
@@ -235,7 +235,7 @@ void deadlock_watch_look(DeadlockWatch *self, SimTime now)
 /* A link that goes down empties its queues, and so may break a cycle. */
 static bool link_fault_lies_ahead(const DeadlockWatch *self)
 {
-    const SettingList *list = &self->survey->fabric->scenario->settings.faults;
+    const SettingList *list = &self->lookout->fabric->scenario->settings.faults;
     const FaultSettings *faults = list->items;
     for (const FaultSettings *fault = faults; fault < faults + list->count; fault++) {
         const char *kind = FAULT_KIND_NAMES[fault->kind];
@@ -250,7 +250,7 @@ static bool link_fault_lies_ahead(const DeadlockWatch *self)
 /* Counts the job's unfinished transfers that standing deadlocks have caught in one of the `ways`. */
 static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, bool for_good)
 {
-    const Job *owner = self->survey->jobs[job];
+    const Job *owner = self->lookout->jobs[job];
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < self->deadlocks->len; i++) {
         const Deadlock *deadlock = self->deadlocks->pdata[i];
@@ -272,12 +272,12 @@ static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, b
 
 static bool stops_every_job(const DeadlockWatch *self, guint ways, bool for_good)
 {
-    const Survey *survey = self->survey;
+    const Lookout *lookout = self->lookout;
     bool has_foreground = false;
-    for (size_t i = 0; i < survey->job_count; i++)
-        has_foreground = has_foreground || !job_is_background(survey->jobs[i]);
-    for (uint32_t i = 0; i < survey->job_count; i++) {
-        const Job *job = survey->jobs[i];
+    for (size_t i = 0; i < lookout->job_count; i++)
+        has_foreground = has_foreground || !job_is_background(lookout->jobs[i]);
+    for (uint32_t i = 0; i < lookout->job_count; i++) {
+        const Job *job = lookout->jobs[i];
         if ((has_foreground && job_is_background(job)) || job_ended_at(job) != TIME_NEVER)
             continue;
         if (count_caught(self, i, ways, for_good) < (job->fails_as_one ? 1 : job->running_parts))
@@ -295,7 +295,7 @@ Grip deadlock_watch_grip(const DeadlockWatch *self)
         return GRIP_NONE;
     if (!stops_every_job(self, BY_DATA | BY_ACKNOWLEDGEMENTS, false))
         return GRIP_SOME;
-    Routing routing = self->survey->fabric->scenario->settings.fabric.routing;
+    Routing routing = self->lookout->fabric->scenario->settings.fabric.routing;
     bool one_path = routing == ROUTING_ECMP || routing == ROUTING_STATIC;
     return one_path && !link_fault_lies_ahead(self) && stops_every_job(self, BY_DATA, true)
                ? GRIP_FINAL
@@ -318,20 +318,20 @@ bool deadlock_watch_holds(const DeadlockWatch *self, uint32_t job, bool for_good
     return false;
 }
 
-static void describe_cycle(const Survey *survey, const GArray *cycle, GString *text)
+static void describe_cycle(const Lookout *lookout, const GArray *cycle, GString *text)
 {
     LaneId first = lane_at(cycle, 0);
     const char *unit = first.port->credits ? "virtual lane" : "priority";
     guint named = MIN(cycle->len, MOST_PORTS_NAMED);
     g_string_append(text, "the queues on ");
     for (guint i = 0; i < named; i++)
-        g_string_append_printf(text, "%s -> ", survey_device_name(survey, lane_at(cycle, i).port));
+        g_string_append_printf(text, "%s -> ", lookout_device_name(lookout, lane_at(cycle, i).port));
     g_string_append_printf(text, "%s%s are all %s, and each waits for the next: ",
                            named < cycle->len ? "... -> " : "",
-                           survey_device_name(survey, first.port),
+                           lookout_device_name(lookout, first.port),
                            first.port->credits ? "out of credit" : "paused");
     for (guint i = 0; i < named; i++) {
-        survey_append_port(survey, lane_at(cycle, i).port, text);
+        lookout_append_port(lookout, lane_at(cycle, i).port, text);
         g_string_append_printf(text, " %s %u%s", unit, lane_at(cycle, i).priority,
                                i + 1 < cycle->len ? ", " : "");
     }
@@ -344,7 +344,7 @@ static int in_job_order(const void *a, const void *b)
     return ((const Transfer *)a > (const Transfer *)b) - ((const Transfer *)a < (const Transfer *)b);
 }
 
-static void describe_catch(const Survey *survey, GList *caught, GString *text)
+static void describe_catch(const Lookout *lookout, GList *caught, GString *text)
 {
     guint count = g_list_length(caught);
     g_string_append_printf(text, ". It caught %u flow%s", count, count == 1 ? "" : "s");
@@ -355,7 +355,7 @@ static void describe_catch(const Survey *survey, GList *caught, GString *text)
             continue;
         if (++jobs <= MOST_FLOWS_NAMED)
             g_string_append_printf(text, "%s'%s'", jobs == 1 ? " of " : ", ",
-                                   survey_job_name(survey, job));
+                                   lookout_job_name(lookout, job));
     }
     if (jobs > MOST_FLOWS_NAMED)
         g_string_append_printf(text, " and %u more jobs", jobs - MOST_FLOWS_NAMED);
@@ -363,19 +363,19 @@ static void describe_catch(const Survey *survey, GList *caught, GString *text)
     for (const GList *item = caught; item && named < MOST_FLOWS_NAMED; item = item->next, named++) {
         const Transfer *transfer = item->data;
         g_string_append_printf(text, "%s%s to %s", named ? ", " : ": ",
-                               survey_nic_name(survey, transfer->from),
-                               survey_nic_name(survey, transfer->to));
+                               lookout_nic_name(lookout, transfer->from),
+                               lookout_nic_name(lookout, transfer->to));
     }
     if (named < count)
         g_string_append_printf(text, " and %u more", count - named);
 }
 
-static void add_finding(const Survey *survey, const Deadlock *deadlock, GList *caught,
+static void add_finding(const Lookout *lookout, const Deadlock *deadlock, GList *caught,
                         RunResult *result)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    describe_cycle(survey, deadlock->first_cycle, text);
-    describe_catch(survey, caught, text);
+    describe_cycle(lookout, deadlock->first_cycle, text);
+    describe_catch(lookout, caught, text);
     if (deadlock->broken_by)
         g_string_append_printf(text, ". %s broke it by %.0f us", deadlock->breaker,
                                time_in_us(deadlock->broken_by));
@@ -387,16 +387,16 @@ static void add_finding(const Survey *survey, const Deadlock *deadlock, GList *c
     finding->at_us = time_in_us(deadlock->first_closed_at);
     for (guint i = 0; i < deadlock->first_cycle->len; i++)
         finding_add_device(finding,
-                           survey_device_name(survey, lane_at(deadlock->first_cycle, i).port));
+                           lookout_device_name(lookout, lane_at(deadlock->first_cycle, i).port));
 }
 
-static void add_rows(const Survey *survey, const Deadlock *deadlock, guint incident, GList *caught,
+static void add_rows(const Lookout *lookout, const Deadlock *deadlock, guint incident, GList *caught,
                      RunResult *result)
 {
     const GArray *cycle = deadlock->first_cycle;
     double until_us = deadlock->broken_by ? time_in_us(deadlock->broken_by) : (double)NAN;
     for (guint i = 0; i < cycle->len; i++) {
-        HeldPort row = {survey_port_name(survey, lane_at(cycle, i).port, result),
+        HeldPort row = {lookout_port_name(lookout, lane_at(cycle, i).port, result),
                         .priority = lane_at(cycle, i).priority,
                         .kind = "deadlock",
                         .incident = incident,
@@ -408,7 +408,7 @@ static void add_rows(const Survey *survey, const Deadlock *deadlock, guint incid
         g_array_append_val(result->details[DETAIL_HELD_PORTS], row);
     }
     for (const GList *item = caught; item; item = item->next)
-        survey_add_victim(survey, item->data, (VictimRecord){"deadlock", incident, .held_us = NAN},
+        lookout_add_victim(lookout, item->data, (VictimRecord){"deadlock", incident, .held_us = NAN},
                           result);
 }
 
@@ -419,8 +419,8 @@ void deadlock_watch_report(const DeadlockWatch *self, RunResult *result)
         g_autoptr(GList) caught =
             g_list_sort(g_hash_table_get_keys(deadlock->ever_caught), in_job_order);
         if (i < MOST_FINDINGS)
-            add_finding(self->survey, deadlock, caught, result);
-        add_rows(self->survey, deadlock, i, caught, result);
+            add_finding(self->lookout, deadlock, caught, result);
+        add_rows(self->lookout, deadlock, i, caught, result);
     }
     if (self->deadlocks->len > MOST_FINDINGS)
         findings_add(result->findings, "deadlock", SEVERITY_ERROR,

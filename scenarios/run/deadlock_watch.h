@@ -1,7 +1,7 @@
 /* Follows a run's deadlocks: when each closed, whom it caught, and whether it was broken. */
 #pragma once
 
-#include "scenarios/run/survey.h"
+#include "scenarios/run/lookout.h"
 
 typedef struct DeadlockWatch DeadlockWatch;
 
@@ -14,7 +14,7 @@ typedef enum {
 } Grip;
 
 /* Lives in the fabric's arena. */
-DeadlockWatch *deadlock_watch_new(Survey *survey);
+DeadlockWatch *deadlock_watch_new(Lookout *lookout);
 
 /* Called when every event before `now` has run. */
 void deadlock_watch_look(DeadlockWatch *self, SimTime now);

@@ -32,7 +32,7 @@ struct Simulation {
     size_t foreground_count;
     BackgroundWatch background;
     Standstill standstill;
-    Survey *survey;
+    Lookout *lookout;
     DeadlockWatch *deadlocks;
     StormWatch *storms;
     Timeline *timeline;
@@ -72,10 +72,10 @@ Simulation *simulation_new(const Scenario *scenario)
     self->background = background_watch_start(self->jobs, self->job_count);
     self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
     self->standstill = standstill_start(self->fabric, self->limit);
-    self->survey = survey_new(self->fabric, self->jobs, self->job_count);
-    self->deadlocks = deadlock_watch_new(self->survey);
-    self->storms = storm_watch_new(self->survey);
-    self->timeline = timeline_new(self->survey);
+    self->lookout = lookout_new(self->fabric, self->jobs, self->job_count);
+    self->deadlocks = deadlock_watch_new(self->lookout);
+    self->storms = storm_watch_new(self->lookout);
+    self->timeline = timeline_new(self->lookout);
     self->next_look = LOOK_INTERVAL;
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     return self;
@@ -222,7 +222,7 @@ RunResult *simulation_finish(Simulation *self)
     counters_collect(self->fabric, self->ended_at, result);
     timeline_report(self->timeline, self->ended_at, result);
     deadlock_watch_report(self->deadlocks, result);
-    storm_report(self->survey, storm_watch_finish(self->storms), result);
+    storm_report(self->lookout, storm_watch_finish(self->storms), result);
     findings_append_copies(result->findings, self->findings);
     cures_report(self->fabric, self->ended_at, result);
     diagnose(self->fabric, self->ended_at, result->findings);

@@ -4,4 +4,4 @@
 #include "scenarios/run/storm_watch.h"
 
 /* Sorts `origins`, and each one's victims. */
-void storm_report(const Survey *survey, GPtrArray *origins, RunResult *result);
+void storm_report(const Lookout *lookout, GPtrArray *origins, RunResult *result);

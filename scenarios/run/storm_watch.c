@@ -21,8 +21,8 @@ typedef struct {
     SimTime stall;     /* the present one, so far */
     SimTime stalls[2]; /* the longest two that have ended */
     int64_t stall_count;
-    int64_t trickles; /* stalls that ended with the pause still in force */
-    Origin *origins[INTAKE_COUNT];
+    int64_t trickles; /* stalls that ended with packets still held back */
+    StormOrigin *origins[INTAKE_COUNT];
 } Receiver;
 
 typedef struct {
@@ -30,16 +30,16 @@ typedef struct {
 } PauseTotals;
 
 typedef struct {
-    Origin *origin;
+    StormOrigin *origin;
     Branch *branch;
-} Step;
+} Shoot;
 
 struct StormWatch {
-    Survey *survey;
+    Lookout *lookout;
     Receiver *receivers; /* by DeviceId */
     PauseTotals *totals; /* by port, at the last look */
     GPtrArray *origins;
-    GArray *steps;       /* Step: this look's trees, breadth first */
+    GArray *shoots;       /* Shoot: this look's trees, breadth first */
     GHashTable *claimed; /* their lanes */
     GHashTable *debts;   /* an ingress lane to the bytes that they hold of it */
     int64_t look;
@@ -47,18 +47,18 @@ struct StormWatch {
     SimTime now;
 };
 
-StormWatch *storm_watch_new(Survey *survey)
+StormWatch *storm_watch_new(Lookout *lookout)
 {
-    Arena *arena = survey->fabric->arena;
+    Arena *arena = lookout->fabric->arena;
     StormWatch *self = arena_array(arena, StormWatch, 1);
     *self = (StormWatch){
-        survey,
-        arena_array(arena, Receiver, survey->fabric->scenario->topology->nic_count),
-        arena_adopt(arena, g_new0(PauseTotals, survey->port_count), g_free),
-        survey_new_list(survey),
-        arena_new_array(arena, sizeof(Step)),
-        survey_new_table(survey),
-        survey_new_table(survey),
+        lookout,
+        arena_array(arena, Receiver, lookout->fabric->scenario->topology->nic_count),
+        arena_adopt(arena, g_new0(PauseTotals, lookout->port_count), g_free),
+        lookout_new_list(lookout),
+        arena_new_array(arena, sizeof(Shoot)),
+        lookout_new_table(lookout),
+        lookout_new_table(lookout),
     };
     return self;
 }
@@ -67,7 +67,7 @@ static SimTime paused_lately(const StormWatch *self, LaneId lane)
 {
     const PauseLog *log = pause_log_of(lane.port);
     return pause_log_total(log, lane.priority, self->now) -
-           self->totals[log - self->survey->logs].lanes[lane.priority];
+           self->totals[log - self->lookout->logs].lanes[lane.priority];
 }
 
 static bool blocked_by(LaneId lane, SimTime time)
@@ -112,31 +112,31 @@ static void judge(const StormWatch *self, const Nic *nic, Receiver *receiver)
     } else {
         bool slow = pushes_back && receiver->pushed_back && oldest != receiver->oldest;
         receiver->intake = slow ? INTAKE_SLOW : INTAKE_NORMAL;
-        end_stall(receiver, throughout);
+        end_stall(receiver, pushes_back);
     }
     receiver->pushed_back = pushes_back;
     receiver->oldest = oldest;
 }
 
-static Origin *origin_of(StormWatch *self, const Nic *nic, Receiver *receiver)
+static StormOrigin *origin_at(StormWatch *self, const Nic *nic, Receiver *receiver)
 {
-    Origin **origin = &receiver->origins[receiver->intake];
+    StormOrigin **origin = &receiver->origins[receiver->intake];
     if (*origin)
         return *origin;
-    const Survey *survey = self->survey;
-    *origin = arena_array(survey->fabric->arena, Origin, 1);
-    **origin = (Origin){nic,
+    const Lookout *lookout = self->lookout;
+    *origin = arena_array(lookout->fabric->arena, StormOrigin, 1);
+    **origin = (StormOrigin){nic,
                         receiver->intake == INTAKE_STOPPED,
-                        .branches = survey_new_list(survey),
-                        .victims = survey_new_list(survey),
-                        .members = survey_new_table(survey),
-                        .jobs = arena_array(survey->fabric->arena, JobDelay, survey->job_count)};
+                        .branches = lookout_new_list(lookout),
+                        .victims = lookout_new_list(lookout),
+                        .members = lookout_new_table(lookout),
+                        .jobs = arena_array(lookout->fabric->arena, JobDelay, lookout->job_count)};
     g_ptr_array_add(self->origins, *origin);
     return *origin;
 }
 
 /* A lane that waits for several origins counts for the nearest. */
-static void reach(StormWatch *self, Origin *origin, const Branch *parent, LaneId lane)
+static void reach(StormWatch *self, StormOrigin *origin, const Branch *parent, LaneId lane)
 {
     if (!pause_log_of(lane.port) || !is_held(self, lane, origin->stopped) ||
         !g_hash_table_add(self->claimed, lane_key(lane)))
@@ -146,7 +146,7 @@ static void reach(StormWatch *self, Origin *origin, const Branch *parent, LaneId
     from = MAX(from, parent ? parent->reached_at : 0);
     Branch *branch = g_hash_table_lookup(origin->members, lane_key(lane));
     if (!branch) {
-        branch = arena_array(self->survey->fabric->arena, Branch, 1);
+        branch = arena_array(self->lookout->fabric->arena, Branch, 1);
         *branch = (Branch){lane, parent, origin->branches->len, parent ? parent->depth + 1 : 1,
                            .reached_at = from, .look = -1};
         g_ptr_array_add(origin->branches, branch);
@@ -157,12 +157,12 @@ static void reach(StormWatch *self, Origin *origin, const Branch *parent, LaneId
     branch->held += branch->gain;
     branch->released_at = self->now;
     branch->look = self->look;
-    Step step = {origin, branch};
-    g_array_append_val(self->steps, step);
+    Shoot shoot = {origin, branch};
+    g_array_append_val(self->shoots, shoot);
 }
 
 /* Reaches the lanes of `ingress`'s peer that this lane of it blocks. */
-static void reach_feeders(StormWatch *self, Step from, const Port *ingress, unsigned priority)
+static void reach_feeders(StormWatch *self, Shoot from, const Port *ingress, unsigned priority)
 {
     const Port *feed = ingress->peer;
     for (unsigned other = 0; other < PRIORITY_COUNT; other++)
@@ -181,71 +181,71 @@ static bool tree_fills(StormWatch *self, LaneId ingress, Bytes more)
     return 2 * (Bytes)bytes >= lane->shared_bytes + lane->headroom_bytes;
 }
 
-static bool is_origin(const StormWatch *self, const Nic *nic, const Origin *origin)
+static bool is_origin(const StormWatch *self, const Nic *nic, const StormOrigin *origin)
 {
     const PauseLog *log = pause_log_of(&nic->port);
     return nic == origin->nic || (log && self->receivers[log->device].intake >=
                                              (origin->stopped ? INTAKE_STOPPED : INTAKE_SLOW));
 }
 
-static void hold_up(StormWatch *self, Step step, const Transfer *transfer)
+static void hold_up(StormWatch *self, Shoot shoot, const Transfer *transfer)
 {
-    Origin *origin = step.origin;
+    StormOrigin *origin = shoot.origin;
     if (is_origin(self, transfer->from, origin) || is_origin(self, transfer->to, origin)) {
         origin->jobs[transfer->job].uses_origin = true;
         return;
     }
     Victim *victim = g_hash_table_lookup(origin->members, transfer);
     if (!victim) {
-        victim = arena_array(self->survey->fabric->arena, Victim, 1);
-        *victim = (Victim){transfer, .reached_at = step.branch->reached_at};
+        victim = arena_array(self->lookout->fabric->arena, Victim, 1);
+        *victim = (Victim){transfer, .reached_at = shoot.branch->reached_at};
         g_ptr_array_add(origin->victims, victim);
         g_hash_table_insert(origin->members, (void *)transfer, victim);
     }
-    if (victim->look != self->look || step.branch->gain > victim->gain) {
+    if (victim->look != self->look || shoot.branch->gain > victim->gain) {
         victim->look = self->look;
-        victim->branch = step.branch;
-        victim->gain = step.branch->gain;
+        victim->branch = shoot.branch;
+        victim->gain = shoot.branch->gain;
     }
 }
 
-static void follow(StormWatch *self, Step step)
+static void follow(StormWatch *self, Shoot shoot)
 {
-    unsigned priority = step.branch->lane.priority;
-    const LaneContents *contents = lane_census_of(self->survey->census, step.branch->lane);
+    unsigned priority = shoot.branch->lane.priority;
+    const LaneContents *contents = lane_census_of(self->lookout->census, shoot.branch->lane);
     for (guint i = 0; i < contents->inputs->len; i++) {
         LaneInput input = g_array_index(contents->inputs, LaneInput, i);
-        if (step.origin->stopped || tree_fills(self, (LaneId){input.ingress, priority}, input.bytes))
-            reach_feeders(self, step, input.ingress, priority);
+        if (shoot.origin->stopped || tree_fills(self, (LaneId){input.ingress, priority}, input.bytes))
+            reach_feeders(self, shoot, input.ingress, priority);
     }
     for (guint i = 0; i < contents->users->len; i++) {
         const Transfer *transfer =
-            survey_transfer_of(self->survey, g_array_index(contents->users, LaneUser, i).end);
+            lookout_transfer_of(self->lookout, g_array_index(contents->users, LaneUser, i).end);
         if (transfer)
-            hold_up(self, step, transfer);
+            hold_up(self, shoot, transfer);
     }
 }
 
 static void grow_trees(StormWatch *self, Intake intake)
 {
-    const Fabric *fabric = self->survey->fabric;
-    g_array_set_size(self->steps, 0);
+    const Fabric *fabric = self->lookout->fabric;
+    g_array_set_size(self->shoots, 0);
     for (DeviceId id = 0; id < fabric->scenario->topology->nic_count; id++) {
         if (self->receivers[id].intake != intake)
             continue;
         const Nic *nic = &fabric->nics[id];
-        Origin *origin = origin_of(self, nic, &self->receivers[id]);
+        StormOrigin *origin = origin_at(self, nic, &self->receivers[id]);
         origin->looks++;
         origin->last_look = self->look;
         for (unsigned left = nic->buffered; left; left &= left - 1)
-            reach_feeders(self, (Step){origin}, &nic->port, (unsigned)__builtin_ctz(left));
+            reach_feeders(self, (Shoot){origin}, &nic->port, (unsigned)__builtin_ctz(left));
     }
-    for (guint i = 0; i < self->steps->len; i++)
-        follow(self, g_array_index(self->steps, Step, i));
+    for (guint i = 0; i < self->shoots->len; i++)
+        follow(self, g_array_index(self->shoots, Shoot, i));
 }
 
 /* Counts the time from the last look to the release of a branch that has left the tree. */
-static void release(const StormWatch *self, const Origin *origin, Branch *branch)
+static void release(const StormWatch *self, const StormOrigin *origin, Branch *branch)
 {
     SimTime end = pause_log_of(branch->lane.port)->long_pause_ended_at[branch->lane.priority];
     if (blocked_by(branch->lane, self->before))
@@ -255,7 +255,7 @@ static void release(const StormWatch *self, const Origin *origin, Branch *branch
     branch->released_at += branch->gain;
 }
 
-static void settle(const StormWatch *self, Origin *origin)
+static void settle(const StormWatch *self, StormOrigin *origin)
 {
     for (guint i = 0; i < origin->branches->len; i++) {
         Branch *branch = origin->branches->pdata[i];
@@ -272,7 +272,7 @@ static void settle(const StormWatch *self, Origin *origin)
         JobDelay *job = &origin->jobs[victim->transfer->job];
         job->gain = MAX(job->gain, victim->gain);
     }
-    for (JobDelay *job = origin->jobs; job < origin->jobs + self->survey->job_count; job++) {
+    for (JobDelay *job = origin->jobs; job < origin->jobs + self->lookout->job_count; job++) {
         job->held += job->gain;
         job->gain = 0;
     }
@@ -280,23 +280,23 @@ static void settle(const StormWatch *self, Origin *origin)
 
 void storm_watch_look(StormWatch *self, SimTime now)
 {
-    const Survey *survey = self->survey;
+    const Lookout *lookout = self->lookout;
     self->look++;
     self->before = self->now;
     self->now = now;
-    for (DeviceId id = 0; id < survey->fabric->scenario->topology->nic_count; id++)
-        judge(self, &survey->fabric->nics[id], &self->receivers[id]);
+    for (DeviceId id = 0; id < lookout->fabric->scenario->topology->nic_count; id++)
+        judge(self, &lookout->fabric->nics[id], &self->receivers[id]);
     g_hash_table_remove_all(self->claimed);
     g_hash_table_remove_all(self->debts);
     grow_trees(self, INTAKE_STOPPED);
     grow_trees(self, INTAKE_SLOW);
     for (guint i = 0; i < self->origins->len; i++)
-        if (((const Origin *)self->origins->pdata[i])->last_look >= self->look - 1)
+        if (((const StormOrigin *)self->origins->pdata[i])->last_look >= self->look - 1)
             settle(self, self->origins->pdata[i]);
-    for (uint32_t i = 0; i < survey->port_count; i++) {
-        for (unsigned left = pause_log_lanes(&survey->logs[i]); left; left &= left - 1) {
+    for (uint32_t i = 0; i < lookout->port_count; i++) {
+        for (unsigned left = pause_log_lanes(&lookout->logs[i]); left; left &= left - 1) {
             unsigned priority = (unsigned)__builtin_ctz(left);
-            self->totals[i].lanes[priority] = pause_log_total(&survey->logs[i], priority, now);
+            self->totals[i].lanes[priority] = pause_log_total(&lookout->logs[i], priority, now);
         }
     }
 }
@@ -308,18 +308,18 @@ static bool only_trickled(const Receiver *receiver)
            receiver->stalls[0] <= 4 * receiver->stalls[1];
 }
 
-static SimTime time_held(const Origin *origin)
+static SimTime time_held(const StormOrigin *origin)
 {
     return origin && origin->branches->len ? ((Branch *)origin->branches->pdata[0])->held : 0;
 }
 
 GPtrArray *storm_watch_finish(StormWatch *self)
 {
-    GPtrArray *found = survey_new_list(self->survey);
-    for (DeviceId id = 0; id < self->survey->fabric->scenario->topology->nic_count; id++) {
+    GPtrArray *found = lookout_new_list(self->lookout);
+    for (DeviceId id = 0; id < self->lookout->fabric->scenario->topology->nic_count; id++) {
         Receiver *receiver = &self->receivers[id];
-        Origin *storm = receiver->origins[INTAKE_STOPPED];
-        Origin *slow = receiver->origins[INTAKE_SLOW];
+        StormOrigin *storm = receiver->origins[INTAKE_STOPPED];
+        StormOrigin *slow = receiver->origins[INTAKE_SLOW];
         end_stall(receiver, false);
         if (storm && only_trickled(receiver)) {
             storm->stopped = false;

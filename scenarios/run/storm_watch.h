@@ -3,7 +3,7 @@
  * It goes by queues and pauses alone. Congestion that begins in a switch has no such origin. */
 #pragma once
 
-#include "scenarios/run/survey.h"
+#include "scenarios/run/lookout.h"
 
 /* A lane that waits for the origin, or for another such lane. */
 typedef struct Branch {
@@ -43,15 +43,15 @@ typedef struct {
     GPtrArray *victims;
     GHashTable *members; /* the same, by lane_key() or Transfer */
     JobDelay *jobs;
-} Origin;
+} StormOrigin;
 
 typedef struct StormWatch StormWatch;
 
 /* Lives in the fabric's arena. */
-StormWatch *storm_watch_new(Survey *survey);
+StormWatch *storm_watch_new(Lookout *lookout);
 
 /* Called when every event before `now` has run. */
 void storm_watch_look(StormWatch *self, SimTime now);
 
-/* Ends the watch. Returns the Origins of storms, and the slow ones that held others up. */
+/* Ends the watch. Returns the StormOrigins of storms, and the slow ones that held others up. */
 GPtrArray *storm_watch_finish(StormWatch *self);

@@ -32,7 +32,7 @@ typedef struct {
 } PauseReading;
 
 struct Timeline {
-    const Survey *survey;
+    const Lookout *lookout;
     SimTime step;
     uint32_t most_steps;
     uint32_t finished; /* steps; the next may hold the first part of its figures */
@@ -41,15 +41,15 @@ struct Timeline {
     PauseReading *pauses;
 };
 
-Timeline *timeline_new(const Survey *survey)
+Timeline *timeline_new(const Lookout *lookout)
 {
-    Arena *arena = survey->fabric->arena;
-    size_t ports = survey->port_count;
+    Arena *arena = lookout->fabric->arena;
+    size_t ports = lookout->port_count;
     uint32_t steps = MOST_STEPS;
     while (steps > FEWEST_STEPS && steps * ports > MOST_CELLS)
         steps /= 2;
     Timeline *self = arena_array(arena, Timeline, 1);
-    *self = (Timeline){survey,
+    *self = (Timeline){lookout,
                        FIRST_STEP,
                        steps,
                        .cells = arena_adopt(arena, g_new0(Cell, steps * ports), g_free),
@@ -65,7 +65,7 @@ SimTime timeline_next_sample(const Timeline *self)
 
 static Cell *row_of(const Timeline *self, size_t step)
 {
-    return self->cells + step * self->survey->port_count;
+    return self->cells + step * self->lookout->port_count;
 }
 
 static void add_to(Cell *cell, Cell more)
@@ -80,9 +80,9 @@ static void double_step(Timeline *self)
     for (uint32_t step = 1; step < MIN(self->finished + 1, self->most_steps); step++) {
         Cell *from = row_of(self, step);
         Cell *to = row_of(self, step / 2);
-        for (uint32_t port = 0; port < self->survey->port_count; port++)
+        for (uint32_t port = 0; port < self->lookout->port_count; port++)
             add_to(&to[port], from[port]);
-        memset(from, 0, self->survey->port_count * sizeof(Cell));
+        memset(from, 0, self->lookout->port_count * sizeof(Cell));
     }
     self->finished /= 2;
     self->step *= 2;
@@ -90,7 +90,7 @@ static void double_step(Timeline *self)
 
 static Cell read_port(Timeline *self, uint32_t number, SimTime now)
 {
-    const PauseLog *log = &self->survey->logs[number];
+    const PauseLog *log = &self->lookout->logs[number];
     const Port *port = log->port;
     Reading *last = &self->readings[number];
     Cell cell = {0};
@@ -116,7 +116,7 @@ static Cell read_port(Timeline *self, uint32_t number, SimTime now)
 static void read_ports(Timeline *self, SimTime now)
 {
     Cell *row = row_of(self, self->finished);
-    for (uint32_t port = 0; port < self->survey->port_count; port++)
+    for (uint32_t port = 0; port < self->lookout->port_count; port++)
         add_to(&row[port], read_port(self, port, now));
 }
 
@@ -149,7 +149,7 @@ static int highest_first(const void *a, const void *b)
 static GArray *rank_ports(Arena *arena, const Timeline *self, const Cell *totals, size_t member)
 {
     GArray *ranking = arena_new_array(arena, sizeof(Ranked));
-    for (uint32_t port = 0; port < self->survey->port_count; port++) {
+    for (uint32_t port = 0; port < self->lookout->port_count; port++) {
         float score = 0;
         memcpy(&score, (const char *)&totals[port] + member, sizeof score);
         Ranked entry = {port, (double)score};
@@ -162,8 +162,8 @@ static GArray *rank_ports(Arena *arena, const Timeline *self, const Cell *totals
 
 static void add_series(const Timeline *self, uint32_t number, SimTime ended_at, RunResult *result)
 {
-    const Port *port = self->survey->logs[number].port;
-    PortName name = survey_port_name(self->survey, port, result);
+    const Port *port = self->lookout->logs[number].port;
+    PortName name = lookout_port_name(self->lookout, port, result);
     for (uint32_t step = 0; step <= self->finished && step * self->step < ended_at; step++) {
         Cell cell = row_of(self, step)[number];
         double start_us = time_in_us(step * self->step);
@@ -192,9 +192,9 @@ static void add_pause(PortName name, PauseInterval interval, RunResult *result)
         g_array_append_val(result->details[DETAIL_PAUSES], row);
 }
 
-static void add_pauses(const Survey *survey, const PauseLog *log, SimTime now, RunResult *result)
+static void add_pauses(const Lookout *lookout, const PauseLog *log, SimTime now, RunResult *result)
 {
-    PortName name = survey_port_name(survey, log->port, result);
+    PortName name = lookout_port_name(lookout, log->port, result);
     for (unsigned i = 0; i < log->interval_count; i++)
         add_pause(name, log->intervals[i], result);
     for (unsigned left = port_held_lanes(log->port); left; left &= left - 1) {
@@ -204,41 +204,41 @@ static void add_pauses(const Survey *survey, const PauseLog *log, SimTime now, R
     }
 }
 
-static void add_cables(const Survey *survey, const LinkUse *use, const Cell *totals,
+static void add_cables(const Lookout *lookout, const LinkUse *use, const Cell *totals,
                        RunResult *result)
 {
-    for (const PauseLog *log = survey->logs; log < survey->logs + survey->port_count; log++) {
+    for (const PauseLog *log = lookout->logs; log < lookout->logs + lookout->port_count; log++) {
         const PauseLog *peer = pause_log_of(log->port->peer);
         if (peer < log)
             continue;
         Link link = {log->device, log->port->index};
-        CableRecord row = {survey_port_name(survey, log->port, result),
+        CableRecord row = {lookout_port_name(lookout, log->port, result),
                            peer->port->index,
                            use->tiers[log->device],
                            use->tiers[peer->device],
                            link_attachment(use, link)->cable.rate / 1e9,
                            link_load(use, link),
                            link_load(use, link_reverse(use, link)),
-                           (double)totals[log - survey->logs].paused_us,
-                           (double)totals[peer - survey->logs].paused_us};
+                           (double)totals[log - lookout->logs].paused_us,
+                           (double)totals[peer - lookout->logs].paused_us};
         g_array_append_val(result->details[DETAIL_CABLES], row);
     }
 }
 
 void timeline_report(Timeline *self, SimTime ended_at, RunResult *result)
 {
-    const Survey *survey = self->survey;
+    const Lookout *lookout = self->lookout;
     g_autoptr(Arena) scratch = arena_new();
     read_ports(self, ended_at);
-    Cell *totals = arena_array(scratch, Cell, survey->port_count);
+    Cell *totals = arena_array(scratch, Cell, lookout->port_count);
     for (uint32_t step = 0; step <= self->finished; step++)
-        for (uint32_t port = 0; port < survey->port_count; port++)
+        for (uint32_t port = 0; port < lookout->port_count; port++)
             add_to(&totals[port], row_of(self, step)[port]);
 
     const GArray *rankings[] = {rank_ports(scratch, self, totals, offsetof(Cell, paused_us)),
                                 rank_ports(scratch, self, totals, offsetof(Cell, queue_bytes)),
                                 rank_ports(scratch, self, totals, offsetof(Cell, sent_bytes))};
-    bool *chosen = arena_array(scratch, bool, survey->port_count);
+    bool *chosen = arena_array(scratch, bool, lookout->port_count);
     for (guint place = 0; place < PORTS_PER_RANKING; place++) {
         for (size_t r = 0; r < G_N_ELEMENTS(rankings); r++) {
             if (place >= rankings[r]->len)
@@ -250,8 +250,8 @@ void timeline_report(Timeline *self, SimTime ended_at, RunResult *result)
         }
     }
     for (guint i = 0; i < rankings[0]->len; i++)
-        add_pauses(survey, &survey->logs[g_array_index(rankings[0], Ranked, i).port], ended_at,
+        add_pauses(lookout, &lookout->logs[g_array_index(rankings[0], Ranked, i).port], ended_at,
                    result);
-    LinkUse use = link_use_new(scratch, survey->fabric, ended_at);
-    add_cables(survey, &use, totals, result);
+    LinkUse use = link_use_new(scratch, lookout->fabric, ended_at);
+    add_cables(lookout, &use, totals, result);
 }

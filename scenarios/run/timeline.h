@@ -2,12 +2,12 @@
  * is full, neighbouring steps are joined and the step doubles. */
 #pragma once
 
-#include "scenarios/run/survey.h"
+#include "scenarios/run/lookout.h"
 
 typedef struct Timeline Timeline;
 
 /* Lives in the fabric's arena. */
-Timeline *timeline_new(const Survey *survey);
+Timeline *timeline_new(const Lookout *lookout);
 
 SimTime timeline_next_sample(const Timeline *self);
 

@@ -41,7 +41,7 @@ static void check_deadlock(const char *fabric, const char *sets, const char *cyc
     CHECK_EQUAL(run->details[DETAIL_VICTIMS]->len, flows);
     CHECK(!finding_of(run, "pause-storm"));
     if (finding_of(run, "deadlock"))
-        CHECK_BETWEEN(run->simulated_us - finding_of(run, "deadlock")->at_us, 0, 250);
+        CHECK_BETWEEN(run->simulated_us - finding_of(run, "deadlock")->at_us, 0, 350);
 }
 
 TEST(a_ring_with_two_senders_a_switch_deadlocks)

@@ -1,4 +1,4 @@
-#include "scenarios/run/survey.h"
+#include "scenarios/run/lookout.h"
 
 #include "models/nic/queue_pair_private.h"
 
@@ -6,11 +6,11 @@ enum {
     MOST_VICTIM_ROWS = 10000
 };
 
-Survey *survey_new(const Fabric *fabric, Job *const *jobs, size_t job_count)
+Lookout *lookout_new(const Fabric *fabric, Job *const *jobs, size_t job_count)
 {
     Arena *arena = fabric->arena;
-    Survey *self = arena_array(arena, Survey, 1);
-    *self = (Survey){fabric, jobs, job_count,
+    Lookout *self = arena_array(arena, Lookout, 1);
+    *self = (Lookout){fabric, jobs, job_count,
                      .census = lane_census_new(arena, fabric->switches, fabric->switch_count)};
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         self->port_count++;
@@ -25,24 +25,24 @@ Survey *survey_new(const Fabric *fabric, Job *const *jobs, size_t job_count)
     return self;
 }
 
-GHashTable *survey_new_table(const Survey *self)
+GHashTable *lookout_new_table(const Lookout *self)
 {
     return arena_adopt(self->fabric->arena, g_hash_table_new(NULL, NULL),
                        (GDestroyNotify)g_hash_table_unref);
 }
 
-GPtrArray *survey_new_list(const Survey *self)
+GPtrArray *lookout_new_list(const Lookout *self)
 {
     return arena_adopt(self->fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
-static void index_transfers(Survey *self)
+static void index_transfers(Lookout *self)
 {
     size_t count = 0;
     for (size_t job = 0; job < self->job_count; job++)
         count += self->jobs[job]->receivers->len;
     Transfer *transfer = arena_array(self->fabric->arena, Transfer, count);
-    self->transfers = survey_new_table(self);
+    self->transfers = lookout_new_table(self);
     for (uint32_t job = 0; job < self->job_count; job++) {
         const GPtrArray *receivers = self->jobs[job]->receivers;
         for (guint i = 0; i < receivers->len; i++, transfer++) {
@@ -54,7 +54,7 @@ static void index_transfers(Survey *self)
     }
 }
 
-const Transfer *survey_transfer_of(Survey *self, const QueuePair *end)
+const Transfer *lookout_transfer_of(Lookout *self, const QueuePair *end)
 {
     if (!self->transfers)
         index_transfers(self);
@@ -62,7 +62,7 @@ const Transfer *survey_transfer_of(Survey *self, const QueuePair *end)
 }
 
 /* An aggregation engine goes by the name of its switch. */
-const char *survey_device_name(const Survey *self, const Port *port)
+const char *lookout_device_name(const Lookout *self, const Port *port)
 {
     const Fabric *fabric = self->fabric;
     const Topology *topology = fabric->scenario->topology;
@@ -72,35 +72,35 @@ const char *survey_device_name(const Survey *self, const Port *port)
     return topology_name(topology, topology->nic_count + (DeviceId)(device - fabric->switches));
 }
 
-const char *survey_nic_name(const Survey *self, const Nic *nic)
+const char *lookout_nic_name(const Lookout *self, const Nic *nic)
 {
-    return survey_device_name(self, &nic->port);
+    return lookout_device_name(self, &nic->port);
 }
 
-const char *survey_job_name(const Survey *self, uint32_t job)
+const char *lookout_job_name(const Lookout *self, uint32_t job)
 {
     return self->jobs[job]->plan->settings->source.name;
 }
 
-PortName survey_port_name(const Survey *self, const Port *port, RunResult *result)
+PortName lookout_port_name(const Lookout *self, const Port *port, RunResult *result)
 {
-    return (PortName){result_text(result, survey_device_name(self, port)), port->index,
-                      result_text(result, survey_device_name(self, port->peer))};
+    return (PortName){result_text(result, lookout_device_name(self, port)), port->index,
+                      result_text(result, lookout_device_name(self, port->peer))};
 }
 
-void survey_append_port(const Survey *self, const Port *port, GString *text)
+void lookout_append_port(const Lookout *self, const Port *port, GString *text)
 {
-    g_string_append_printf(text, "%s:%s", survey_device_name(self, port),
-                           survey_device_name(self, port->peer));
+    g_string_append_printf(text, "%s:%s", lookout_device_name(self, port),
+                           lookout_device_name(self, port->peer));
 }
 
-void survey_add_victim(const Survey *self, const Transfer *transfer, VictimRecord row,
+void lookout_add_victim(const Lookout *self, const Transfer *transfer, VictimRecord row,
                        RunResult *result)
 {
     if (result->details[DETAIL_VICTIMS]->len >= MOST_VICTIM_ROWS)
         return;
-    row.job = result_text(result, survey_job_name(self, transfer->job));
-    row.source = result_text(result, survey_nic_name(self, transfer->from));
-    row.destination = result_text(result, survey_nic_name(self, transfer->to));
+    row.job = result_text(result, lookout_job_name(self, transfer->job));
+    row.source = result_text(result, lookout_nic_name(self, transfer->from));
+    row.destination = result_text(result, lookout_nic_name(self, transfer->to));
     g_array_append_val(result->details[DETAIL_VICTIMS], row);
 }

@@ -22,29 +22,29 @@ typedef struct {
     uint32_t port_count;
     LaneCensus *census;
     GHashTable *transfers; /* by either queue pair; made on first use */
-} Survey;
+} Lookout;
 
 /* Lives in the fabric's arena, and borrows the jobs. */
-Survey *survey_new(const Fabric *fabric, Job *const *jobs, size_t job_count);
+Lookout *lookout_new(const Fabric *fabric, Job *const *jobs, size_t job_count);
 
 /* NULL for a queue pair between two switches' aggregation engines. The transfers of a run lie in
  * one array, in the order of the jobs. */
-const Transfer *survey_transfer_of(Survey *self, const QueuePair *end);
+const Transfer *lookout_transfer_of(Lookout *self, const QueuePair *end);
 
 /* The names belong to the scenario. */
-const char *survey_device_name(const Survey *self, const Port *port);
-const char *survey_nic_name(const Survey *self, const Nic *nic);
-const char *survey_job_name(const Survey *self, uint32_t job);
+const char *lookout_device_name(const Lookout *self, const Port *port);
+const char *lookout_nic_name(const Lookout *self, const Nic *nic);
+const char *lookout_job_name(const Lookout *self, uint32_t job);
 
-PortName survey_port_name(const Survey *self, const Port *port, RunResult *result);
+PortName lookout_port_name(const Lookout *self, const Port *port, RunResult *result);
 
 /* Appends such as "leaf0:spine1". */
-void survey_append_port(const Survey *self, const Port *port, GString *text);
+void lookout_append_port(const Lookout *self, const Port *port, GString *text);
 
 /* Adds a row to the result's victims, unless there are too many. */
-void survey_add_victim(const Survey *self, const Transfer *transfer, VictimRecord row,
+void lookout_add_victim(const Lookout *self, const Transfer *transfer, VictimRecord row,
                        RunResult *result);
 
 /* A table keyed by pointers, which the arena owns. */
-GHashTable *survey_new_table(const Survey *self);
-GPtrArray *survey_new_list(const Survey *self);
+GHashTable *lookout_new_table(const Lookout *self);
+GPtrArray *lookout_new_list(const Lookout *self);
