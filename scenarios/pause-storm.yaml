@@ -3,16 +3,21 @@ description: One NIC's pause storm stops a training job and a bystander, until t
 # Two servers to a leaf, one for each job. Both jobs cross the same few uplinks.
 servers: {preset: hgx-h100, count: 4}
 topology: {kind: leaf-spine, leaves: 2, spines: 2, wiring: top-of-rack, oversubscription: "4:1"}
-switch: {pfc: {xoff: 200KB}}
+switch: {pfc: {xoff: 100KB}}
 # A timeout of 268 ms, after which the packets that the guard drops are sent again.
-nic: {congestion_control: none, timeout: 16}
+nic: {congestion_control: none, timeout: 16, buffer: 512KB}
 
 jobs:
-  training: {collective: all_reduce, size: 32MiB, iterations: 4, servers: [0, 2], env: {NCCL_ALGO: Ring}}
-  bystander: {collective: alltoall, size: 8MiB, iterations: 4, servers: [1, 3]}
+  training:
+    collective: all_reduce
+    size: 64MiB
+    iterations: 4
+    servers: [0, 2]
+    env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}
+  bystander: {collective: alltoall, size: 16MiB, iterations: 4, servers: [1, 3]}
 
 faults:
-  - {kind: pause-storm, target: server2.nic0, at: 300us, duration: 1s}
+  - {kind: pause-storm, target: server2.nic0, at: 100us, duration: 1s}
 
 designs:
   unguarded: {}
