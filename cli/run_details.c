@@ -59,7 +59,7 @@ static void put_pause(Table *table, const void *record)
 
 static void put_drops(Table *table, const void *record)
 {
-    const DropRecord *row = record;
+    const PortDrops *row = record;
     begin_row(table, row->at);
     table_put(table, "cause", CELL_TEXT, "%s", row->cause);
     table_put(table, "packets", CELL_NUMBER, "%" PRId64, row->packets);
@@ -126,7 +126,8 @@ static void print_series(const RunResult *run)
     const GArray *rows = run->details[DETAIL_SAMPLES];
     if (rows->len == 0)
         return;
-    terminal_print(stdout, "\nBusiest ports in run %" PRId64 ", in ninths of each peak:\n", run->id);
+    terminal_print(stdout, "\nBusiest ports in run %" PRId64 ", in ninths of each peak:\n",
+                   run->id);
     g_autoptr(Table) table = table_new();
     for (guint first = 0, shown = 0; first < rows->len && shown < MOST_ROWS / 2; shown++) {
         const PortSample *samples = &g_array_index(rows, PortSample, first);

@@ -93,7 +93,7 @@ static int execute(const Options *options, GError **error)
     }
     g_autoptr(GPtrArray) runs = store_read_runs(database, study->study, options->ports, error);
     if (!runs || !keep_wanted_runs(runs, study, options, error) ||
- (shows_first_run(options) && !store_read_details(database, runs->pdata[0], error)))
+        (shows_first_run(options) && !store_read_details(database, runs->pdata[0], error)))
         return exit_status_of(error);
     if (options->scenario)
         print_scenario(runs, error);

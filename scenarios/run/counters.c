@@ -117,7 +117,9 @@ static void add_port(RunResult *result, PortCounter row, const Port *port, SimTi
     for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
         add_lane(result, row, port, priority, now);
     for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
-        DropRecord drops = {{row.device, row.port, row.peer}, DROP_NAMES[cause].cause, port->incidents.drops[cause]};
+        PortDrops drops = {{row.device, row.port, row.peer},
+                           DROP_NAMES[cause].cause,
+                           port->incidents.drops[cause]};
         add(result, row, DROP_NAMES[cause].counter, drops.packets);
         totals->drops += drops.packets;
         if (drops.packets > 0)

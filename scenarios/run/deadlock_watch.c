@@ -47,7 +47,8 @@ DeadlockWatch *deadlock_watch_new(Lookout *lookout)
 {
     Arena *arena = lookout->fabric->arena;
     DeadlockWatch *self = arena_array(arena, DeadlockWatch, 1);
-    *self = (DeadlockWatch){lookout, lookout_new_list(lookout), arena_new_array(arena, sizeof(LaneId))};
+    *self =
+        (DeadlockWatch){lookout, lookout_new_list(lookout), arena_new_array(arena, sizeof(LaneId))};
     return self;
 }
 
@@ -247,7 +248,8 @@ static bool link_fault_lies_ahead(const DeadlockWatch *self)
     return false;
 }
 
-/* Counts the job's unfinished transfers that standing deadlocks have caught in one of the `ways`. */
+/* Counts the job's unfinished transfers that standing deadlocks have caught in one of the `ways`.
+ */
 static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, bool for_good)
 {
     const Job *owner = self->lookout->jobs[job];
@@ -325,11 +327,11 @@ static void describe_cycle(const Lookout *lookout, const GArray *cycle, GString 
     guint named = MIN(cycle->len, MOST_PORTS_NAMED);
     g_string_append(text, "the queues on ");
     for (guint i = 0; i < named; i++)
-        g_string_append_printf(text, "%s -> ", lookout_device_name(lookout, lane_at(cycle, i).port));
-    g_string_append_printf(text, "%s%s are all %s, and each waits for the next: ",
-                           named < cycle->len ? "... -> " : "",
-                           lookout_device_name(lookout, first.port),
-                           first.port->credits ? "out of credit" : "paused");
+        g_string_append_printf(text, "%s -> ",
+                               lookout_device_name(lookout, lane_at(cycle, i).port));
+    g_string_append_printf(
+        text, "%s%s are all %s, and each waits for the next: ", named < cycle->len ? "... -> " : "",
+        lookout_device_name(lookout, first.port), first.port->credits ? "out of credit" : "paused");
     for (guint i = 0; i < named; i++) {
         lookout_append_port(lookout, lane_at(cycle, i).port, text);
         g_string_append_printf(text, " %s %u%s", unit, lane_at(cycle, i).priority,
@@ -341,7 +343,8 @@ static void describe_cycle(const Lookout *lookout, const GArray *cycle, GString 
 
 static int in_job_order(const void *a, const void *b)
 {
-    return ((const Transfer *)a > (const Transfer *)b) - ((const Transfer *)a < (const Transfer *)b);
+    return ((const Transfer *)a > (const Transfer *)b) -
+           ((const Transfer *)a < (const Transfer *)b);
 }
 
 static void describe_catch(const Lookout *lookout, GList *caught, GString *text)
@@ -390,8 +393,8 @@ static void add_finding(const Lookout *lookout, const Deadlock *deadlock, GList 
                            lookout_device_name(lookout, lane_at(deadlock->first_cycle, i).port));
 }
 
-static void add_rows(const Lookout *lookout, const Deadlock *deadlock, guint incident, GList *caught,
-                     RunResult *result)
+static void add_rows(const Lookout *lookout, const Deadlock *deadlock, guint incident,
+                     GList *caught, RunResult *result)
 {
     const GArray *cycle = deadlock->first_cycle;
     double until_us = deadlock->broken_by ? time_in_us(deadlock->broken_by) : (double)NAN;
@@ -408,8 +411,8 @@ static void add_rows(const Lookout *lookout, const Deadlock *deadlock, guint inc
         g_array_append_val(result->details[DETAIL_HELD_PORTS], row);
     }
     for (const GList *item = caught; item; item = item->next)
-        lookout_add_victim(lookout, item->data, (VictimRecord){"deadlock", incident, .held_us = NAN},
-                          result);
+        lookout_add_victim(lookout, item->data,
+                           (VictimRecord){"deadlock", incident, .held_us = NAN}, result);
 }
 
 void deadlock_watch_report(const DeadlockWatch *self, RunResult *result)

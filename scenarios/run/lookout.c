@@ -11,7 +11,7 @@ Lookout *lookout_new(const Fabric *fabric, Job *const *jobs, size_t job_count)
     Arena *arena = fabric->arena;
     Lookout *self = arena_array(arena, Lookout, 1);
     *self = (Lookout){fabric, jobs, job_count,
-                     .census = lane_census_new(arena, fabric->switches, fabric->switch_count)};
+                      .census = lane_census_new(arena, fabric->switches, fabric->switch_count)};
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         self->port_count++;
     self->logs = arena_array(arena, PauseLog, self->port_count);
@@ -95,7 +95,7 @@ void lookout_append_port(const Lookout *self, const Port *port, GString *text)
 }
 
 void lookout_add_victim(const Lookout *self, const Transfer *transfer, VictimRecord row,
-                       RunResult *result)
+                        RunResult *result)
 {
     if (result->details[DETAIL_VICTIMS]->len >= MOST_VICTIM_ROWS)
         return;

@@ -43,7 +43,7 @@ void lookout_append_port(const Lookout *self, const Port *port, GString *text);
 
 /* Adds a row to the result's victims, unless there are too many. */
 void lookout_add_victim(const Lookout *self, const Transfer *transfer, VictimRecord row,
-                       RunResult *result);
+                        RunResult *result);
 
 /* A table keyed by pointers, which the arena owns. */
 GHashTable *lookout_new_table(const Lookout *self);

@@ -119,7 +119,8 @@ static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
 {
     Outcome outcome = OUTCOME_STALLED;
     background_watch_check(&self->background, now, self->findings);
-    if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks), &outcome, self->findings))
+    if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks),
+                         &outcome, self->findings))
         conclude(self, outcome, now);
     timeline_expect(self->timeline, self->standstill.idle_until);
 }
@@ -134,7 +135,8 @@ static void look(Simulation *self, SimTime now)
 
 static SimTime next_duty(const Simulation *self)
 {
-    return MIN(MIN(self->standstill.next_check, self->next_look), timeline_next_sample(self->timeline));
+    return MIN(MIN(self->standstill.next_check, self->next_look),
+               timeline_next_sample(self->timeline));
 }
 
 /* Whatever needs the whole fabric, once every event before `now` has run. */
@@ -197,7 +199,8 @@ static bool report_job(const Simulation *self, uint32_t index, RunResult *result
         otherwise = job_is_background(job) ? OUTCOME_TIME_LIMIT : OUTCOME_STALLED;
     job_report(job, otherwise, result);
     if (caught)
-        g_array_index(result->jobs, JobResult, result->jobs->len - 1).outcome = OUTCOME_NAMES[OUTCOME_DEADLOCK];
+        g_array_index(result->jobs, JobResult, result->jobs->len - 1).outcome =
+            OUTCOME_NAMES[OUTCOME_DEADLOCK];
     figures_add_tail(job, result);
     return caught;
 }

@@ -45,7 +45,8 @@ static bool skip_refreshes(const Fabric *fabric, SimTime span)
     return true;
 }
 
-bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome, GPtrArray *findings)
+bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome,
+                      GPtrArray *findings)
 {
     const Fabric *fabric = self->fabric;
     int64_t packets_sent = 0;

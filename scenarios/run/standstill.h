@@ -16,7 +16,8 @@ typedef struct {
 
 Standstill standstill_start(const Fabric *fabric, SimTime limit);
 
-/* Called when every event before `next_check` has run. If the run is over, sets `outcome`, explains a
- * stall and returns true; otherwise moves `next_check` on. It may jump over idle time, but not
+/* Called when every event before `next_check` has run. If the run is over, sets `outcome`, explains
+ * a stall and returns true; otherwise moves `next_check` on. It may jump over idle time, but not
  * past `pause_at`. */
-bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome, GPtrArray *findings);
+bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *outcome,
+                      GPtrArray *findings);

@@ -44,9 +44,9 @@ static void describe_spread(const Lookout *lookout, const StormOrigin *origin, G
             farthest = branch;
     }
     guint count = origin->branches->len;
-    g_string_append_printf(text, ". The back-pressure reached %u queue%s, up to %u hop%s away: ",
-                           count, count == 1 ? "" : "s", farthest->depth,
-                           farthest->depth == 1 ? "" : "s");
+    g_string_append_printf(text,
+                           ". The back-pressure reached %u queue%s, up to %u hop%s away: ", count,
+                           count == 1 ? "" : "s", farthest->depth, farthest->depth == 1 ? "" : "s");
     for (uint32_t depth = 1; depth <= MIN(farthest->depth, MOST_HOPS_NAMED); depth++) {
         const Branch *branch = farthest;
         while (branch->depth > depth)
@@ -118,14 +118,16 @@ static bool add_victim_finding(const Lookout *lookout, const StormOrigin *origin
         "%s to %s waited longest, %.1f us, at %s",
         origin->jobs[job].uses_origin ? "job" : "the bystander job", lookout_job_name(lookout, job),
         time_in_us(origin->jobs[job].held), origin->stopped ? "storm from" : "slow receiver",
-        lookout_nic_name(lookout, origin->nic), count, from, to, time_in_us(worst->held), port->str);
+        lookout_nic_name(lookout, origin->nic), count, from, to, time_in_us(worst->held),
+        port->str);
     finding->at_us = time_in_us(worst->reached_at);
     finding_add_device(finding, from);
     finding_add_device(finding, to);
     return true;
 }
 
-static void add_rows(const Lookout *lookout, const StormOrigin *origin, guint incident, RunResult *result)
+static void add_rows(const Lookout *lookout, const StormOrigin *origin, guint incident,
+                     RunResult *result)
 {
     GArray *rows = result->details[DETAIL_HELD_PORTS];
     for (guint i = 0; i < origin->branches->len && rows->len < MOST_HELD_PORT_ROWS; i++) {

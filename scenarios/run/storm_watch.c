@@ -39,7 +39,7 @@ struct StormWatch {
     Receiver *receivers; /* by DeviceId */
     PauseTotals *totals; /* by port, at the last look */
     GPtrArray *origins;
-    GArray *shoots;       /* Shoot: this look's trees, breadth first */
+    GArray *shoots;      /* Shoot: this look's trees, breadth first */
     GHashTable *claimed; /* their lanes */
     GHashTable *debts;   /* an ingress lane to the bytes that they hold of it */
     int64_t look;
@@ -125,12 +125,13 @@ static StormOrigin *origin_at(StormWatch *self, const Nic *nic, Receiver *receiv
         return *origin;
     const Lookout *lookout = self->lookout;
     *origin = arena_array(lookout->fabric->arena, StormOrigin, 1);
-    **origin = (StormOrigin){nic,
-                        receiver->intake == INTAKE_STOPPED,
-                        .branches = lookout_new_list(lookout),
-                        .victims = lookout_new_list(lookout),
-                        .members = lookout_new_table(lookout),
-                        .jobs = arena_array(lookout->fabric->arena, JobDelay, lookout->job_count)};
+    **origin =
+        (StormOrigin){nic,
+                      receiver->intake == INTAKE_STOPPED,
+                      .branches = lookout_new_list(lookout),
+                      .victims = lookout_new_list(lookout),
+                      .members = lookout_new_table(lookout),
+                      .jobs = arena_array(lookout->fabric->arena, JobDelay, lookout->job_count)};
     g_ptr_array_add(self->origins, *origin);
     return *origin;
 }
@@ -147,8 +148,12 @@ static void reach(StormWatch *self, StormOrigin *origin, const Branch *parent, L
     Branch *branch = g_hash_table_lookup(origin->members, lane_key(lane));
     if (!branch) {
         branch = arena_array(self->lookout->fabric->arena, Branch, 1);
-        *branch = (Branch){lane, parent, origin->branches->len, parent ? parent->depth + 1 : 1,
-                           .reached_at = from, .look = -1};
+        *branch = (Branch){lane,
+                           parent,
+                           origin->branches->len,
+                           parent ? parent->depth + 1 : 1,
+                           .reached_at = from,
+                           .look = -1};
         g_ptr_array_add(origin->branches, branch);
         g_hash_table_insert(origin->members, lane_key(lane), branch);
     }
@@ -215,7 +220,8 @@ static void follow(StormWatch *self, Shoot shoot)
     const LaneContents *contents = lane_census_of(self->lookout->census, shoot.branch->lane);
     for (guint i = 0; i < contents->inputs->len; i++) {
         LaneInput input = g_array_index(contents->inputs, LaneInput, i);
-        if (shoot.origin->stopped || tree_fills(self, (LaneId){input.ingress, priority}, input.bytes))
+        if (shoot.origin->stopped ||
+            tree_fills(self, (LaneId){input.ingress, priority}, input.bytes))
             reach_feeders(self, shoot, input.ingress, priority);
     }
     for (guint i = 0; i < contents->users->len; i++) {

@@ -1,77 +1,82 @@
 #include "sim/base/details.h"
 
-#define PORT_FIELD(type, member, field_type) {#member, field_type, offsetof(type, at.member)}
-#define PORT_FIELDS(type) PORT_FIELD(type, device, FIELD_TEXT), PORT_FIELD(type, port, FIELD_INTEGER), PORT_FIELD(type, peer, FIELD_TEXT)
+#define PORT_FIELD(type, member, field_type)           \
+    {                                                  \
+#member, field_type, offsetof(type, at.member) \
+    }
+#define PORT_FIELDS(type)                                                        \
+    PORT_FIELD(type, device, FIELD_TEXT), PORT_FIELD(type, port, FIELD_INTEGER), \
+        PORT_FIELD(type, peer, FIELD_TEXT)
 
 static const Field CABLE_FIELDS[] = {
-PORT_FIELDS(CableRecord),
-FIELD(CableRecord, peer_port, FIELD_INTEGER),
-FIELD(CableRecord, tier, FIELD_INTEGER),
-FIELD(CableRecord, peer_tier, FIELD_INTEGER),
-FIELD(CableRecord, rate_Gbps, FIELD_REAL),
-FIELD(CableRecord, load, FIELD_REAL),
-FIELD(CableRecord, peer_load, FIELD_REAL),
-FIELD(CableRecord, paused_us, FIELD_REAL),
-FIELD(CableRecord, peer_paused_us, FIELD_REAL),
-{0},
+    PORT_FIELDS(CableRecord),
+    FIELD(CableRecord, peer_port, FIELD_INTEGER),
+    FIELD(CableRecord, tier, FIELD_INTEGER),
+    FIELD(CableRecord, peer_tier, FIELD_INTEGER),
+    FIELD(CableRecord, rate_Gbps, FIELD_REAL),
+    FIELD(CableRecord, load, FIELD_REAL),
+    FIELD(CableRecord, peer_load, FIELD_REAL),
+    FIELD(CableRecord, paused_us, FIELD_REAL),
+    FIELD(CableRecord, peer_paused_us, FIELD_REAL),
+    {0},
 };
 
 static const Field SAMPLE_FIELDS[] = {
-PORT_FIELDS(PortSample),
-FIELD(PortSample, start_us, FIELD_REAL),
-FIELD(PortSample, end_us, FIELD_REAL),
-FIELD(PortSample, rate_Gbps, FIELD_REAL),
-FIELD(PortSample, queue_bytes, FIELD_INTEGER),
-FIELD(PortSample, paused_share, FIELD_REAL),
-{0},
+    PORT_FIELDS(PortSample),
+    FIELD(PortSample, start_us, FIELD_REAL),
+    FIELD(PortSample, end_us, FIELD_REAL),
+    FIELD(PortSample, rate_Gbps, FIELD_REAL),
+    FIELD(PortSample, queue_bytes, FIELD_INTEGER),
+    FIELD(PortSample, paused_share, FIELD_REAL),
+    {0},
 };
 
 static const Field PAUSE_FIELDS[] = {
-PORT_FIELDS(PauseRecord),
-FIELD(PauseRecord, priority, FIELD_INTEGER),
-FIELD(PauseRecord, start_us, FIELD_REAL),
-FIELD(PauseRecord, end_us, FIELD_REAL),
-FIELD(PauseRecord, pauses, FIELD_INTEGER),
-FIELD(PauseRecord, paused_us, FIELD_REAL),
-{0},
+    PORT_FIELDS(PauseRecord),
+    FIELD(PauseRecord, priority, FIELD_INTEGER),
+    FIELD(PauseRecord, start_us, FIELD_REAL),
+    FIELD(PauseRecord, end_us, FIELD_REAL),
+    FIELD(PauseRecord, pauses, FIELD_INTEGER),
+    FIELD(PauseRecord, paused_us, FIELD_REAL),
+    {0},
 };
 
 static const Field DROP_FIELDS[] = {
-PORT_FIELDS(DropRecord),
-FIELD(DropRecord, cause, FIELD_TEXT),
-FIELD(DropRecord, packets, FIELD_INTEGER),
-{0},
+    PORT_FIELDS(PortDrops),
+    FIELD(PortDrops, cause, FIELD_TEXT),
+    FIELD(PortDrops, packets, FIELD_INTEGER),
+    {0},
 };
 
 static const Field HELD_PORT_FIELDS[] = {
-PORT_FIELDS(HeldPort),
-FIELD(HeldPort, priority, FIELD_INTEGER),
-FIELD(HeldPort, kind, FIELD_TEXT),
-FIELD(HeldPort, incident, FIELD_INTEGER),
-FIELD(HeldPort, origin, FIELD_TEXT),
-FIELD(HeldPort, position, FIELD_INTEGER),
-FIELD(HeldPort, waits_for, FIELD_INTEGER),
-FIELD(HeldPort, from_us, FIELD_REAL),
-FIELD(HeldPort, until_us, FIELD_REAL),
-FIELD(HeldPort, held_us, FIELD_REAL),
-{0},
+    PORT_FIELDS(HeldPort),
+    FIELD(HeldPort, priority, FIELD_INTEGER),
+    FIELD(HeldPort, kind, FIELD_TEXT),
+    FIELD(HeldPort, incident, FIELD_INTEGER),
+    FIELD(HeldPort, origin, FIELD_TEXT),
+    FIELD(HeldPort, position, FIELD_INTEGER),
+    FIELD(HeldPort, waits_for, FIELD_INTEGER),
+    FIELD(HeldPort, from_us, FIELD_REAL),
+    FIELD(HeldPort, until_us, FIELD_REAL),
+    FIELD(HeldPort, held_us, FIELD_REAL),
+    {0},
 };
 
 static const Field VICTIM_FIELDS[] = {
-FIELD(VictimRecord, kind, FIELD_TEXT),
-FIELD(VictimRecord, incident, FIELD_INTEGER),
-FIELD(VictimRecord, job, FIELD_TEXT),
-FIELD(VictimRecord, source, FIELD_TEXT),
-FIELD(VictimRecord, destination, FIELD_TEXT),
-FIELD(VictimRecord, held_us, FIELD_REAL),
-{0},
+    FIELD(VictimRecord, kind, FIELD_TEXT),
+    FIELD(VictimRecord, incident, FIELD_INTEGER),
+    FIELD(VictimRecord, job, FIELD_TEXT),
+    FIELD(VictimRecord, source, FIELD_TEXT),
+    FIELD(VictimRecord, destination, FIELD_TEXT),
+    FIELD(VictimRecord, held_us, FIELD_REAL),
+    {0},
 };
 
 const DetailType DETAIL_TYPES[DETAIL_COUNT] = {
-[DETAIL_CABLES] = {CABLE_FIELDS, sizeof(CableRecord)},
-[DETAIL_SAMPLES] = {SAMPLE_FIELDS, sizeof(PortSample)},
-[DETAIL_PAUSES] = {PAUSE_FIELDS, sizeof(PauseRecord)},
-[DETAIL_DROPS] = {DROP_FIELDS, sizeof(DropRecord)},
-[DETAIL_HELD_PORTS] = {HELD_PORT_FIELDS, sizeof(HeldPort)},
-[DETAIL_VICTIMS] = {VICTIM_FIELDS, sizeof(VictimRecord)},
+    [DETAIL_CABLES] = {CABLE_FIELDS, sizeof(CableRecord)},
+    [DETAIL_SAMPLES] = {SAMPLE_FIELDS, sizeof(PortSample)},
+    [DETAIL_PAUSES] = {PAUSE_FIELDS, sizeof(PauseRecord)},
+    [DETAIL_DROPS] = {DROP_FIELDS, sizeof(PortDrops)},
+    [DETAIL_HELD_PORTS] = {HELD_PORT_FIELDS, sizeof(HeldPort)},
+    [DETAIL_VICTIMS] = {VICTIM_FIELDS, sizeof(VictimRecord)},
 };

@@ -43,7 +43,7 @@ typedef struct {
     PortName at;
     const char *cause;
     int64_t packets;
-} DropRecord;
+} PortDrops;
 
 /* A lane in a deadlock's cycle, or in the tree behind a storm or a slow receiver. */
 typedef struct {

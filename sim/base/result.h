@@ -148,5 +148,6 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
 /* Whether it counts microseconds for which the port was paused or out of credit. */
 bool port_counter_is_blocked_time(const PortCounter *row);
 
-/* Frees the port counters, the details and the settings' origins, which are large and which the store has. */
+/* Frees the port counters, the details and the settings' origins, which are large and which the
+ * store has. */
 void result_forget_details(RunResult *self);

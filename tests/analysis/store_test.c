@@ -55,20 +55,23 @@ TEST(the_views_hold_the_study)
 TEST(the_views_and_show_hold_the_history_of_the_ports)
 {
     g_autoptr(Sandbox) box = sandbox_new();
-    sandbox_write(box, "a.yaml",
-                  IDEAL_HOSTS(3) "until: 2ms\njobs: {a: {flows: [{from: server0, to: server1, size: "
-                                 "1GB}, {from: server0, to: server2, size: 1GB}]}}\n"
-                                 "faults: [{kind: pause-storm, target: server1}, {kind: packet-loss, "
-                                 "target: server2, probability: 1/500, packets: data}]\n");
+    sandbox_write(
+        box, "a.yaml",
+        IDEAL_HOSTS(3) "until: 2ms\njobs: {a: {flows: [{from: server0, to: server1, size: "
+                       "1GB}, {from: server0, to: server2, size: 1GB}]}}\n"
+                       "faults: [{kind: pause-storm, target: server1}, {kind: packet-loss, "
+                       "target: server2, probability: 1/500, packets: data}]\n");
     CHECK_RUNS(box, "run a.yaml", 0);
-    CHECK_SQL(box, "SELECT device, peer, origin, waits_for, until_us FROM held_ports ORDER BY position",
+    CHECK_SQL(box,
+              "SELECT device, peer, origin, waits_for, until_us FROM held_ports ORDER BY position",
               "switch0|server1.nic0|server1.nic0||2000.0\n"
               "server0.nic0|switch0|server1.nic0|0|2000.0\n");
     CHECK_SQL(box, "SELECT job, destination FROM victims", "a|server2.nic0\n");
     CHECK_SQL(box, "SELECT count(*), sum(load > 0.01), max(peer_tier) FROM cables", "3|1|1\n");
     CHECK_SQL(box, "SELECT cause, packets = (SELECT drops FROM runs) FROM port_drops", "cable|1\n");
     CHECK_SQL(box, "SELECT count(*) FROM pause_intervals WHERE end_us = 2000", "2\n");
-    CHECK_SQL(box, "SELECT count(*) FROM port_samples WHERE end_us = 2000 AND paused_share = 1", "2\n");
+    CHECK_SQL(box, "SELECT count(*) FROM port_samples WHERE end_us = 2000 AND paused_share = 1",
+              "2\n");
     CHECK_RUNS(box, "show", 0);
     CHECK_CONTAINS(box->out, "pause-storm at server1.nic0");
     CHECK_CONTAINS(box->out, "queue (KB)");

@@ -153,7 +153,8 @@ TEST(in_random_fabrics_a_run_either_completes_or_has_a_deadlock_that_never_drain
         for (SimTime end = engine_last_event(engine) + 20 * MILLISECOND;
              engine_run_window(engine, end);)
             continue;
-        CHECK_THAT(sent > 0 && sent_round_the_cycles(simulation, run) == sent, "it drains:\n%s", text);
+        CHECK_THAT(sent > 0 && sent_round_the_cycles(simulation, run) == sent, "it drains:\n%s",
+                   text);
     }
     CHECK_BETWEEN(deadlocks, 10, seeds - 10);
 }

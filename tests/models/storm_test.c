@@ -2,12 +2,13 @@
 #include "tests/support/rig.h"
 #include "tests/support/test.h"
 
-#define TWO_LEAVES                                                                              \
+#define TWO_LEAVES                                                                               \
     "servers.count=4; topology={kind: custom, switches: [l0, l1, s], links: [[l0, s], [l1, s], " \
     "[server0, l0], [server1, l0], [server2, l1], [server3, l1]]};"
 #define WITH_BYSTANDER \
     TWO_LEAVES FLOWS(FLOW(0, 2, "size: 20MB")) "jobs.b.flows=[" FLOW(1, 3, "size: 20MB") "];"
-#define STORM(duration) "faults=[{kind: pause-storm, target: server2, at: 130us, duration: " duration "}];"
+#define STORM(duration) \
+    "faults=[{kind: pause-storm, target: server2, at: 130us, duration: " duration "}];"
 #define PFC "switch.pfc.xoff=200KB;"
 
 static const char *const FABRICS[] = {PFC, "fabric.type=infiniband;"};
@@ -36,8 +37,8 @@ TEST(a_storm_names_its_origin_and_the_time_that_a_bystander_lost)
 /* 1 MB fills in 20 us at 400G. A pause then takes 1 us back, and its last packet 1 us forward. */
 TEST(a_storm_moves_back_a_hop_in_the_time_that_xoff_takes_to_fill)
 {
-    g_autoptr(RunResult) run = rig_result(TWO_LEAVES FLOWS(FLOW(0, 2, "size: 50MB"))
-                                              STORM("1ms") "switch.pfc.xoff=1MB");
+    g_autoptr(RunResult) run =
+        rig_result(TWO_LEAVES FLOWS(FLOW(0, 2, "size: 50MB")) STORM("1ms") "switch.pfc.xoff=1MB");
     const char *const devices[] = {"l1", "s", "l0", "server0.nic0"};
     const HeldPort *tree = &g_array_index(run->details[DETAIL_HELD_PORTS], HeldPort, 0);
     if (!CHECK_EQUAL(run->details[DETAIL_HELD_PORTS]->len, 4))
@@ -54,9 +55,10 @@ TEST(a_slow_receiver_is_no_storm_however_slow)
 {
     const char *const rates[] = {"50Gbps", "1Gbps", "50Mbps"};
     for (size_t i = 0; i < G_N_ELEMENTS(FABRICS) * G_N_ELEMENTS(rates); i++) {
-        g_autoptr(RunResult) run = rig_result(
-            WITH_BYSTANDER "%s until=10ms; faults=[{kind: slow-receiver, target: server2, rate: %s}]",
-            FABRICS[i % 2], rates[i / 2]);
+        g_autoptr(RunResult) run =
+            rig_result(WITH_BYSTANDER
+                       "%s until=10ms; faults=[{kind: slow-receiver, target: server2, rate: %s}]",
+                       FABRICS[i % 2], rates[i / 2]);
         CHECK_THAT(!finding_of(run, "pause-storm"), "a storm at %s", rates[i / 2]);
         CHECK_CONTAINS(message_of(run, "slow-receiver"), "server2.nic0 took packets more slowly");
         CHECK_CONTAINS(message_of(run, "victim-flow"), "server1.nic0 to server3.nic0");
@@ -84,7 +86,8 @@ TEST(many_storms_make_few_findings)
 
 TEST(series_and_pauses_add_up_to_the_counters_at_any_length)
 {
-    const char *const cases[] = {"", STORM("3s"), "faults=[{kind: slow-receiver, target: server2, rate: 20Gbps}]"};
+    const char *const cases[] = {"", STORM("3s"),
+                                 "faults=[{kind: slow-receiver, target: server2, rate: 20Gbps}]"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(RunResult) run = rig_result(WITH_BYSTANDER PFC "%s", cases[i]);
         double bytes = 0;

@@ -46,7 +46,8 @@ static void add_topology(GString *text, GRand *random, int switches, int servers
     g_string_append(text, "]}\n");
 }
 
-static void add_flow(GString *text, GRand *random, int switches, int servers, int from, bool detours)
+static void add_flow(GString *text, GRand *random, int switches, int servers, int from,
+                     bool detours)
 {
     int hops = between(random, 2, switches - 1);
     int to = (from + hops + switches * between(random, 0, 2)) % servers;
@@ -72,7 +73,8 @@ char *random_lossless_fabric(uint32_t seed)
     for (int job = 0; job < 2; job++) {
         g_string_append_printf(text, "  job%d: {flows: [", job);
         for (int from = job; from < servers; from += 2)
-            add_flow(text, random, switches, servers, from, between(random, 0, 3) < detours_in_four);
+            add_flow(text, random, switches, servers, from,
+                     between(random, 0, 3) < detours_in_four);
         g_string_append(text, "]}\n");
     }
     return g_string_free(text, FALSE);
