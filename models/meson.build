@@ -51,8 +51,8 @@ models = declare_dependency(
     files(
       'faults/deadlock.c',
       'faults/faults.c',
-      'faults/link_faults.c',
       'faults/lane_census.c',
+      'faults/link_faults.c',
       'faults/pause_log.c',
       'nic/aggregator.c',
       'nic/dcqcn.c',

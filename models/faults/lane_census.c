@@ -75,14 +75,16 @@ static void recount(LaneCensus *self, LaneContents *contents, LaneId lane)
     g_hash_table_remove_all(self->places);
     g_array_set_size(contents->inputs, 0);
     g_array_set_size(contents->users, 0);
-    const Switch *device = lane_census_is_switch(self, lane.port) ? lane.port->device : NULL;
-    add_packets(self, contents, device, lane.port->lanes[lane.priority].queue.head);
-    if (!device) {
+    const Packet *queued = lane.port->lanes[lane.priority].queue.head;
+    if (!lane_census_is_switch(self, lane.port)) {
+        add_packets(self, contents, NULL, queued);
         const Nic *nic = lane.port->device;
         for (const QueuePair *end = nic->senders[lane.priority].head; end; end = end->next_sender)
             add_user(self, contents, end, true);
         return;
     }
+    const Switch *device = lane.port->device;
+    add_packets(self, contents, device, queued);
     const InputRota *rota = device->ports[lane.port->index].rotas[lane.priority];
     for (uint32_t input = 0; rota && input < device->port_count; input++)
         add_packets(self, contents, device, rota->inputs[input].packets.head);
