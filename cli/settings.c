@@ -18,11 +18,11 @@ static char *describe_values(const Setting *row)
     if (row->type == SETTING_CHOICE)
         return g_strjoinv(", ", (char **)row->words);
     if (!setting_is_quantity(row))
-        return g_strdup(NAMES[row->type]);
+        return g_strconcat(NAMES[row->type], row->word ? ", " : NULL, row->word, NULL);
     g_autofree char *min = quantity_format(row->min, (QuantityKind)row->type);
     g_autofree char *max = quantity_format(row->max, (QuantityKind)row->type);
     return g_strconcat(row->min == 0 ? "0" : min, " to ", max, row->word ? ", " : NULL, row->word,
-                       NULL);
+                       row->alias ? ", " : NULL, row->alias, NULL);
 }
 
 static char *describe_default(const Setting *row)

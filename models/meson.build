@@ -40,6 +40,7 @@ model_settings = declare_dependency(
       'nic/ib_cc_settings.c',
       'nic/nic_settings.c',
       'nic/tcp_settings.c',
+      'nic/traffic_class.c',
       'port/port_settings.c',
       'switch/switch_settings.c',
     ),

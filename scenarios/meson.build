@@ -61,7 +61,6 @@ load = declare_dependency(
       'load/study.c',
       'load/sweep.c',
       'load/technology.c',
-      'load/traffic_class.c',
       'load/value.c',
       'load/value_format.c',
       'load/yaml_reader.c',

@@ -4,14 +4,6 @@
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
 
-unsigned nic_priority_for(const Nic *self, unsigned dscp)
-{
-    const PortSettings *port = &self->settings->port;
-    if (port->trust == TRUST_PCP && self->settings->vlan == SETTING_WORD)
-        return 0;
-    return port->dscp_to_priority.priority[dscp];
-}
-
 void nic_add_sender(Nic *self, QueuePair *queue_pair, SimTime now)
 {
     QueuePairList *line = &self->senders[queue_pair->priority];

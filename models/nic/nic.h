@@ -65,9 +65,6 @@ typedef struct {
 
 void nic_init(Nic *self, const NicSpec *spec);
 
-/* The priority at which the NIC sends packets with this DSCP. */
-unsigned nic_priority_for(const Nic *self, unsigned dscp);
-
 /* Puts a queue pair that has a packet ready at the back of its priority's line. */
 void nic_add_sender(Nic *self, QueuePair *queue_pair, SimTime now);
 

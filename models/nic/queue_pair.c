@@ -1,4 +1,5 @@
 #include "models/nic/selective.h"
+#include "models/nic/traffic_class.h"
 
 enum {
     MOST_INFINIBAND_HOPS = 64, /* its packets have no TTL, but a loop must end */
@@ -7,13 +8,9 @@ enum {
 
 static const QueuePairListener NOBODY = {0};
 
-/* The service level gives the virtual lane, which the packet keeps all the way. */
 static void use_infiniband(QueuePair *self, const QueuePairEnd *own)
 {
     const NicSettings *settings = own->nic->settings;
-    int64_t level =
-        own->service_level == SETTING_WORD ? settings->service_level : own->service_level;
-    self->header.pcp = self->priority = settings->lane_of_level[level];
     self->header.ttl = MOST_INFINIBAND_HOPS;
     self->spared_bytes = ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES;
     self->data_flags = settings->congestion_control == CONGESTION_IB_CC ? PACKET_ECN_CAPABLE : 0;
@@ -26,11 +23,10 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     self->nic = own->nic;
     self->path_mtu = (uint16_t)path_mtu;
     self->tag_bytes = tagged ? VLAN_TAG_BYTES : 0;
-    self->header.dscp = own->traffic_class >> 2;
-    self->priority = (uint8_t)nic_priority_for(own->nic, self->header.dscp);
-    if (own->service_level != SETTING_WORD && nic_follows_service_level(settings))
-        self->priority = (uint8_t)(own->service_level % PRIORITY_COUNT);
-    self->header.pcp = tagged ? self->priority : 0;
+    PacketMarks marks = packet_marks(settings, own->traffic_class, own->service_level);
+    self->header.dscp = marks.dscp;
+    self->header.pcp = marks.pcp;
+    self->priority = marks.priority;
     self->header.ttl = (uint8_t)settings->ttl;
     /* A NIC that runs congestion control sets the ECN bits itself. */
     if (own->traffic_class & ECN_BITS || settings->congestion_control != CONGESTION_NONE)

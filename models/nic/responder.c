@@ -1,5 +1,6 @@
 /* The receiving half of a queue pair, which is also DCQCN's notification point. */
 #include "models/nic/selective.h"
+#include "models/nic/traffic_class.h"
 
 Packet *responder_new_ack(const QueuePair *queue_pair, PacketKind kind)
 {
@@ -21,9 +22,10 @@ static void send_cnp(void *owner, SimTime now)
     Packet *packet = queue_pair_new_packet(queue_pair, PACKET_CNP, CNP_FRAME_BYTES);
     /* On InfiniBand each FECN draws a BECN, in the queue pair's own lane. */
     if (!port_is_infiniband(&nic->settings->port)) {
-        packet->header.dscp = (uint8_t)dcqcn->cnp_dscp;
-        packet->priority = (uint8_t)nic_priority_for(nic, packet->header.dscp);
-        packet->header.pcp = queue_pair->tag_bytes ? packet->priority : 0;
+        PacketMarks marks = packet_marks(nic->settings, (uint8_t)(dcqcn->cnp_dscp << 2), SETTING_WORD);
+        packet->header.dscp = marks.dscp;
+        packet->header.pcp = marks.pcp;
+        packet->priority = marks.priority;
         queue_pair->responder.cnp_allowed_at = now + dcqcn->cnp_interval;
     }
     nic->counters.np_cnp_sent++;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenarios/check/survey.h"
-#include "scenarios/load/traffic_class.h"
+#include "models/nic/traffic_class.h"
 
 typedef enum {
     ROLE_DATA,

@@ -24,9 +24,9 @@ static const struct {
     {DROP_LINK_DOWN, "link-down",
      "the cable was down. Traffic avoids it only after fabric.convergence, and a NIC needs a bond "
      "to have another way"},
-    {DROP_NO_ROUTE, "link-down",
+    {DROP_NO_ROUTE, "no-route",
      "failed cables left no route to their destination. Add cables, or allow fabric.detours"},
-    {DROP_FLOOD, "link-down",
+    {DROP_FLOOD, "flooding",
      "they were for a dead host that has an ARP entry but no MAC entry. Flooded lossless packets "
      "can deadlock the fabric, unless fabric.flood_lossless is off"},
     {DROP_CABLE, NULL, "a packet-loss fault lost them on the cable"},

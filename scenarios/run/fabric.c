@@ -1,6 +1,7 @@
 #include "scenarios/run/fabric.h"
 
 #include "models/faults/faults.h"
+#include "models/nic/traffic_class.h"
 #include "models/port/pfc.h"
 #include "scenarios/run/bond.h"
 #include "scenarios/run/failover.h"
@@ -135,23 +136,14 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     return self;
 }
 
-/* A library's variable beats the NIC's setting, which beats the library's own default. */
 static QueuePairEnd describe_end(const Fabric *self, const ConnectionSpec *spec, bool receives)
 {
     DeviceId device = receives ? spec->to : spec->from;
     Nic *nic = &self->nics[device];
     WireOptions wire = spec->wire ? *spec->wire : wire_options_default();
-    int64_t own_class = nic->settings->traffic_class;
-    int64_t traffic_class = own_class == SETTING_WORD ? wire.default_traffic_class : own_class;
-    if (spec->dscp != SETTING_WORD)
-        traffic_class = spec->dscp << 2 | (traffic_class & 3);
-    if (wire.traffic_class != SETTING_WORD)
-        traffic_class = wire.traffic_class;
-    if (receives && wire.cts_traffic_class != SETTING_WORD)
-        traffic_class = wire.cts_traffic_class;
     return (QueuePairEnd){nic,
                           receives ? spec->address : self->scenario->routes->addresses[device],
-                          (uint8_t)traffic_class,
+                          traffic_class_in_force(nic->settings, &wire, spec->dscp, receives),
                           .service_level = wire.service_level,
                           .timeout = wire.timeout,
                           .retry_count = wire.retry_count,

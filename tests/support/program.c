@@ -57,7 +57,7 @@ void sandbox_write_bytes(const Sandbox *self, const char *name, const void *byte
     g_autofree char *path = sandbox_path(self, name);
     g_autofree char *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, 0700) != 0 ||
-        !g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600,
+        !g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
                                   NULL))
         g_error("cannot write %s", path);
 }

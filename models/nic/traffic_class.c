@@ -1,4 +1,4 @@
-#include "scenarios/load/traffic_class.h"
+#include "models/nic/traffic_class.h"
 
 uint8_t traffic_class_in_force(const NicSettings *nic, const WireOptions *wire, int64_t dscp,
                                bool receives)
