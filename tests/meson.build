@@ -59,6 +59,7 @@ suites = [
   'scenarios/bad_input_test.c',
   'scenarios/check_test.c',
   'scenarios/env_file_test.c',
+  'scenarios/foresight_test.c',
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',
   'scenarios/import_command_test.c',

@@ -22,7 +22,8 @@ static void send_cnp(void *owner, SimTime now)
     Packet *packet = queue_pair_new_packet(queue_pair, PACKET_CNP, CNP_FRAME_BYTES);
     /* On InfiniBand each FECN draws a BECN, in the queue pair's own lane. */
     if (!port_is_infiniband(&nic->settings->port)) {
-        PacketMarks marks = packet_marks(nic->settings, (uint8_t)(dcqcn->cnp_dscp << 2), SETTING_WORD);
+        PacketMarks marks =
+            packet_marks(nic->settings, (uint8_t)(dcqcn->cnp_dscp << 2), SETTING_WORD);
         packet->header.dscp = marks.dscp;
         packet->header.pcp = marks.pcp;
         packet->priority = marks.priority;

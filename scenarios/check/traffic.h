@@ -1,8 +1,8 @@
 /* Which NIC sends what kind of packet to which, without any times or amounts. */
 #pragma once
 
-#include "scenarios/check/survey.h"
 #include "models/nic/traffic_class.h"
+#include "scenarios/check/survey.h"
 
 typedef enum {
     ROLE_DATA,

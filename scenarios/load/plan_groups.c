@@ -16,13 +16,12 @@ static const GArray *places_of_group(Arena *arena, const GArray *all, uint32_t s
 }
 
 /* All groups have the same keys, so only the first one's remarks on them are kept. */
-static bool plan_quietly(const Scenario *scenario, JobPlan *job, const GArray *places,
-                         GError **error)
+static bool plan_quietly(Scenario *scenario, JobPlan *job, const GArray *places, GError **error)
 {
-    g_autoptr(GPtrArray) findings = findings_new();
-    Scenario quiet = *scenario;
-    quiet.findings = findings;
-    return plan_communicator(&quiet, job, places, error);
+    guint kept = scenario->findings->len;
+    bool planned = plan_communicator(scenario, job, places, error);
+    g_ptr_array_set_size(scenario->findings, (gint)kept);
+    return planned;
 }
 
 bool plan_collective(Scenario *scenario, JobPlan *job, GError **error)
