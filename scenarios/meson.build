@@ -29,6 +29,7 @@ load = declare_dependency(
       'import/server_files.c',
       'import/server_sketch.c',
       'import/server_yaml.c',
+      'import/shell_arithmetic.c',
       'import/shell_script.c',
       'import/shell_words.c',
       'import/sonic.c',

@@ -121,6 +121,13 @@ static bool read_ip(HostScript *self)
     return vlan || bond || has(self, "mtu") || has(self, "master");
 }
 
+static bool read_ifconfig(HostScript *self)
+{
+    if (has(self, "mtu"))
+        set_number(self, self->command->words[1], KEY_MTU, after(self, "mtu"), 352, 65535);
+    return has(self, "mtu");
+}
+
 static bool set_flag(HostScript *self, const char *name, ConfigKey key, const char *value)
 {
     if (g_strcmp0(value, "on") != 0 && g_strcmp0(value, "off") != 0)
@@ -244,6 +251,7 @@ static const struct {
     {"mstconfig", host_read_mlxconfig},
     {"echo", host_read_echo},
     {"ip", read_ip},
+    {"ifconfig", read_ifconfig},
     {"ethtool", read_ethtool},
     {"cma_roce_tos", read_cma_roce_tos},
     {"lldptool", read_lldptool},
@@ -260,10 +268,21 @@ static const struct {
     {"dcb", read_dcb},
 };
 
+/* What follows || after a command that was used must not get their line listed as unused. */
+static bool only_handles_failure(const HostScript *self)
+{
+    static const char *const HANDLERS[] = {"true", ":", "exit", "return", "echo", NULL};
+    const ShellCommand *command = self->command;
+    return !command->certain && command->line == self->used_line && !command->output &&
+           g_strv_contains(HANDLERS, command->words[0]);
+}
+
 static void read_command(const ShellCommand *command, void *context)
 {
     HostScript *self = context;
     self->command = command;
+    if (only_handles_failure(self))
+        return;
     bool known = false;
     for (size_t i = 0; i < G_N_ELEMENTS(TOOLS); i++)
         if (strcmp(command->words[0], TOOLS[i].name) == 0)
@@ -273,6 +292,8 @@ static void read_command(const ShellCommand *command, void *context)
     else if (!command->certain)
         host_skip(self, "it may not run: it is in a branch, in a function that is not called, or "
                         "after 'exit'");
+    else
+        self->used_line = command->line;
 }
 
 static void finish_bond(ConfigFile *file, ConfigPort *bond)

@@ -24,6 +24,7 @@ typedef struct {
     ConfigFile *file;
     const ShellCommand *command; /* being read */
     ConfigPort doubtful;         /* takes the effects of commands that may not run */
+    uint32_t used_line;          /* of the last command that was dealt with */
 } HostScript;
 
 /* Its `state` is a HostPortState. */

@@ -132,17 +132,6 @@ static bool expand_range(Walker *self, const char *word, GPtrArray *words)
     return true;
 }
 
-static const char *as_written(Walker *self, const char *raw)
-{
-    char *text = arena_text(self->reader.arena, raw);
-    char *end = text;
-    for (const char *c = raw; *c; c++)
-        if (*c != '"')
-            *end++ = *c;
-    *end = '\0';
-    return text;
-}
-
 /* An array is kept as its words with spaces between. */
 static const char *whole_array(const Walker *self, const char *word)
 {
@@ -157,7 +146,7 @@ static const char *whole_array(const Walker *self, const char *word)
 
 static void add_words(Walker *self, const Piece *piece, GPtrArray *words)
 {
-    const char *text = piece->token.needs_shell ? as_written(self, piece->raw) : piece->token.text;
+    const char *text = piece->token.text;
     const char *array = whole_array(self, text);
     bool quoted = strpbrk(piece->raw, "\"'") != NULL;
     if (!array && !quoted && expand_range(self, text, words))
@@ -178,7 +167,7 @@ static Piece read_words(Walker *self, Piece piece, GPtrArray *words, const char 
 {
     for (; piece.token.kind == SHELL_WORD; piece = next_piece(self)) {
         if (piece.is_output && output)
-            *output = piece.token.needs_shell ? as_written(self, piece.raw) : piece.token.text;
+            *output = piece.token.text;
         else if (!piece.redirected)
             add_words(self, &piece, words);
     }

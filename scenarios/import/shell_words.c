@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scenarios/import/shell_arithmetic.h"
+
 /* Stops a few lines that double a variable from filling the memory. */
 enum {
     LONGEST_EXPANSION = 1024
@@ -86,10 +88,16 @@ static bool read_dollar(Word *self)
     g_autofree char *expression =
         braced ? g_strndup(after + 1, length - 2) : g_strndup(after, length);
     const char *value = look_up(self->reader, expression);
-    if (value && self->text->len + strlen(value) <= LONGEST_EXPANSION)
+    int64_t number = 0;
+    if (g_str_has_prefix(after, "((") &&
+        shell_evaluate(expression, self->reader->variables, &number)) {
+        g_string_append_printf(self->text, "%d", (int)number);
+    } else if (value && self->text->len + strlen(value) <= LONGEST_EXPANSION) {
         g_string_append(self->text, value);
-    else
+    } else {
+        g_string_append_len(self->text, self->reader->rest, (gssize)(1 + length));
         self->needs_shell = true;
+    }
     advance(self->reader, 1 + length);
     return true;
 }
@@ -100,8 +108,9 @@ static bool read_verbatim(Word *self)
     const char *end = strchr(start + 1, *start);
     if (!end)
         return false;
-    self->needs_shell |= *start == '`';
-    g_string_append_len(self->text, start + 1, end - start - 1);
+    bool command = *start == '`';
+    self->needs_shell |= command;
+    g_string_append_len(self->text, start + !command, end - start + (command ? 1 : -1));
     advance(self->reader, (size_t)(end - start) + 1);
     return true;
 }

@@ -24,7 +24,7 @@ typedef struct {
     ShellTokenKind kind;
     Origin origin;
     const char *text; /* in the arena */
-    bool needs_shell; /* so the text has holes */
+    bool needs_shell; /* so parts of the text are left as written */
 } ShellToken;
 
 ShellToken shell_next(ShellReader *self);

@@ -293,3 +293,30 @@ TEST(a_damaged_file_is_refused_or_gives_a_fragment_that_loads)
     }
     CHECK(loaded > 300);
 }
+
+TEST(a_script_may_work_out_its_traffic_class)
+{
+    static const char *const RIGHT[] = {"DSCP*4+2", " ($DSCP << 2) | 2 ", "2 + ${DSCP} * 0x4",
+                                        "120 - 10 - 010 / 2", "234 % 128 & 255 >> 1"};
+    static const char *const UNKNOWN[] = {"1/0",      "OTHER+2", "1<<40",
+                                          "106 || 1", "DSCP++",  "65536*65536"};
+    for (size_t i = 0; i < G_N_ELEMENTS(RIGHT) + G_N_ELEMENTS(UNKNOWN); i++) {
+        bool right = i < G_N_ELEMENTS(RIGHT);
+        g_autofree char *script = g_strdup_printf(
+            "#!/bin/sh\nDSCP=26\nTOS=$((%s))\nifconfig e0 mtu 4200\ncma_roce_tos -d d -t $TOS\n",
+            right ? RIGHT[i] : UNKNOWN[i - G_N_ELEMENTS(RIGHT)]);
+        g_autoptr(Sandbox) box = imported(script);
+        CHECK_CONTAINS(box->out, "mtu: 4200");
+        CHECK_CONTAINS(right ? box->out : box->err, right ? "traffic_class: 106" : "only a shell");
+    }
+}
+
+TEST(lines_that_take_effect_are_not_listed_as_unused)
+{
+    g_autoptr(Sandbox) box = imported(
+        "#!/bin/sh\nIF=$1\nethtool -A $IF rx off tx off || true\n"
+        "for i in $(seq 0 7); do echo 0 > /sys/class/net/$IF/ecn/roce_rp/enable/$i; done\n");
+    CHECK_CONTAINS(box->out, "global_pause: off");
+    CHECK_CONTAINS(box->out, "congestion_control: none");
+    CHECK(!strstr(box->err, "not used"));
+}
