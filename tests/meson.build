@@ -58,6 +58,7 @@ suites = [
   'models/virtual_lanes_test.c',
   'scenarios/bad_input_test.c',
   'scenarios/check_test.c',
+  'scenarios/diagnosis_test.c',
   'scenarios/env_file_test.c',
   'scenarios/foresight_test.c',
   'scenarios/graph_dump_test.c',

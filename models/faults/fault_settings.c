@@ -18,9 +18,10 @@ static const Setting FAULT_ROWS[] = {
     {SETTING(FaultSettings, at, SETTING_TIME, "0", "When it begins"), .max = LONGEST_SETTING_TIME},
     {SETTING(FaultSettings, duration, SETTING_TIME, "forever", "How long it lasts"), .min = 1,
      .max = LONGEST_SETTING_TIME, .word = "forever"},
-    {SETTING(FaultSettings, rate, SETTING_LINK_RATE, NULL,
-             "Of payload into the slow host, or of the degraded cable"),
-     .min = 1e6, .max = 1e13, .when = "kind=slow-receiver|link-degrade", .required = true},
+    {SETTING(FaultSettings, rate, SETTING_LINK_RATE, "half",
+             "Of payload into the slow host, where `half` is half its cable's rate; or of the "
+             "degraded cable, which needs a figure"),
+     .min = 1e6, .max = 1e13, .word = "half", .when = "kind=slow-receiver|link-degrade"},
     {SETTING(FaultSettings, probability, SETTING_NUMBER, NULL, "That a frame is lost"), .max = 1,
      .when = "kind=packet-loss", .required = true},
     {SETTING(FaultSettings, packets, SETTING_CHOICE, "all",

@@ -14,8 +14,9 @@ static void add_loss(const FaultSettings *fault, Port *port, Random random)
 static void add_slowdown(const FaultSettings *fault, Nic *nic)
 {
     HostSlowdown *slowdown = arena_array(nic->port.pool->arena, HostSlowdown, 1);
+    BitsPerSecond rate = fault->rate == SETTING_WORD ? nic->port.rate / 2 : fault->rate;
     *slowdown = (HostSlowdown){nic->slowdowns, fault->at, fault_spell(fault).until,
-                               fault->kind == FAULT_SLOW_RECEIVER ? fault->rate : 0};
+                               fault->kind == FAULT_SLOW_RECEIVER ? rate : 0};
     nic->slowdowns = slowdown;
 }
 

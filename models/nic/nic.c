@@ -118,7 +118,8 @@ static void on_drain(void *owner, SimTime now)
 
 static inline bool must_wait(const Nic *self, const Packet *packet, SimTime now)
 {
-    if (G_UNLIKELY(self->slowdowns) && host_ready_at(self, now) > now)
+    /* The NIC acts on a CNP by itself, so only packets ahead of it in its queue can delay one. */
+    if (G_UNLIKELY(self->slowdowns) && packet->kind != PACKET_CNP && host_ready_at(self, now) > now)
         return true;
     if (packet->kind == PACKET_DATA)
         return self->buffered || dma_free_at(&self->writes) > now;

@@ -37,7 +37,10 @@ GArray *match_devices(const Topology *topology, const Value *pattern, DeviceFilt
             g_array_append_val(devices, device);
     if (devices->len > 0)
         return g_steal_pointer(&devices);
-    g_autofree char *names = topology_describe_names(topology);
+    g_autofree char *names = filter == WANT_NIC
+                                 ? g_strdup_printf("%s to %s", topology_name(topology, 0),
+                                                   topology_name(topology, topology->nic_count - 1))
+                                 : topology_describe_names(topology);
     error_set(error, ERROR_INPUT, &pattern->origin, "'%s' matches no %s; use one of %s",
               pattern->text, FILTER_NAMES[filter], names);
     return NULL;

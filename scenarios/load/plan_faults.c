@@ -132,6 +132,9 @@ static bool check_degraded_rate(const Scenario *scenario, const FaultSettings *f
                                 GError **error)
 {
     const Origin *origin = origin_of(fault->source.value, "rate");
+    if (fault->rate == SETTING_WORD)
+        return fail_at(error, origin,
+                       "link-degrade needs the cable's new rate; add 'rate: 100Gbps'");
     if (fault->rate < SLOWEST_CABLE)
         return fail_at(error, origin,
                        "a cable runs at 100Mbps or more; raise the rate, or use link-down");

@@ -4,6 +4,8 @@
 
 /* A link must stand this far above its siblings' mean, and above what one input could explain. */
 #define CLEAR_EXCESS 1.2
+/* Links that idle, as they do while a job waits for a timeout, explain nothing. */
+#define LEAST_LOAD 0.01
 /* More than the few frames that meet by chance. */
 #define STANDING_QUEUE (32 * KIB)
 
@@ -69,7 +71,8 @@ static void find_among(const LinkUse *use, const Uplinks *uplinks, const RunResu
     for (guint i = 0; i < uplinks->links->len; i++) {
         Link link = g_array_index(uplinks->links, Link, i);
         Collision collision = {link, link_load(use, link), uplinks->least_load};
-        if (collision.load > CLEAR_EXCESS * uplinks->mean_load && flows_met_at(use, link, result))
+        if (collision.load > MAX(CLEAR_EXCESS * uplinks->mean_load, LEAST_LOAD) &&
+            flows_met_at(use, link, result))
             g_array_append_val(found, collision);
     }
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "models/port/pfc.h"
+#include "models/switch/watchdog.h"
 #include "scenarios/load/decode.h"
 
 /* A cause with no kind gets no finding here: the scenario asked for it, or it has its own. */
@@ -40,13 +42,47 @@ static const struct {
      "one of them full membership (0x8000)"},
 };
 
-static const char *reason_for(const Fabric *fabric, DropCause cause)
+/* No headroom is enough for a sender that does not stop. NULL if this port's does. */
+static const char *why_pauses_failed(const Port *port)
+{
+    const Port *sender = port->peer;
+    const Watchdog *watchdog = sender->pfc->watchdog;
+    if (sender->settings->global_pause != port->settings->global_pause)
+        return "one end of the cable runs global pause and the other does not, so its pauses were "
+               "ignored. Turn global_pause off at both";
+    FOR_EACH_PRIORITY (priority, port->lossless) {
+        if (port->incidents.rx_drops[priority] == 0)
+            continue;
+        if (port->lanes[priority].rx_bytes > sender->lanes[priority].tx_bytes &&
+            !port->settings->global_pause)
+            return "the other end sent them in another priority than this port paused. Give both "
+                   "ends the same trust and dscp_to_priority";
+        if (!(sender->lossless & priority_bit(priority)))
+            return "the other end has no PFC for their priority, and ignored the pauses. Give both "
+                   "ends the same pfc.priorities";
+        if (watchdog && watchdog->settings->action == WATCHDOG_FORWARD &&
+            watchdog->lanes[priority].detections > 0)
+            return "the other end's PFC watchdog had fired, and ignored the pauses (action "
+                   "forward). Mend what made it fire";
+    }
+    return NULL;
+}
+
+static const char *reason_for(const Fabric *fabric, PortCursor at, DropCause cause)
 {
     FabricType type = fabric->scenario->settings.fabric.type;
-    if (cause == DROP_BUFFER && (type == FABRIC_TCP || type == FABRIC_IWARP))
-        return "a queue ran out of buffer, which is how TCP finds its rate. For fewer losses, use "
-               "a "
-               "larger buffer, earlier ECN marks or fewer senders at once";
+    bool uses_tcp = type == FABRIC_TCP || type == FABRIC_IWARP;
+    const char *unpaused = cause == DROP_HEADROOM ? why_pauses_failed(at.port) : NULL;
+    if (unpaused)
+        return unpaused;
+    if (uses_tcp && cause == DROP_MTU)
+        return "they were longer than the port's mtu. Raise it, or lower nic.mtu";
+    if (uses_tcp && cause == DROP_BUFFER)
+        return topology_is_nic(fabric->scenario->topology, at.device)
+                   ? "the host took packets more slowly than they came, and the NIC's buffer "
+                     "filled. Look for what stalls or slows that host"
+                   : "a queue ran out of buffer, which is how TCP finds its rate. For fewer "
+                     "losses, use a larger buffer, earlier ECN marks or fewer senders at once";
     for (size_t row = 0; row < G_N_ELEMENTS(DROP_FINDINGS); row++)
         if (DROP_FINDINGS[row].cause == cause)
             return DROP_FINDINGS[row].reason;
@@ -71,7 +107,7 @@ static void explain_drops(const Fabric *fabric, size_t row, GPtrArray *findings)
     Finding *finding = findings_add(
         findings, DROP_FINDINGS[row].kind, SEVERITY_WARNING,
         "%" PRId64 " packets were dropped, %" PRId64 " of them at port %s:%s, because %s", total,
-        worst.port->incidents.drops[cause], device->name, peer, reason_for(fabric, cause));
+        worst.port->incidents.drops[cause], device->name, peer, reason_for(fabric, worst, cause));
     finding_add_device(finding, device->name);
     finding_add_device(finding, peer);
 }
@@ -141,10 +177,12 @@ static void explain_failure(const Fabric *fabric, const char *job, const QueuePa
             text, "Port %s:%s dropped %" PRId64 " of its %s, because %s", hop->name,
             topology_name(topology, hop->ports[culprit.at.index].peer), culprit.record->count,
             culprit.of_acknowledgements ? "acknowledgements" : "packets",
-            reason_for(fabric, culprit.record->latest_cause));
+            reason_for(fabric, culprit.at, culprit.record->latest_cause));
     else
-        g_string_append(text, "No hop dropped what it waited for: that was held up on the way for "
-                              "longer than the timeout allows");
+        g_string_append(text,
+                        "No hop dropped what it waited for: that was held up on the way for "
+                        "longer than the timeout allows. Look for a stalled host or a deadlock, "
+                        "or raise the timeout");
     Finding *finding =
         findings_add(findings, "retry-exceeded", SEVERITY_ERROR,
                      "%s. Queue pairs that failed in all: %" PRId64, text->str, total);
@@ -178,12 +216,19 @@ void diagnose_job(const Fabric *fabric, const char *job, const GPtrArray *receiv
         explain_failure(fabric, job, first, total, findings);
 }
 
+static bool has_finding(const GPtrArray *findings, const char *kind)
+{
+    for (guint i = 0; i < findings->len; i++)
+        if (g_str_equal(((const Finding *)findings->pdata[i])->kind, kind))
+            return true;
+    return false;
+}
+
 /* For connections that no job lists, such as those to aggregation engines. */
 static void explain_other_failures(const Fabric *fabric, GPtrArray *findings)
 {
-    for (guint i = 0; i < findings->len; i++)
-        if (g_str_equal(((const Finding *)findings->pdata[i])->kind, "retry-exceeded"))
-            return;
+    if (has_finding(findings, "retry-exceeded"))
+        return;
     const QueuePair *first = NULL;
     int64_t total = 0;
     for (DeviceId id = 0; id < fabric->scenario->topology->nic_count; id++) {
@@ -192,6 +237,33 @@ static void explain_other_failures(const Fabric *fabric, GPtrArray *findings)
     }
     if (first)
         explain_failure(fabric, NULL, first, total, findings);
+}
+
+/* One lost packet can cost seconds, which the count of drops does not suggest. */
+static void explain_timeouts(const Fabric *fabric, GPtrArray *findings)
+{
+    const Topology *topology = fabric->scenario->topology;
+    FabricType type = fabric->scenario->settings.fabric.type;
+    DeviceId worst = 0;
+    int64_t total = 0;
+    int64_t most = 0;
+    for (DeviceId id = 0; id < topology->nic_count; id++) {
+        int64_t timeouts = fabric->nics[id].counters.local_ack_timeout_err;
+        total += timeouts;
+        worst = timeouts > most ? id : worst;
+        most = MAX(most, timeouts);
+    }
+    if (total == 0 || type == FABRIC_TCP || type == FABRIC_IWARP ||
+        has_finding(findings, "retry-exceeded") || has_finding(findings, "deadlock"))
+        return;
+    finding_add_device(
+        findings_add(findings, "ack-timeout", SEVERITY_WARNING,
+                     "queue pairs stood still until their timeout, since packets were lost or held "
+                     "up and no NAK came. Timeouts: %" PRId64 ", %" PRId64 " of them at %s. Each "
+                     "lasts 4.096 us x 2^timeout, which is 4.3 s at 20; a lower nic.timeout, "
+                     "NCCL_IB_TIMEOUT or HCCL_RDMA_TIMEOUT shortens the wait",
+                     total, most, topology_name(topology, worst)),
+        topology_name(topology, worst));
 }
 
 static void report_unused_faults(const Scenario *scenario, SimTime ended_at, GPtrArray *findings)
@@ -210,5 +282,6 @@ void diagnose(const Fabric *fabric, SimTime ended_at, GPtrArray *findings)
     explain_other_failures(fabric, findings);
     for (size_t row = 0; row < G_N_ELEMENTS(DROP_FINDINGS); row++)
         explain_drops(fabric, row, findings);
+    explain_timeouts(fabric, findings);
     report_unused_faults(fabric->scenario, ended_at, findings);
 }

@@ -189,8 +189,15 @@ static bool tree_fills(StormWatch *self, LaneId ingress, Bytes more)
 static bool is_origin(const StormWatch *self, const Nic *nic, const StormOrigin *origin)
 {
     const PauseLog *log = pause_log_of(&nic->port);
-    return nic == origin->nic || (log && self->receivers[log->device].intake >=
-                                             (origin->stopped ? INTAKE_STOPPED : INTAKE_SLOW));
+    if (!log)
+        return false;
+    /* The ports of a bond are one NIC. */
+    const Topology *topology = self->lookout->fabric->scenario->topology;
+    uint32_t cards = topology_card_count(topology);
+    for (DeviceId port = log->device % cards; port < topology->nic_count; port += cards)
+        if (self->receivers[port].intake >= (origin->stopped ? INTAKE_STOPPED : INTAKE_SLOW))
+            return true;
+    return false;
 }
 
 static void hold_up(StormWatch *self, Shoot shoot, const Transfer *transfer)

@@ -158,3 +158,23 @@ TEST(in_random_fabrics_a_run_either_completes_or_has_a_deadlock_that_never_drain
     }
     CHECK_BETWEEN(deadlocks, 10, seeds - 10);
 }
+
+TEST(a_deadlock_is_named_by_the_priority_that_the_switches_give)
+{
+    g_autoptr(RunResult) run =
+        rig_result(PFC RING FLOWS(TWO_EACH) "switch.dscp_to_priority={26: 4};"
+                                            "switch.pfc.priorities=[3, 4]");
+    CHECK_TEXT(run->outcome, "deadlock");
+    CHECK_CONTAINS(only_deadlock(run), "a:b priority 4, b:c priority 4, c:a priority 4");
+}
+
+/* Under PFC, b pauses priority 4 while a sends in 3, so b drops and the chain is broken. */
+TEST(one_switch_that_remaps_breaks_a_cycle_under_pfc_but_not_under_global_pause)
+{
+    const char *ring = PFC RING FLOWS(TWO_EACH) "overrides={b: {dscp_to_priority: {26: 4}}};";
+    g_autoptr(RunResult) leaky =
+        rig_result("%s nic.pfc.priorities=[3, 4]; switch.pfc.priorities=[3, 4]; until=2ms", ring);
+    CHECK(!finding_of(leaky, "deadlock") && leaky->counters.drops > 0);
+    g_autoptr(RunResult) stuck = rig_result("%s nic.global_pause=on; switch.global_pause=on", ring);
+    CHECK_CONTAINS(only_deadlock(stuck), "a:b priority 3, b:c priority 4, c:a priority 3");
+}
