@@ -248,9 +248,9 @@ static bool link_fault_lies_ahead(const DeadlockWatch *self)
     return false;
 }
 
-/* Counts the job's unfinished transfers that standing deadlocks have caught in one of the `ways`.
- */
-static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, bool for_good)
+/* Counts the job's transfers that standing deadlocks have caught in one of the `ways`. */
+static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, bool for_good,
+                          bool unfinished_only)
 {
     const Job *owner = self->lookout->jobs[job];
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
@@ -265,7 +265,7 @@ static guint count_caught(const DeadlockWatch *self, uint32_t job, guint ways, b
              g_hash_table_iter_next(&entries, &key, &how);) {
             const Transfer *transfer = key;
             if (transfer->job == job && GPOINTER_TO_UINT(how) & ways &&
-                (owner->fails_as_one || owner->parts[transfer->index].ended_at == TIME_NEVER))
+                (!unfinished_only || owner->parts[transfer->index].ended_at == TIME_NEVER))
                 g_hash_table_add(found, key);
         }
     }
@@ -282,7 +282,8 @@ static bool stops_every_job(const DeadlockWatch *self, guint ways, bool for_good
         const Job *job = lookout->jobs[i];
         if ((has_foreground && job_is_background(job)) || job_ended_at(job) != TIME_NEVER)
             continue;
-        if (count_caught(self, i, ways, for_good) < (job->fails_as_one ? 1 : job->running_parts))
+        if (count_caught(self, i, ways, for_good, !job->fails_as_one) <
+            (job->fails_as_one ? 1 : job->running_parts))
             return false;
     }
     return true;
@@ -306,18 +307,8 @@ Grip deadlock_watch_grip(const DeadlockWatch *self)
 
 bool deadlock_watch_holds(const DeadlockWatch *self, uint32_t job, bool for_good)
 {
-    for (guint i = 0; i < self->deadlocks->len; i++) {
-        const Deadlock *deadlock = self->deadlocks->pdata[i];
-        if (!deadlock->stands || (for_good && deadlock->curable))
-            continue;
-        GHashTableIter entries;
-        void *transfer = NULL;
-        for (g_hash_table_iter_init(&entries, deadlock->caught);
-             g_hash_table_iter_next(&entries, &transfer, NULL);)
-            if (((const Transfer *)transfer)->job == job)
-                return true;
-    }
-    return false;
+    return self->deadlocks->len > 0 &&
+           count_caught(self, job, BY_DATA | BY_ACKNOWLEDGEMENTS, for_good, false) > 0;
 }
 
 static void describe_cycle(const Lookout *lookout, const GArray *cycle, GString *text)

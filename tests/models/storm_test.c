@@ -13,11 +13,6 @@
 
 static const char *const FABRICS[] = {PFC, "fabric.type=infiniband;"};
 
-static const char *message_of(const RunResult *run, const char *kind)
-{
-    return finding_of(run, kind) ? finding_of(run, kind)->message : NULL;
-}
-
 TEST(a_storm_names_its_origin_and_the_time_that_a_bystander_lost)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FABRICS); i++) {

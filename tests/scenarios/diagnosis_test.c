@@ -5,11 +5,6 @@
 #define STALLED ONE_FLOW("size: 50MB") STORM_AT_SERVER0 "switch.pfc.xoff=200KB; until=2ms;"
 #define BOTH_LOSSLESS "nic.pfc.priorities=[3, 4]; switch.pfc.priorities=[3, 4];"
 
-static const char *message_of(const RunResult *run, const char *kind)
-{
-    return finding_of(run, kind) ? finding_of(run, kind)->message : NULL;
-}
-
 TEST(more_headroom_is_advised_only_where_the_sender_obeys_pauses)
 {
     static const char *const CASES[][2] = {

@@ -66,6 +66,11 @@ const Finding *finding_of(const RunResult *run, const char *kind)
     return NULL;
 }
 
+const char *message_of(const RunResult *run, const char *kind)
+{
+    return finding_of(run, kind) ? finding_of(run, kind)->message : NULL;
+}
+
 int64_t counter_of(const RunResult *run, const char *device, const char *peer, const char *counter)
 {
     int64_t sum = 0;

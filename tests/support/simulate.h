@@ -20,6 +20,7 @@ const FlowResult *flow_of(const RunResult *run, guint index);
 
 /* The first finding of that kind, or NULL. */
 const Finding *finding_of(const RunResult *run, const char *kind);
+const char *message_of(const RunResult *run, const char *kind);
 
 /* Summed over the ports of `device` that face `peer`; NULL stands for any. */
 int64_t counter_of(const RunResult *run, const char *device, const char *peer, const char *counter);
