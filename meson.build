@@ -28,11 +28,13 @@ subdir('sim')
 subdir('topologies')
 subdir('models')
 subdir('scenarios')
+subdir('hardware')
 subdir('analysis')
 subdir('cli')
 
 fabricsim = executable('fabricsim', fabricsim_sources,
-  dependencies: [analysis, check, run],
+  dependencies: [analysis, check, hardware, run],
+  link_depends: hardware_modules,
   install: true)
 
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/fabricsim', strip_directory: true)

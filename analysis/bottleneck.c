@@ -169,6 +169,12 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
         {"rate-cuts", rate_cuts},
         {"flow-control", flow_control},
     };
+    /* The rules need what only a simulation sees. */
+    const Measurement *how = result_measurement(run);
+    if (how && how->failure)
+        return (Bottleneck){"unfinished", arena_printf(arena, "The run failed: %s.", how->failure)};
+    if (how)
+        return (Bottleneck){"measured", arena_adopt(arena, measurement_describe(how), g_free)};
     Bottleneck found = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++) {
         g_autofree char *sentence = RULES[i].rule(run);

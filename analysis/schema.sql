@@ -6,7 +6,8 @@ CREATE TABLE stored_study (
     source TEXT NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
     planned_runs INTEGER NOT NULL,
-    fingerprint TEXT
+    fingerprint TEXT,
+    kind TEXT NOT NULL DEFAULT 'simulated' CHECK (kind IN ('simulated', 'replayed', 'imported'))
 ) STRICT;
 
 CREATE TABLE stored_run (
@@ -222,9 +223,45 @@ CREATE TABLE stored_victim (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE stored_measurement (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    buffers TEXT,
+    intra_server TEXT,
+    reduction_timed INTEGER,
+    verified INTEGER,
+    warmup INTEGER,
+    hosts INTEGER,
+    devices TEXT,
+    failure TEXT,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_timing (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    job TEXT,
+    iterations INTEGER,
+    min_us REAL,
+    p50_us REAL,
+    p90_us REAL,
+    p99_us REAL,
+    max_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_iteration_time (
+    run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
+    item INTEGER NOT NULL,
+    job TEXT,
+    iteration INTEGER,
+    time_us REAL,
+    PRIMARY KEY (run, item)
+) STRICT, WITHOUT ROWID;
+
 CREATE VIEW studies AS
 SELECT id AS study, name, source, created_at, planned_runs,
-       (SELECT count(*) FROM stored_run WHERE study = stored_study.id) AS stored_runs
+       (SELECT count(*) FROM stored_run WHERE study = stored_study.id) AS stored_runs, kind
 FROM stored_study;
 
 CREATE VIEW runs AS
@@ -291,3 +328,18 @@ FROM stored_held_port JOIN stored_run ON run = id;
 CREATE VIEW victims AS
 SELECT study, run, design, kind, incident, job, source, destination, held_us
 FROM stored_victim JOIN stored_run ON run = id;
+
+CREATE VIEW measurements AS
+SELECT study, run, design,
+       buffers, intra_server, reduction_timed, verified, warmup, hosts, devices, failure
+FROM stored_measurement JOIN stored_run ON run = id;
+
+CREATE VIEW timings AS
+SELECT study, run, design,
+       job, iterations, min_us, p50_us, p90_us, p99_us, max_us
+FROM stored_timing JOIN stored_run ON run = id;
+
+CREATE VIEW iteration_times AS
+SELECT study, run, design,
+       job, iteration, time_us
+FROM stored_iteration_time JOIN stored_run ON run = id;

@@ -14,6 +14,7 @@ const Field STUDY_FIELDS[] = {
     FIELD(StudyRecord, created_at, FIELD_TEXT),
     FIELD(StudyRecord, planned_runs, FIELD_INTEGER),
     FIELD(StudyRecord, stored_runs, FIELD_INTEGER),
+    FIELD(StudyRecord, kind, FIELD_TEXT),
     {0},
 };
 
@@ -40,7 +41,7 @@ typedef struct {
 } Part;
 
 enum {
-    PART_COUNT = 8
+    PART_COUNT = 11
 };
 
 static const char *const DETAIL_TABLES[DETAIL_COUNT] = {
@@ -65,6 +66,9 @@ static void list_parts(RunResult *run, GArray *findings, Part parts[PART_COUNT])
         {"stored_flow", FLOW_FIELDS, run->flows},
         {"stored_setting", USED_SETTING_FIELDS, run->settings},
         {"stored_finding", FINDING_FIELDS, findings},
+        {"stored_measurement", MEASUREMENT_FIELDS, run->measurement},
+        {"stored_timing", TIMING_FIELDS, run->timings},
+        {"stored_iteration_time", ITERATION_TIME_FIELDS, run->iteration_times},
         {"stored_port_counter", PORT_COUNTER_FIELDS, run->ports},
     };
     for (int i = 0; i < PART_COUNT; i++)
@@ -142,7 +146,7 @@ static bool insert_study(Database *database, const StudyRecord *study, int64_t *
 {
     g_autoptr(sqlite3_stmt) insert = database_prepare(
         database,
-        "INSERT INTO stored_study (name, source, planned_runs, fingerprint) VALUES (?, ?, ?, ?)",
+        "INSERT INTO stored_study (name, source, planned_runs, fingerprint, kind) " "VALUES (?, ?, ?, ?, ?)",
         error);
     if (!insert)
         return false;
@@ -150,6 +154,7 @@ static bool insert_study(Database *database, const StudyRecord *study, int64_t *
     sqlite3_bind_text(insert, 2, study->source, -1, SQLITE_STATIC);
     sqlite3_bind_int64(insert, 3, study->planned_runs);
     sqlite3_bind_text(insert, 4, study->fingerprint, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 5, study->kind ? study->kind : STUDY_SIMULATED, -1, SQLITE_STATIC);
     bool inserted = database_step(database, insert, error);
     *id = sqlite3_last_insert_rowid(database->connection);
     return inserted;

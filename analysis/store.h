@@ -12,7 +12,12 @@ typedef struct {
     int64_t planned_runs;
     int64_t stored_runs;
     const char *fingerprint; /* equal for studies with the same runs; it is not read back */
+    const char *kind;        /* one of the three below; NULL is stored as the first */
 } StudyRecord;
+
+#define STUDY_SIMULATED "simulated"
+#define STUDY_REPLAYED "replayed"
+#define STUDY_IMPORTED "imported"
 
 extern const Field STUDY_FIELDS[];
 

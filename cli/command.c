@@ -107,7 +107,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
     *self = (Options){.jobs = (int)MIN(g_get_num_processors(), MOST_THREADS),
                       .threads = 1,
                       .failures = 1,
-                      .steps = 16};
+                      .steps = 16, .gid_index = OPTION_UNSET, .warmup = 1, .iterations = OPTION_UNSET, .timeout_s = 60};
     gboolean json = FALSE;
     gboolean csv = FALSE;
     gboolean markdown = FALSE;
@@ -162,6 +162,22 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
          {"rank", 0, 0, G_OPTION_ARG_INT, &self->rank, "Whose steps to list (0)", "N"}},
         {OPTIONS_SCHEDULE,
          {"steps", 0, 0, G_OPTION_ARG_INT, &self->steps, "How many steps to list (16)", "N"}},
+        {OPTIONS_RUN | OPTIONS_REPLAY,
+         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &self->trace, "Write each message that a collective posts, as CSV", "FILE"}},
+        {OPTIONS_REPLAY,
+         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self->dry_run, "Print the mapping and what each host lacks; send nothing"}},
+        {OPTIONS_REPLAY,
+         {"device", 0, 0, G_OPTION_ARG_FILENAME, &self->devices, "The port for each NIC, as in mlx5_0,mlx5_1:2 (all active)", "LIST"}},
+        {OPTIONS_REPLAY,
+         {"gid-index", 0, 0, G_OPTION_ARG_INT, &self->gid_index, "The port's GID (RoCEv2, IPv4 first)", "N"}},
+        {OPTIONS_REPLAY,
+         {"warmup", 0, 0, G_OPTION_ARG_INT, &self->warmup, "Untimed iterations (1)", "N"}},
+        {OPTIONS_REPLAY,
+         {"iterations", 0, 0, G_OPTION_ARG_INT, &self->iterations, "Timed iterations (each job's own)", "N"}},
+        {OPTIONS_REPLAY,
+         {"time-reduction", 0, 0, G_OPTION_ARG_NONE, &self->time_reduction, "Copy and sum in the timed iterations too"}},
+        {OPTIONS_REPLAY,
+         {"timeout", 0, 0, G_OPTION_ARG_INT, &self->timeout_s, "Give up after this long without progress (60)", "SECONDS"}},
         {~0U, {"help", 'h', 0, G_OPTION_ARG_NONE, &self->help, "Print this help"}},
         {0},
     };
@@ -195,5 +211,7 @@ void options_clear(Options *self)
     g_strfreev(self->sets);
     g_free(self->design);
     g_free(self->baseline);
+    g_free(self->trace);
+    g_free(self->devices);
     g_free(self->database);
 }

@@ -30,7 +30,11 @@ typedef enum {
     OPTIONS_MARKDOWN = 1 << 9,
     OPTIONS_COMPARE = 1 << 10,
     OPTIONS_CHECK = 1 << 11,
+    OPTIONS_REPLAY = 1 << 20,
 } OptionGroups;
+
+/* Of a number that has no default. */
+#define OPTION_UNSET G_MININT
 
 /* Owns its strings. */
 typedef struct {
@@ -55,6 +59,14 @@ typedef struct {
     int failures;
     int rank;
     int steps;
+    char *trace;
+    char *devices;
+    int gid_index;
+    int warmup;
+    int iterations;
+    int timeout_s;
+    gboolean time_reduction;
+    gboolean dry_run;
     gboolean help;
 } Options;
 
@@ -69,6 +81,7 @@ typedef struct {
 } Command;
 
 extern const Command RUN_COMMAND;
+extern const Command REPLAY_COMMAND;
 extern const Command CHECK_COMMAND;
 extern const Command SCHEDULE_COMMAND;
 extern const Command LIST_COMMAND;

@@ -104,6 +104,11 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
     json_put_records(builder, "flows", FLOW_FIELDS, run->flows);
     add_record(json_builder_set_member_name(builder, "counters"), COUNTER_FIELDS, &run->counters);
     add_record(json_builder_set_member_name(builder, "fabric"), FABRIC_FIELDS, &run->fabric);
+    if (result_measurement(run)) {
+        add_record(json_builder_set_member_name(builder, "measurement"), MEASUREMENT_FIELDS, result_measurement(run));
+        json_put_records(builder, "timings", TIMING_FIELDS, run->timings);
+        json_put_records(builder, "iteration_times", ITERATION_TIME_FIELDS, run->iteration_times);
+    }
     if (with_ports)
         json_put_records(builder, "ports", PORT_COUNTER_FIELDS, run->ports);
     json_begin_list(builder, "findings");
@@ -121,6 +126,7 @@ void json_print_study(const StudyRecord *study, const GPtrArray *runs, bool with
     json_put_integer(builder, "version", 1);
     json_put_integer(builder, "study", study->study);
     json_put_text(builder, "scenario", study->name);
+    json_put_text(builder, "kind", study->kind);
     json_begin_list(builder, "runs");
     for (guint i = 0; i < runs->len; i++)
         add_run(builder, runs->pdata[i], with_ports);

@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "sim/base/words.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,    &CHECK_COMMAND,   &SCHEDULE_COMMAND,
+static const Command *const COMMANDS[] = {&RUN_COMMAND, &REPLAY_COMMAND,    &CHECK_COMMAND,   &SCHEDULE_COMMAND,
                                           &LIST_COMMAND,   &SHOW_COMMAND,    &COMPARE_COMMAND,
                                           &IMPORT_COMMAND, &PRESETS_COMMAND, &SETTINGS_COMMAND};
 
@@ -26,7 +26,7 @@ static void print_usage(FILE *stream)
                 "    gradients: {collective: all_reduce, size: 256MiB}\n\n"
                 "'fabricsim COMMAND --help' lists a command's options, and --version the version.\n"
                 "Exit status: 0 it ran; 1 an expectation failed, or check found an error;\n"
-                "2 bad input; 3 the database or the disk failed.\n");
+                "2 bad input; 3 the database, the disk or an RDMA device failed.\n");
 }
 
 static const Command *find_command(const char *name, GError **error)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/verdict.h"
 #include "cli/json_output.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -56,6 +57,12 @@ static void put_figure(Table *table, const char *column, double value)
         table_put(table, column, CELL_NUMBER, "%.2f", value);
 }
 
+static void put_count(Table *table, const char *column, int64_t count)
+{
+    if (count != INTEGER_NULL)
+        table_put(table, column, CELL_NUMBER, "%" PRId64, count);
+}
+
 static void put_size(Table *table, const char *column, int64_t bytes)
 {
     g_autofree char *text = quantity_format((double)bytes, QUANTITY_SIZE);
@@ -82,7 +89,7 @@ static void put_flow_summary(Table *table, const RunResult *run, const JobResult
         if (strcmp(flow->job, job->name) == 0) {
             count++;
             time_us += flow->time_us;
-            delivered += (double)flow->delivered_bytes;
+            delivered += field_number(field_find(FLOW_FIELDS, "delivered_bytes"), flow);
         }
     }
     if (job->size_bytes != INTEGER_NULL)
@@ -119,17 +126,45 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
                 put_collective(table, job);
             else
                 put_flow_summary(table, run, job);
-            table_put(table, "pauses", CELL_NUMBER, "%" PRId64, run->counters.pause_frames);
-            table_put(table, "marks", CELL_NUMBER, "%" PRId64, run->counters.ecn_marks);
-            table_put(table, "drops", CELL_NUMBER, "%" PRId64, run->counters.drops);
+            put_count(table, "pauses", run->counters.pause_frames);
+            put_count(table, "marks", run->counters.ecn_marks);
+            put_count(table, "drops", run->counters.drops);
             if (!all_completed)
                 table_put(table, "outcome", CELL_TEXT, "%s", job->outcome);
         }
     }
     table_print(collectives, format);
     table_print(flows, format);
-    if (several_jobs)
+    if (several_jobs && !result_measurement(runs->pdata[0]))
         prose_print(format, "Pauses, marks and drops are those of the whole fabric.");
+}
+
+static void print_measurement(const GPtrArray *runs, OutputFormat format)
+{
+    g_autoptr(Table) table = table_new();
+    const Measurement *how = NULL;
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        how = how ? how : result_measurement(run);
+        for (guint i = 0; i < run->timings->len; i++) {
+            const JobTiming *timing = &g_array_index(run->timings, JobTiming, i);
+            if (timing->iterations < 2)
+                continue;
+            begin_row(table, run, false, true);
+            table_put(table, "job", CELL_TEXT, "%s", timing->job);
+            put_count(table, "iterations", timing->iterations);
+            put_figure(table, "min (us)", timing->min_us);
+            put_figure(table, "p50 (us)", timing->p50_us);
+            put_figure(table, "p90 (us)", timing->p90_us);
+            put_figure(table, "p99 (us)", timing->p99_us);
+            put_figure(table, "max (us)", timing->max_us);
+        }
+    }
+    if (!how)
+        return;
+    g_autofree char *sentence = measurement_describe(how);
+    prose_print(format, "%s", sentence);
+    table_print(table, format);
 }
 
 /* Every field of the jobs, the flows or the ports' counters. */
@@ -229,7 +264,29 @@ void results_print(const StudyRecord *study, const GPtrArray *runs, const Option
         json_print_study(study, runs, options->ports);
     else if (options->format == FORMAT_CSV || options->flows || options->ports)
         print_records(runs, options);
-    else
+    else {
         print_jobs(runs, options->format);
+        print_measurement(runs, options->format);
+    }
     print_findings(runs, compared);
+}
+
+int results_judge(const Study *study, const GPtrArray *runs, FILE *remarks)
+{
+    const GArray *expectations = study->expectations;
+    g_autoptr(GPtrArray) failures = verdict_failures(study, runs);
+    guint checked = 0;
+    for (guint i = 0; i < expectations->len; i++) {
+        const Expectation *expectation = &g_array_index(expectations, Expectation, i);
+        g_autofree char *place = origin_format(&expectation->origin);
+        if (expectation->set_aside)
+            terminal_print(stderr, "%s: not checked, since --set or --design left out its runs\n",
+                           place);
+        checked += !expectation->set_aside;
+    }
+    for (guint i = 0; i < failures->len; i++)
+        terminal_print(stderr, "%s\n", (const char *)failures->pdata[i]);
+    if (checked > 0 && failures->len == 0)
+        terminal_print(remarks, "Expectations: %u of %u hold.\n", checked, checked);
+    return failures->len ? EXIT_EXPECTATION_FAILED : EXIT_RAN;
 }

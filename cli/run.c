@@ -1,12 +1,13 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "analysis/verdict.h"
 #include "cli/advice_output.h"
 #include "cli/comparison_output.h"
 #include "cli/debug_log.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
+#include "cli/trace_file.h"
+#include "scenarios/run/tracing.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/run/runner.h"
 #include "sim/base/words.h"
@@ -102,24 +103,15 @@ static void run_all(Campaign *self, unsigned threads, GError **error)
     g_ptr_array_sort(self->runs, by_position);
 }
 
-static int judge(const Campaign *self, FILE *remarks)
+static void write_trace(const Campaign *self, FILE *file)
 {
-    const GArray *expectations = self->study->expectations;
-    g_autoptr(GPtrArray) failures = verdict_failures(self->study, self->runs);
-    guint checked = 0;
-    for (guint i = 0; i < expectations->len; i++) {
-        const Expectation *expectation = &g_array_index(expectations, Expectation, i);
-        g_autofree char *place = origin_format(&expectation->origin);
-        if (expectation->set_aside)
-            terminal_print(stderr, "%s: not checked, since --set or --design left out its runs\n",
-                           place);
-        checked += !expectation->set_aside;
+    for (guint i = 0; i < self->runs->len; i++) {
+        const RunResult *run = self->runs->pdata[i];
+        g_autoptr(Scenario) scenario = study_scenario(self->study, (size_t)run->position);
+        g_autoptr(GArray) trace =
+            simulation_trace(scenario, llround(run->simulated_us * (double)MICROSECOND));
+        trace_file_add(file, (size_t)run->position, scenario, trace);
     }
-    for (guint i = 0; i < failures->len; i++)
-        terminal_print(stderr, "%s\n", (const char *)failures->pdata[i]);
-    if (checked > 0 && failures->len == 0)
-        terminal_print(remarks, "Expectations: %u of %u hold.\n", checked, checked);
-    return failures->len ? EXIT_EXPECTATION_FAILED : EXIT_RAN;
 }
 
 static char *announce(const Study *study, FILE *stream)
@@ -185,10 +177,17 @@ static int execute(const Options *options, GError **error)
     g_autoptr(GPtrArray) runs = results_new();
     Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs};
     campaign.record.planned_runs = (int64_t)study->run_count;
+    campaign.record.kind = STUDY_SIMULATED;
     campaign.record.fingerprint = study->fingerprint;
     if (!options->fresh && !resume(&campaign, error))
         return exit_status_of(error);
+    FILE *trace = options->trace ? trace_file_open(options->trace, error) : NULL;
+    if (*error)
+        return exit_status_of(error);
     run_all(&campaign, (unsigned)options->jobs, error);
+    if (trace && !campaign.stop_signal)
+        write_trace(&campaign, trace);
+    trace_file_close(trace, options->trace, error);
 
     results_print(&campaign.record, runs, options, topology, is_compared(&campaign, options));
     if (is_compared(&campaign, options))
@@ -199,7 +198,7 @@ static int execute(const Options *options, GError **error)
     if (*error)
         return exit_status_of(error);
     if (runs->len == study->run_count)
-        return judge(&campaign, remarks);
+        return results_judge(study, runs, remarks);
     terminal_print(stderr,
                    "Interrupted after %u of %zu runs. The same command resumes the study.\n",
                    runs->len, study->run_count);

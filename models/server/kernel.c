@@ -133,9 +133,12 @@ static void finish_step(StrandRun *self, SimTime done, SimTime now)
     const Endpoint *sinks = self->sinks + step->sinks.first;
     for (const Endpoint *end = sources; end < sources + step->sources.count; end++)
         fifo_free(end->fifo, done + end->credit_latency, now);
-    for (const Endpoint *end = sinks; end < sinks + step->sinks.count; end++)
+    for (const Endpoint *end = sinks; end < sinks + step->sinks.count; end++) {
+        if (G_UNLIKELY(end->tap))
+            end->tap->offsets[fifo_slot(end->fifo, end->fifo->filled)] = step_data_offset(step);
         fifo_fill(end->fifo, protocol_wire_bytes(protocol, step->bytes),
                   done + bus_latency(end->near_leg) + bus_latency(end->far_leg), now);
+    }
     self->idle_from = done;
     if (++self->step_index < self->strand->step_count)
         begin_step(self, now);

@@ -1,10 +1,5 @@
 #include "models/server/proxy.h"
 
-enum {
-    CTS_BYTES = 64,
-    SHARE_ALIGNMENT = 128
-};
-
 typedef struct Proxy Proxy;
 
 typedef struct {
@@ -79,16 +74,12 @@ static void plan_post(void *owner, SimTime now)
                    now);
 }
 
-/* Every queue pair gets a write, so that the receiver can count; the last ones may be empty. */
-static void post_split(const Proxy *self, Bytes bytes, SimTime now)
+static void post_share(const Proxy *self, size_t slot, int64_t rail, Span share, SimTime now)
 {
-    const WireOptions *wire = self->spec.wire;
-    int64_t used = wire->least_share ? CLAMP(bytes / wire->least_share, 1, wire->queue_pairs)
-                                     : wire->queue_pairs;
-    Bytes share = round_up(divide_up(bytes, used), SHARE_ALIGNMENT);
-    for (int64_t i = 0; i < wire->queue_pairs; i++)
-        queue_pair_post(self->rails[i].queue_pair, CLAMP(bytes - i * share, 0, share),
-                        WRITE_WITH_IMMEDIATE, now);
+    SendTap *tap = self->spec.tap;
+    if (G_UNLIKELY(tap))
+        message_tap_note(&tap->messages, rail, (Span){tap->offsets[slot] + share.offset, share.bytes}, time_in_us(now));
+    queue_pair_post(self->rails[rail].queue_pair, share.bytes, WRITE_WITH_IMMEDIATE, now);
 }
 
 static void post_slice(void *owner, SimTime now)
@@ -96,12 +87,13 @@ static void post_slice(void *owner, SimTime now)
     SendProxy *self = owner;
     const ProxySpec *spec = &self->proxy.spec;
     int64_t slice = self->posted++;
-    Bytes bytes = spec->fifo->bytes[fifo_slot(spec->fifo, slice)];
-    if (spec->wire->splits)
-        post_split(&self->proxy, bytes, now);
-    else
-        queue_pair_post(self->proxy.rails[slice % spec->wire->queue_pairs].queue_pair, bytes,
-                        WRITE_WITH_IMMEDIATE, now);
+    size_t slot = fifo_slot(spec->fifo, slice);
+    Bytes bytes = spec->fifo->bytes[slot];
+    /* Every queue pair gets a write, so that the receiver can count. */
+    for (int64_t i = 0; spec->wire->splits && i < spec->wire->queue_pairs; i++)
+        post_share(&self->proxy, slot, i, message_share(spec->wire, bytes, i), now);
+    if (!spec->wire->splits)
+        post_share(&self->proxy, slot, slice % spec->wire->queue_pairs, (Span){0, bytes}, now);
     plan_post(self, now);
 }
 

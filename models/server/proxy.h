@@ -5,9 +5,15 @@
  * a CTS, and frees its own slot when the write is acknowledged. */
 #pragma once
 
-#include "models/collectives/wire_options.h"
+#include "models/collectives/messages.h"
 #include "models/nic/queue_pair.h"
 #include "models/server/fifo.h"
+
+/* Watches a sender. The kernel says what it put in each slot, and the proxy notes what it posts. */
+typedef struct {
+    MessageTap messages;
+    Bytes offsets[FIFO_SLOTS];
+} SendTap;
 
 typedef struct {
     QueuePair *const *queue_pairs; /* as many as `wire` says; needed only during the call */
@@ -16,6 +22,7 @@ typedef struct {
     SimTime latency;          /* to notice anything */
     SimTime delivery_latency; /* from a slice being in memory to the receiving GPU's knowing */
     EventTarget on_failure;
+    SendTap *tap; /* or NULL */
 } ProxySpec;
 
 typedef struct ReceiveProxy ReceiveProxy;

@@ -72,12 +72,16 @@ static ConnectionEnds wire_over_network(const Wirer *self)
                            {new_fifo(self), in_receiver(self, self->fifos.receiver, self->to.gpu)}};
     SimTime latency = scenario->settings.servers.proxy_latency;
     JobPart *parts = self->group->parts;
+    if (self->group->trace) {
+        ends.sender.tap = arena_array(fabric->arena, SendTap, 1);
+        ends.sender.tap->messages = message_tap(self->group->trace, (uint32_t)(self->group->job->plan - scenario->jobs), self->group->number, connection);
+    }
     send_proxy_start(fabric->arena, &(ProxySpec){senders,
                                                  wire,
                                                  ends.sender.fifo,
                                                  latency,
                                                  0,
-                                                 {job_part_fail, &parts[connection->from]}});
+                                                 {job_part_fail, &parts[connection->from]}, ends.sender.tap});
     ends.receiver.proxy =
         receive_proxy_start(fabric->arena, &(ProxySpec){receivers,
                                                         wire,

@@ -1,6 +1,7 @@
 /* Runs a collective job: a kernel for each rank, and a FIFO or a pair of proxies per connection. */
 #include "scenarios/run/channel_wiring.h"
 #include "scenarios/run/sharp.h"
+#include "scenarios/run/tracing.h"
 
 typedef struct {
     Job job;
@@ -109,6 +110,11 @@ static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
 
 Job *collective_job_start(Fabric *fabric, const JobPlan *plan)
 {
+    return collective_job_start_traced(fabric, plan, NULL);
+}
+
+Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *trace)
+{
     uint32_t group_size = plan->schedule.communicator->rank_count;
     uint32_t rank_count = 0;
     for (const JobPlan *group = plan; group; group = group->next_group)
@@ -119,7 +125,7 @@ Job *collective_job_start(Fabric *fabric, const JobPlan *plan)
     self->kernels = arena_array(fabric->arena, Kernel *, rank_count);
     uint32_t first = 0;
     for (const JobPlan *group = plan; group; group = group->next_group, first += group_size)
-        start_group(&(JobGroup){&self->job, group, self->job.parts + first}, fabric,
+        start_group(&(JobGroup){&self->job, group, self->job.parts + first, first / group_size, trace}, fabric,
                     self->kernels + first);
     return &self->job;
 }

@@ -90,6 +90,36 @@ const Field USED_SETTING_FIELDS[] = {
     {0},
 };
 
+const Field MEASUREMENT_FIELDS[] = {
+    FIELD(Measurement, buffers, FIELD_TEXT),
+    FIELD(Measurement, intra_server, FIELD_TEXT),
+    FIELD(Measurement, reduction_timed, FIELD_INTEGER),
+    FIELD(Measurement, verified, FIELD_INTEGER),
+    FIELD(Measurement, warmup, FIELD_INTEGER),
+    FIELD(Measurement, hosts, FIELD_INTEGER),
+    FIELD(Measurement, devices, FIELD_TEXT),
+    FIELD(Measurement, failure, FIELD_TEXT),
+    {0},
+};
+
+const Field TIMING_FIELDS[] = {
+    FIELD(JobTiming, job, FIELD_TEXT),
+    FIELD(JobTiming, iterations, FIELD_INTEGER),
+    FIELD(JobTiming, min_us, FIELD_REAL),
+    FIELD(JobTiming, p50_us, FIELD_REAL),
+    FIELD(JobTiming, p90_us, FIELD_REAL),
+    FIELD(JobTiming, p99_us, FIELD_REAL),
+    FIELD(JobTiming, max_us, FIELD_REAL),
+    {0},
+};
+
+const Field ITERATION_TIME_FIELDS[] = {
+    FIELD(IterationTime, job, FIELD_TEXT),
+    FIELD(IterationTime, iteration, FIELD_INTEGER),
+    FIELD(IterationTime, time_us, FIELD_REAL),
+    {0},
+};
+
 RunResult *result_new(void)
 {
     RunResult *self = g_new(RunResult, 1);
@@ -99,7 +129,10 @@ RunResult *result_new(void)
                         .flows = g_array_new(FALSE, TRUE, sizeof(FlowResult)),
                         .ports = g_array_new(FALSE, TRUE, sizeof(PortCounter)),
                         .settings = g_array_new(FALSE, TRUE, sizeof(UsedSetting)),
-                        .findings = findings_new(),
+                        .measurement = g_array_new(FALSE, TRUE, sizeof(Measurement)),
+.timings = g_array_new(FALSE, TRUE, sizeof(JobTiming)),
+.iteration_times = g_array_new(FALSE, TRUE, sizeof(IterationTime)),
+.findings = findings_new(),
                         .strings = g_string_chunk_new(4096)};
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         self->details[list] = g_array_new(FALSE, TRUE, DETAIL_TYPES[list].record_size);
@@ -107,6 +140,40 @@ RunResult *result_new(void)
         if (field->type == FIELD_REAL)
             *(double *)field_place(field, &self->fabric) = NAN;
     return self;
+}
+
+static void clear_numbers(const Field *fields, void *record)
+{
+    for (const Field *field = fields; field->name; field++) {
+        if (field->type == FIELD_REAL)
+            *(double *)field_place(field, record) = NAN;
+        else if (field->type == FIELD_INTEGER)
+            *(int64_t *)field_place(field, record) = INTEGER_NULL;
+    }
+}
+
+RunResult *result_new_measured(void)
+{
+    RunResult *self = result_new();
+    self->simulated_us = self->host_cores = NAN;
+    clear_numbers(COUNTER_FIELDS, &self->counters);
+    clear_numbers(FABRIC_FIELDS, &self->fabric);
+    clear_numbers(HOST_FIELDS, &self->host);
+    return self;
+}
+
+char *measurement_describe(const Measurement *self)
+{
+    GString *text = g_string_new("Measured on hardware");
+    if (self->buffers)
+        g_string_append_printf(text, ", with buffers in %s memory", self->buffers);
+    if (self->intra_server && !g_str_equal(self->intra_server, "none"))
+        g_string_append_printf(text, "; steps inside a server used %s", self->intra_server);
+    if (self->reduction_timed == 0)
+        g_string_append(text, "; the times leave out copying and summing");
+    if (self->verified == 1)
+        g_string_append(text, "; the data was verified");
+    return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
 void result_free(RunResult *self)
@@ -117,6 +184,9 @@ void result_free(RunResult *self)
     g_array_unref(self->flows);
     g_array_unref(self->ports);
     g_array_unref(self->settings);
+    g_array_unref(self->measurement);
+    g_array_unref(self->timings);
+    g_array_unref(self->iteration_times);
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         g_array_unref(self->details[list]);
     g_ptr_array_unref(self->findings);

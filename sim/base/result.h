@@ -93,6 +93,35 @@ typedef struct {
     const char *origin;
 } UsedSetting;
 
+/* How a run was measured. What is not known is null. */
+typedef struct {
+    const char *buffers;      /* "host" or "gpu" */
+    const char *intra_server; /* what carried steps inside a server; "none" if there were none */
+    int64_t reduction_timed;  /* 0 or 1, like the next */
+    int64_t verified;
+    int64_t warmup;
+    int64_t hosts;
+    const char *devices;
+    const char *failure;
+} Measurement;
+
+typedef struct {
+    const char *job;
+    int64_t iteration;
+    double time_us;
+} IterationTime;
+
+/* Over a job's IterationTimes. */
+typedef struct {
+    const char *job;
+    int64_t iterations;
+    double min_us;
+    double p50_us;
+    double p90_us;
+    double p99_us;
+    double max_us;
+} JobTiming;
+
 /* What the run cost this machine. */
 typedef struct {
     double cpu_s;
@@ -118,6 +147,9 @@ typedef struct {
     GArray *flows;    /* FlowResult */
     GArray *ports;    /* PortCounter */
     GArray *settings; /* UsedSetting */
+    GArray *measurement;     /* one Measurement, or none if the run was simulated */
+    GArray *timings;         /* JobTiming */
+    GArray *iteration_times; /* IterationTime */
     GArray *details[DETAIL_COUNT];
     GPtrArray *findings;
     GStringChunk *strings;
@@ -131,10 +163,24 @@ extern const Field FABRIC_FIELDS[];
 extern const Field HOST_FIELDS[];
 extern const Field PORT_COUNTER_FIELDS[];
 extern const Field USED_SETTING_FIELDS[];
+extern const Field MEASUREMENT_FIELDS[];
+extern const Field TIMING_FIELDS[];
+extern const Field ITERATION_TIME_FIELDS[];
 
 RunResult *result_new(void);
+/* With every counter and figure null, since a measurement sees few of them. */
+RunResult *result_new_measured(void);
 void result_free(RunResult *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, result_free)
+
+/* NULL if the run was simulated. */
+static inline const Measurement *result_measurement(const RunResult *self)
+{
+    return self->measurement->len ? &g_array_index(self->measurement, Measurement, 0) : NULL;
+}
+
+/* In a sentence, which the caller frees. */
+char *measurement_describe(const Measurement *self);
 
 /* An array that owns its RunResults. */
 GPtrArray *results_new(void);

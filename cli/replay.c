@@ -1,0 +1,205 @@
+#include "hardware/replay.h"
+
+#include <inttypes.h>
+
+#include "cli/json_output.h"
+#include "cli/results.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+#include "cli/trace_file.h"
+#include "models/collectives/messages.h"
+
+enum {
+    MOST_ITERATIONS = 1000000,
+    MOST_TIMEOUT_S = 86400,
+    MOST_GID_INDEX = 255
+};
+
+/* The last four are rank 0's alone. */
+typedef struct {
+    const Options *options;
+    ReplayOptions replay;
+    Team *team;
+    const Study *study;
+    const Survey *survey;
+    Database *database;
+    FILE *trace;
+    StudyRecord record;
+    GPtrArray *runs;
+} Campaign;
+
+static bool check_range(const char *option, int value, int least, int most, GError **error)
+{
+    return value == OPTION_UNSET || (value >= least && value <= most) ||
+           fail_input(error, "%s takes a number from %d to %d", option, least, most);
+}
+
+static bool check_options(const Options *options, GError **error)
+{
+    return check_range("--warmup", options->warmup, 0, MOST_ITERATIONS, error) &&
+           check_range("--iterations", options->iterations, 1, MOST_ITERATIONS, error) &&
+           check_range("--timeout", options->timeout_s, 1, MOST_TIMEOUT_S, error) &&
+           check_range("--gid-index", options->gid_index, 0, MOST_GID_INDEX, error);
+}
+
+static void print_survey_json(const Survey *survey)
+{
+    g_autoptr(JsonBuilder) builder = json_begin();
+    json_put_integer(builder, "ranks_needed", survey->ranks_needed);
+    json_begin_list(builder, "ranks");
+    for (int rank = 0; rank < (int)survey->ranks->len; rank++) {
+        const RankSurvey *found = survey_rank(survey, rank);
+        json_put_integer(json_builder_begin_object(builder), "rank", rank);
+        json_put_text(builder, "gpu", found->place);
+        json_put_text(builder, "host", found->host);
+        json_put_text(builder, "nics", found->nics);
+        json_begin_list(builder, "lacks");
+        for (const char *const *lack = found->lacks; *lack; lack++)
+            json_builder_add_string_value(builder, *lack);
+        json_builder_end_object(json_builder_end_array(builder));
+    }
+    json_begin_list(json_builder_end_array(builder), "notes");
+    for (guint i = 0; i < survey->findings->len; i++)
+        json_builder_add_string_value(builder, ((Finding *)survey->findings->pdata[i])->message);
+    json_print(json_builder_end_array(builder));
+}
+
+static void print_survey(const Survey *survey, const Options *options)
+{
+    FILE *remarks = results_remark_stream(options);
+    terminal_print(remarks, "The scenario needs %d ranks, %u on each host.\n\n",
+                   survey->ranks_needed, survey->gpus_per_server);
+    g_autoptr(Table) table = table_new();
+    for (int rank = 0; rank < survey->ranks_needed; rank++) {
+        const RankSurvey *found = rank < (int)survey->ranks->len ? survey_rank(survey, rank) : NULL;
+        table_add_row(table);
+        table_put(table, "rank", CELL_NUMBER, "%d", rank);
+        table_put(table, "gpu", CELL_TEXT, "server%u.gpu%u", (unsigned)rank / survey->gpus_per_server,
+                  (unsigned)rank % survey->gpus_per_server);
+        table_put(table, "host", CELL_TEXT, "%s", found ? found->host : "-");
+        table_put(table, "nics", CELL_TEXT, "%s", found && *found->nics ? found->nics : "-");
+    }
+    table_print(table, options->format);
+    terminal_print(remarks, "\n");
+    for (guint i = 0; i < survey->findings->len; i++)
+        terminal_print(remarks, "%s\n", ((Finding *)survey->findings->pdata[i])->message);
+    for (int rank = 0; rank < (int)survey->ranks->len; rank++)
+        for (const char *const *lack = survey_rank(survey, rank)->lacks; *lack; lack++)
+            terminal_print(remarks, "rank %d on %s: %s\n", rank, survey_rank(survey, rank)->host,
+                           *lack);
+}
+
+static int rehearse(const Campaign *self)
+{
+    bool ready = survey_check(self->survey, NULL);
+    if (self->options->format == FORMAT_JSON)
+        print_survey_json(self->survey);
+    else
+        print_survey(self->survey, self->options);
+    if (ready)
+        terminal_print(results_remark_stream(self->options), "Nothing is lacking%s.\n",
+                       world_is_launched() ? "" : " on this host");
+    return ready ? EXIT_RAN : ERROR_ENVIRONMENT;
+}
+
+static bool replay_one(Campaign *self, size_t position, GError **error)
+{
+    g_autoptr(ReplayPlan) plan =
+        replay_plan_new(study_scenario(self->study, position), team_rank(self->team), error);
+    if (!plan)
+        return false;
+    g_autoptr(GArray) trace =
+        self->replay.traces ? g_array_new(FALSE, FALSE, sizeof(PostedMessage)) : NULL;
+    RunResult *run = replay_run(plan, self->survey, self->team, &self->replay, trace, error);
+    if (run) {
+        run->position = (int64_t)position;
+        g_ptr_array_add(self->runs, run);
+        store_add_run(self->database, &self->record, run, *error ? NULL : error);
+        result_forget_details(run);
+    }
+    if (self->trace)
+        trace_file_add(self->trace, position, plan->scenario, trace);
+    return !*error;
+}
+
+static bool replay_all(Campaign *self, GError **error)
+{
+    for (size_t position = 0; position < self->study->run_count; position++)
+        if (!replay_one(self, position, error))
+            return false;
+    return true;
+}
+
+static int lead(Campaign *self, GError **error)
+{
+    const Options *options = self->options;
+    if (!survey_check(self->survey, error)) {
+        team_mark_signed(self->team);
+        return ERROR_ENVIRONMENT;
+    }
+    g_autoptr(Database) database = self->database =
+        database_open(options->database, DATABASE_WRITE, error);
+    if (!database || (options->trace && !(self->trace = trace_file_open(options->trace, error))))
+        return exit_status_of(error);
+    FILE *remarks = results_remark_stream(options);
+    terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name, self->study->run_count,
+                   self->study->run_count == 1 ? "" : "s", team_size(self->team));
+    (void)fflush(remarks);
+    g_autofree char *source = g_utf8_make_valid(options->argument, -1);
+    g_autoptr(GPtrArray) runs = self->runs = results_new();
+    self->record = (StudyRecord){INTEGER_NULL, self->study->name, source,
+                                 .planned_runs = (int64_t)self->study->run_count,
+                                 .kind = STUDY_REPLAYED};
+    replay_all(self, error);
+    trace_file_close(self->trace, options->trace, error);
+    results_print(&self->record, runs, options, NULL, false);
+    if (self->record.stored_runs > 0)
+        terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", self->record.study,
+                       options->database);
+    return *error ? exit_status_of(error) : results_judge(self->study, runs, remarks);
+}
+
+static int take_part(Campaign *self, GError **error)
+{
+    const Options *options = self->options;
+    StudyOptions wanted = {(const char *const *)options->sets, options->design};
+    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Survey) survey =
+        study ? survey_take(study, self->team, &self->replay, options->dry_run, error) : NULL;
+    if (!survey)
+        return exit_status_of(error);
+    self->study = study;
+    self->survey = survey;
+    if (team_rank(self->team) == 0)
+        return options->dry_run ? rehearse(self) : lead(self, error);
+    if (!options->dry_run && survey_check(survey, NULL))
+        replay_all(self, error);
+    return exit_status_of(error);
+}
+
+static int execute(const Options *options, GError **error)
+{
+    World *world = check_options(options, error) ? world_join(error) : NULL;
+    if (!world)
+        return exit_status_of(error);
+    Campaign campaign = {options,
+                         {options->devices,
+                          options->gid_index == OPTION_UNSET ? ANY_GID : options->gid_index,
+                          options->warmup,
+                          options->iterations == OPTION_UNSET ? 0 : options->iterations,
+                          options->timeout_s, options->time_reduction, options->trace != NULL},
+                         team_new(world, options->timeout_s)};
+    int status = take_part(&campaign, error);
+    return team_finish(campaign.team, status, error);
+}
+
+const Command REPLAY_COMMAND = {
+    "replay",
+    "SCENARIO",
+    "Run a scenario's jobs on real RDMA NICs, under mpirun or srun",
+    "  fabricsim replay allreduce.yaml --dry-run\n"
+    "  mpirun -n 32 fabricsim replay allreduce.yaml --iterations 20\n",
+    OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
+        OPTIONS_FLOWS | OPTIONS_REPLAY,
+    execute,
+};

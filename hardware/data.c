@@ -1,0 +1,68 @@
+#include "hardware/data.h"
+
+#include "sim/base/random.h"
+
+Bytes data_buffer_bytes(const Schedule *schedule, Buffer buffer)
+{
+    const Operation *operation = &schedule->operation;
+    if (buffer == BUFFER_WORK)
+        return operation->hccl ? operation->size : 0;
+    Collective shrunk = buffer == BUFFER_INPUT ? COLLECTIVE_ALL_GATHER : COLLECTIVE_REDUCE_SCATTER;
+    return operation->size /
+           (operation->collective == shrunk ? schedule->communicator->rank_count : 1);
+}
+
+/* An input is linear in the element's noise, so a sum is checked in one step for any number of
+ * ranks. */
+static Element noise_of(int64_t element)
+{
+    return (Element)random_mix((uint64_t)element + 1);
+}
+
+static Element factor_of(Rank owner)
+{
+    return (Element)random_mix(~(uint64_t)owner) | 1;
+}
+
+static Element term_of(Rank owner)
+{
+    return (Element)(random_mix(~(uint64_t)owner) >> 32);
+}
+
+Element data_input(Rank owner, int64_t element)
+{
+    return factor_of(owner) * noise_of(element) + term_of(owner);
+}
+
+Answer answer_for(const Schedule *schedule, Rank rank)
+{
+    Answer self = {schedule, rank, data_buffer_bytes(schedule, BUFFER_OUTPUT) / ELEMENT_BYTES};
+    if (schedule->operation.collective == COLLECTIVE_REDUCE && rank != schedule->operation.root)
+        self.element_count = 0;
+    for (Rank each = 0; each < (Rank)schedule->communicator->rank_count; each++) {
+        self.factor += factor_of(each);
+        self.term += term_of(each);
+    }
+    return self;
+}
+
+Element answer_at(const Answer *self, int64_t element)
+{
+    const Operation *operation = &self->schedule->operation;
+    Rank ranks = (Rank)self->schedule->communicator->rank_count;
+    int64_t block = operation->size / ranks / ELEMENT_BYTES;
+    switch (operation->collective) {
+    case COLLECTIVE_ALL_GATHER:
+        return data_input((Rank)(element / block), element % block);
+    case COLLECTIVE_REDUCE_SCATTER:
+        return self->factor * noise_of(self->rank * block + element) + self->term;
+    case COLLECTIVE_BROADCAST:
+        return data_input(operation->root, element);
+    case COLLECTIVE_ALLTOALL:
+        return data_input((Rank)(element / block), self->rank * block + element % block);
+    case COLLECTIVE_SENDRECV:
+        return data_input((self->rank + ranks - 1) % ranks, element);
+    default:
+        return self->factor * noise_of(element) + self->term;
+    }
+}

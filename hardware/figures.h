@@ -1,0 +1,12 @@
+/* Turns what the ranks measured into the result that a simulation would give. */
+#pragma once
+
+#include "hardware/tasks.h"
+#include "sim/base/result.h"
+
+/* Adds the jobs, flows and times. `laps` are those of all ranks, or NULL if the run failed. */
+void figures_from_laps(const ReplayPlan *plan, const ReplayOptions *options, const GArray *laps,
+                       RunResult *result);
+
+/* Adds a NIC's counters, as nic_counters_change() gives them. */
+void figures_add_counters(const ReplayPlan *plan, DeviceId nic, GVariant *changes, RunResult *result);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* docs/replay.md describes each. */
+typedef struct {
+    const char *devices; /* borrowed; NULL for all */
+    int gid_index;
+    int warmup;
+    int iterations; /* 0 for each job's own */
+    int timeout_s;
+    bool times_reduction;
+    bool traces;
+} ReplayOptions;

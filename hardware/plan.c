@@ -1,0 +1,156 @@
+#include "hardware/plan.h"
+
+#include "hardware/restrictions.h"
+#include "models/nic/traffic_class.h"
+
+#define LARGEST_FLOW_BUFFER (64 * MIB)
+
+enum {
+    SLOT_ALIGNMENT = 64
+};
+
+static int rank_at(const Scenario *scenario, RankPlace place)
+{
+    return (int)(place.server * scenario->server->gpu_count + place.gpu);
+}
+
+static void widen(ReplayPlan *self, const GroupPlan *group, const Connection *connection,
+                  Bytes bytes)
+{
+    LinkPlan *link = &g_array_index(self->links, LinkPlan, group->first_link + connection->index);
+    link->slot_bytes = MAX(link->slot_bytes, round_up(bytes, SLOT_ALIGNMENT));
+}
+
+/* A slot holds the longest slice of its connection, on which both ends agree. */
+static void size_slots(ReplayPlan *self, const GroupPlan *group)
+{
+    const Connections *all = group->connections;
+    const GArray *strands = all->strands[group->own];
+    for (guint s = 0; s < strands->len; s++) {
+        const Strand *strand = &g_array_index(strands, Strand, s);
+        for (int64_t index = 0; index < strand->step_count; index++) {
+            Step step = schedule_step(&group->schedule, strand, index);
+            const Peer *sources = strand->sources + step.sources.first;
+            const Peer *sinks = strand->sinks + step.sinks.first;
+            for (uint32_t i = 0; i < step.sources.count; i++)
+                widen(self, group, connections_from(all, strand, &sources[i]), step.bytes);
+            for (uint32_t i = 0; i < step.sinks.count; i++)
+                widen(self, group, connections_to(all, strand, &sinks[i]), step.bytes);
+        }
+    }
+}
+
+static bool add_group(ReplayPlan *self, uint32_t job, uint32_t number, const JobPlan *plan,
+                      GError **error)
+{
+    Scenario *scenario = self->scenario;
+    Schedule *schedule = arena_array(self->arena, Schedule, 1);
+    if (!restrictions_choose_schedule(scenario, plan, schedule, number ? NULL : self->findings, error))
+        return false;
+    const Communicator *communicator = schedule->communicator;
+    GroupPlan group = {job, *schedule, connections_new(self->arena, self->arena, schedule),
+                       self->links->len, NO_RANK};
+    for (guint i = 0; i < group.connections->list->len; i++) {
+        const Connection *connection = group.connections->list->pdata[i];
+        RankPlace from = communicator->places[connection->from];
+        RankPlace to = communicator->places[connection->to];
+        Carrier carrier = communicator_carrier(communicator, connection->from, connection->to);
+        LinkPlan link = {carrier == CARRIED_BY_NETWORK ? LINK_NETWORK : LINK_SHARED,
+                         job,
+                         number,
+                         {rank_at(scenario, from), rank_at(scenario, to)},
+                         {topology_nic(scenario->topology, from.server, connection->from_nic),
+                          topology_nic(scenario->topology, to.server, connection->to_nic)},
+                         connection,
+                         .wire = plan->wire,
+                         .depth = schedule->fifo_depth,
+                         .slot_bytes = SLOT_ALIGNMENT};
+        g_array_append_val(self->links, link);
+    }
+    for (Rank rank = 0; rank < (Rank)communicator->rank_count; rank++)
+        if (rank_at(scenario, communicator->places[rank]) == self->rank)
+            group.own = rank;
+    if (group.own != NO_RANK)
+        size_slots(self, &group);
+    g_array_append_val(self->groups, group);
+    return true;
+}
+
+static int rank_beside(const ReplayPlan *self, DeviceId nic)
+{
+    const Scenario *scenario = self->scenario;
+    return rank_at(scenario,
+                   (RankPlace){topology_server_of(scenario->topology, nic),
+                               server_nearest_gpu(scenario->server, plan_nic_index(self, nic))});
+}
+
+static void add_flows(ReplayPlan *self, uint32_t job, const GArray *flows)
+{
+    for (guint i = 0; i < flows->len; i++) {
+        const FlowPlan *flow = &g_array_index(flows, FlowPlan, i);
+        LinkPlan link = {LINK_FLOW,
+                         job,
+                         i,
+                         {rank_beside(self, flow->from), rank_beside(self, flow->to)},
+                         {flow->from, flow->to},
+                         .flow = flow,
+                         .wire = wire_options_default(),
+                         .depth = FIFO_SLOTS,
+                         .slot_bytes = round_up(CLAMP(flow->size, 1, LARGEST_FLOW_BUFFER),
+                                                SLOT_ALIGNMENT)};
+        g_array_append_val(self->links, link);
+    }
+}
+
+ReplayPlan *replay_plan_new(Scenario *scenario, int rank, GError **error)
+{
+    Arena *arena = arena_new();
+    g_autoptr(ReplayPlan) self = arena_array(arena, ReplayPlan, 1);
+    *self = (ReplayPlan){arena,
+                         scenario,
+                         rank,
+                         arena_new_array(arena, sizeof(GroupPlan)),
+                         arena_new_array(arena, sizeof(LinkPlan)),
+                         arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
+    if (!restrictions_check(scenario, self->findings, error))
+        return NULL;
+    for (uint32_t job = 0; job < scenario->settings.jobs.count; job++) {
+        const JobPlan *plan = &scenario->jobs[job];
+        if (plan->kind != JOB_COLLECTIVE) {
+            add_flows(self, job, plan->flows);
+            continue;
+        }
+        for (uint32_t number = 0; plan; plan = plan->next_group)
+            if (!add_group(self, job, number++, plan, error))
+                return NULL;
+    }
+    return g_steal_pointer(&self);
+}
+
+void replay_plan_free(ReplayPlan *self)
+{
+    if (!self)
+        return;
+    Scenario *scenario = self->scenario;
+    arena_free(self->arena);
+    scenario_free(scenario);
+}
+
+static uint8_t in_force(int64_t of_library, int64_t of_nic)
+{
+    return (uint8_t)(of_library == SETTING_WORD ? of_nic : of_library);
+}
+
+RdmaPath plan_path(const ReplayPlan *self, const LinkPlan *link, Side side)
+{
+    const NicSettings *nic = self->scenario->devices[link->nics[side]].nic;
+    const WireOptions *wire = &link->wire;
+    return (RdmaPath){
+        scenario_path_mtu(self->scenario, link->nics[SIDE_SENDER], link->nics[SIDE_RECEIVER]),
+        traffic_class_in_force(nic, wire, link->flow ? link->flow->dscp : SETTING_WORD,
+                               side == SIDE_RECEIVER),
+        in_force(wire->service_level, nic->service_level),
+        (uint8_t)nic->ttl,
+        in_force(wire->timeout, nic->timeout),
+        in_force(wire->retry_count, nic->retry_count)};
+}

@@ -1,0 +1,90 @@
+#include "hardware/ports.h"
+
+#include <string.h>
+
+#include "hardware/module.h"
+
+const VerbsOps *verbs_load(GError **error)
+{
+    return module_load("verbs", "VERBS_OPS", "libibverbs-dev and ibverbs-providers", error);
+}
+
+/* mlx5_2 comes before mlx5_10. */
+static int by_name(const void *first, const void *second)
+{
+    const RdmaPort *a = first;
+    const RdmaPort *b = second;
+    int order = (int)strlen(a->device) - (int)strlen(b->device);
+    order = order ? order : strcmp(a->device, b->device);
+    return order ? order : a->number - b->number;
+}
+
+static bool check_usable(const RdmaPort *port, bool infiniband, GError **error)
+{
+    if (port->infiniband != infiniband)
+        return fail_environment(error, "port %s:%d is %s; set fabric.type to %s, or use --device",
+                                port->device, port->number,
+                                port->infiniband ? "InfiniBand" : "Ethernet",
+                                port->infiniband ? "infiniband" : "roce");
+    if (!port->active)
+        return fail_environment(error, "port %s:%d is down; check its cable and %s", port->device,
+                                port->number, infiniband ? "the subnet manager" : "'ip link'");
+    return port->gid_index != ANY_GID ||
+           fail_environment(error,
+                            "port %s:%d has no such GID, or none for RoCEv2; give its interface an "
+                            "address, and see 'ibv_devinfo -v' for --gid-index",
+                            port->device, port->number);
+}
+
+static bool add_named(GArray *chosen, const GArray *present, const char *name, GError **error)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 0; i < present->len; i++) {
+        const RdmaPort *port = &g_array_index(present, RdmaPort, i);
+        g_autofree char *full = g_strdup_printf("%s:%d", port->device, port->number);
+        if (strcmp(name, full) == 0 || strcmp(name, port->device) == 0) {
+            g_array_append_val(chosen, *port);
+            return true;
+        }
+        g_string_append_printf(others, "%s%s", i ? ", " : "", full);
+    }
+    return fail_environment(error, "there is no RDMA device '%s'; choose among %s", name,
+                            others->str);
+}
+
+/* If none will do, the one whose fault is most likely to be the news. */
+static void add_usable(GArray *chosen, const GArray *present, bool infiniband)
+{
+    const RdmaPort *nearest = &g_array_index(present, RdmaPort, 0);
+    for (guint i = 0; i < present->len; i++) {
+        const RdmaPort *port = &g_array_index(present, RdmaPort, i);
+        if (check_usable(port, infiniband, NULL))
+            g_array_append_val(chosen, *port);
+        if (port->infiniband == infiniband && (port->active || nearest->infiniband != infiniband))
+            nearest = port;
+    }
+    if (chosen->len == 0)
+        g_array_append_val(chosen, *nearest);
+    g_array_sort(chosen, by_name);
+}
+
+GArray *ports_choose(const GArray *present, const char *names, bool infiniband, GError **error)
+{
+    if (present->len == 0) {
+        error_set(error, ERROR_ENVIRONMENT, NULL,
+                  "there is no RDMA device; load the NIC's driver, install ibverbs-providers and "
+                  "check access to /dev/infiniband, or try Soft-RoCE with hardware/lab");
+        return NULL;
+    }
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(RdmaPort));
+    g_auto(GStrv) list = g_strsplit(names ? names : "", ",", -1);
+    for (char **name = list; *name; name++)
+        if (!add_named(chosen, present, g_strstrip(*name), error))
+            return NULL;
+    if (chosen->len == 0)
+        add_usable(chosen, present, infiniband);
+    for (guint i = 0; i < chosen->len; i++)
+        if (!check_usable(&g_array_index(chosen, RdmaPort, i), infiniband, error))
+            return NULL;
+    return g_steal_pointer(&chosen);
+}

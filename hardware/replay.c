@@ -1,0 +1,189 @@
+#include "hardware/replay.h"
+
+#include "hardware/figures.h"
+#include "hardware/nic_counters.h"
+#include "hardware/ports.h"
+#include "scenarios/load/describe.h"
+
+/* For each NIC: the scenario's device, the host's port, and its counters' changes. */
+#define NIC_REPORTS "a(usa{sx})"
+
+enum {
+    /* The kernel keeps hw_counters for their `lifespan`, 10 ms unless it was changed. */
+    COUNTER_AGE_US = 15000,
+};
+
+typedef struct {
+    DeviceId nic;
+    const RdmaPort *port;
+    GHashTable *before;
+} Meter;
+
+typedef struct {
+    Arena *arena;
+    const ReplayPlan *plan;
+    const Survey *survey;
+    Team *team;
+    const ReplayOptions *options;
+    GArray *ports;
+    GArray *meters;
+    GArray *laps;
+    GPtrArray *nic_reports; /* by rank, at rank 0 */
+} Replay;
+
+static void start_meters(Replay *self)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_usleep(COUNTER_AGE_US);
+    for (guint i = 0; i < self->plan->links->len; i++) {
+        const LinkPlan *link = plan_link(self->plan, i);
+        for (Side side = 0; side < SIDE_COUNT && link->kind != LINK_SHARED; side++) {
+            DeviceId nic = link->nics[side];
+            if (link->ranks[side] != self->plan->rank || !g_hash_table_add(seen, GUINT_TO_POINTER(nic)))
+                continue;
+            Meter meter = {nic, port_for_nic(self->ports, plan_nic_index(self->plan, nic))};
+            meter.before = arena_adopt(self->arena, nic_counters_read(SYSFS_DEVICES, meter.port),
+                                       (GDestroyNotify)g_hash_table_unref);
+            g_array_append_val(self->meters, meter);
+        }
+    }
+}
+
+static GBytes *read_meters(const Replay *self)
+{
+    g_usleep(COUNTER_AGE_US);
+    GVariantBuilder builder;
+    g_variant_builder_init(&builder, G_VARIANT_TYPE(NIC_REPORTS));
+    for (guint i = 0; i < self->meters->len; i++) {
+        const Meter *meter = &g_array_index(self->meters, Meter, i);
+        g_autoptr(GHashTable) after = nic_counters_read(SYSFS_DEVICES, meter->port);
+        g_variant_builder_add(
+            &builder, "(us@a{sx})", meter->nic,
+            arena_printf(self->arena, "%s:%d", meter->port->device, meter->port->number),
+            nic_counters_change(meter->before, after));
+    }
+    g_autoptr(GVariant) reports = g_variant_ref_sink(g_variant_builder_end(&builder));
+    return g_variant_get_data_as_bytes(reports);
+}
+
+/* At rank 0, `all` gets the records of every rank. */
+static bool gather_records(Team *team, const GArray *own, GArray *all, GError **error)
+{
+    size_t record_size = g_array_get_element_size(all);
+    if (own->len > G_MAXINT / record_size)
+        return fail_input(error, "a rank has over 2 GiB of times or trace; use fewer iterations");
+    g_autoptr(GBytes) bytes = g_bytes_new(own->data, own->len * record_size);
+    g_autoptr(GPtrArray) parts = team_gather(team, bytes, error);
+    for (guint i = 0; parts && i < parts->len; i++)
+        g_array_append_vals(all, g_bytes_get_data(parts->pdata[i], NULL),
+                            (guint)(g_bytes_get_size(parts->pdata[i]) / record_size));
+    return parts != NULL;
+}
+
+static bool measure(Replay *self, Tasks *tasks, GArray *trace, GError **error)
+{
+    const ReplayOptions *options = self->options;
+    if (!tasks_run(tasks, PASS_VERIFY, NULL, error) || !tasks_verify(tasks, error) ||
+        (options->warmup > 0 && !tasks_run(tasks, PASS_WARM_UP, NULL, error)))
+        return false;
+    start_meters(self);
+    GArray *posted = trace ? arena_new_array(self->arena, sizeof(PostedMessage)) : NULL;
+    if (!tasks_run(tasks, PASS_TIMED, posted, error))
+        return false;
+    g_autoptr(GBytes) reports = read_meters(self);
+    if (options->times_reduction && !tasks_verify(tasks, error))
+        return false;
+    self->nic_reports = team_gather(self->team, reports, error);
+    return self->nic_reports && gather_records(self->team, tasks_laps(tasks), self->laps, error) &&
+           (!trace || gather_records(self->team, posted, trace, error));
+}
+
+static bool execute(Replay *self, GArray *trace, GError **error)
+{
+    self->ports = survey_ports(self->survey, self->plan, self->options, error);
+    if (!self->ports)
+        return false;
+    arena_adopt(self->arena, self->ports, (GDestroyNotify)g_array_unref);
+    g_autoptr(Links) links =
+        links_connect(self->plan, self->survey->verbs, self->ports, self->team, error);
+    g_autoptr(Tasks) tasks =
+        links ? tasks_new(self->plan, links, self->team, self->options, error) : NULL;
+    return tasks && measure(self, tasks, trace, error);
+}
+
+/* A port that stands for several NICs is counted once, as the first. Returns the ports' names. */
+static const char *report_nics(const Replay *self, RunResult *result)
+{
+    g_autoptr(GHashTable) users = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+    bool shared = false;
+    for (guint rank = 0; self->nic_reports && rank < self->nic_reports->len; rank++) {
+        const RankSurvey *where = survey_rank(self->survey, (int)rank);
+        g_autoptr(GVariant) reports = g_variant_ref_sink(g_variant_new_from_bytes(
+            G_VARIANT_TYPE(NIC_REPORTS), self->nic_reports->pdata[rank], FALSE));
+        for (size_t i = 0; i < g_variant_n_children(reports); i++) {
+            guint32 nic = 0;
+            const char *port = NULL;
+            g_autoptr(GVariant) changes = NULL;
+            g_variant_get_child(reports, i, "(u&s@a{sx})", &nic, &port, &changes);
+            char *key = arena_printf(self->arena, "%s %s", where->machine, port);
+            void *user = NULL;
+            if (g_hash_table_lookup_extended(users, key, NULL, &user)) {
+                shared = shared || GPOINTER_TO_UINT(user) != nic;
+                continue;
+            }
+            g_hash_table_insert(users, key, GUINT_TO_POINTER(nic));
+            g_string_append_printf(names, "%s%s %s", names->len ? ", " : "", where->host, port);
+            figures_add_counters(self->plan, nic, changes, result);
+        }
+    }
+    if (shared)
+        findings_add(result->findings, "assumption", SEVERITY_WARNING,
+                     "one port stood for several NICs of the scenario, which shared its rate; its "
+                     "counters are under the first");
+    return result_text(result, names->str);
+}
+
+static RunResult *report(const Replay *self, const GError *failure)
+{
+    const ReplayPlan *plan = self->plan;
+    RunResult *result = result_new_measured();
+    scenario_describe(plan->scenario, result);
+    findings_append_copies(result->findings, plan->findings);
+    survey_note_sharing(self->survey, plan, result->findings);
+    figures_from_laps(plan, self->options, failure ? NULL : self->laps, result);
+    bool shares_memory = false;
+    for (guint i = 0; i < plan->links->len; i++)
+        shares_memory = shares_memory || plan_link(plan, i)->kind == LINK_SHARED;
+    g_autoptr(GHashTable) machines = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int rank = 0; rank < plan_rank_count(plan); rank++)
+        g_hash_table_add(machines, (void *)survey_rank(self->survey, rank)->machine);
+    Measurement how = {.buffers = "host",
+                       .intra_server = shares_memory ? "shared-memory" : "none",
+                       .reduction_timed = self->options->times_reduction,
+                       .verified = !failure,
+                       .warmup = self->options->warmup,
+                       .hosts = g_hash_table_size(machines),
+                       .devices = report_nics(self, result),
+                       .failure = failure ? result_text(result, failure->message) : NULL};
+    g_array_append_val(result->measurement, how);
+    return result;
+}
+
+RunResult *replay_run(const ReplayPlan *plan, const Survey *survey, Team *team,
+                      const ReplayOptions *options, GArray *trace, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Replay self = {arena,
+                   plan,
+                   survey,
+                   team,
+                   options,
+                   .meters = arena_new_array(arena, sizeof(Meter)),
+                   .laps = arena_new_array(arena, sizeof(Lap))};
+    if (!execute(&self, trace, error))
+        team_sign(team, error);
+    RunResult *result = team_rank(team) == 0 ? report(&self, *error) : NULL;
+    g_clear_pointer(&self.nic_reports, g_ptr_array_unref);
+    return result;
+}

@@ -1,0 +1,145 @@
+#include "hardware/restrictions.h"
+
+#include "scenarios/load/decode.h"
+#include "models/collectives/nccl_env.h"
+#include "scenarios/load/plan_transport.h"
+
+static const Origin *user_origin(const Value *value)
+{
+    if (!value_is_set(value))
+        return NULL;
+    for (uint32_t i = 0; i < value->count; i++) {
+        const Origin *origin = user_origin(value->entries[i].value);
+        if (origin)
+            return origin;
+    }
+    return value->kind == VALUE_SCALAR && origin_is_user(&value->origin) ? &value->origin : NULL;
+}
+
+static void note(GPtrArray *findings, const Value *value, const char *key, const char *reason)
+{
+    const Origin *origin = user_origin(value);
+    if (origin)
+        report_ignored(findings, origin, "replay does not apply %s: %s", key, reason);
+}
+
+static void note_others(GPtrArray *findings, const Value *map, const char *section,
+                        const char *const *applied)
+{
+    for (uint32_t i = 0; value_is(map, VALUE_MAP) && i < map->count; i++) {
+        const Entry *entry = &map->entries[i];
+        g_autofree char *key = g_strconcat(section, ".", entry->key->text, NULL);
+        if (!g_strv_contains(applied, entry->key->text))
+            note(findings, entry->value, key, "the hardware keeps its own settings");
+    }
+}
+
+static void note_flows(GPtrArray *findings, const Value *job)
+{
+    const Value *flows = value_get(job, "flows");
+    for (uint32_t i = 0; flows && i < flows->count; i++) {
+        const Value *flow = flows->entries[i].value;
+        note(findings, value_get(flow, "path"), "a flow's path", "the switches choose it");
+        note(findings, value_get(flow, "rate"), "a flow's rate", "it sends as fast as it can");
+    }
+}
+
+static void note_unapplied(const Scenario *scenario, GPtrArray *findings)
+{
+    static const char *const OF_NIC[] = {"traffic_class", "service_level", "timeout", "retry_count",
+                                         "mtu",           "ttl",           NULL};
+    static const char *const OF_FABRIC[] = {"type", "path_mtu", NULL};
+    const Value *written = scenario->written;
+    note(findings, value_get(written, "faults"), "faults", "it breaks nothing");
+    note(findings, value_get(written, "until"), "until", "jobs run to their end");
+    note(findings, value_get(written, "topology"), "topology", "the cables are as they are");
+    note(findings, value_get(written, "switch"), "switch", "the switches keep their own settings");
+    note_others(findings, value_get(written, "fabric"), "fabric", OF_FABRIC);
+    note_others(findings, value_get(written, "nic"), "nic", OF_NIC);
+    const Value *overrides = value_get(written, "overrides");
+    for (uint32_t i = 0; overrides && i < overrides->count; i++) {
+        g_autofree char *key = g_strdup_printf("overrides.\"%s\"", overrides->entries[i].key->text);
+        GPatternSpec *pattern = g_pattern_spec_new(overrides->entries[i].key->text);
+        bool of_nic = false;
+        for (DeviceId nic = 0; nic < scenario->topology->nic_count && !of_nic; nic++)
+            of_nic = topology_matches(scenario->topology, pattern, nic);
+        g_pattern_spec_free(pattern);
+        note_others(findings, overrides->entries[i].value, key,
+                    of_nic ? OF_NIC : (const char *const[]){NULL});
+    }
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++)
+        note_flows(findings, scenario->jobs[i].settings->source.value);
+}
+
+bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **error)
+{
+    FabricType type = scenario->settings.fabric.type;
+    if (type != FABRIC_ROCE && type != FABRIC_INFINIBAND)
+        return fail_at(error, user_origin(value_get(value_get(scenario->written, "fabric"), "type")),
+                       "replay cannot run a fabric of type %s; choose roce or infiniband",
+                       scenario_fabric_type(scenario));
+    bool ends = false;
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
+        const JobPlan *job = &scenario->jobs[i];
+        ends = ends || !job->settings->background;
+        if (job->kind == JOB_COLLECTIVE && uses_sockets(scenario, &job->wire))
+            return fail_at(error, user_origin(job->settings->env),
+                           "replay cannot run a job over TCP; let its variables allow RDMA");
+    }
+    note_unapplied(scenario, findings);
+    return ends || fail_at(error, user_origin(value_get(scenario->written, "jobs")),
+                           "replay cannot run only background jobs; add one that ends");
+}
+
+static bool runs_on_cpus(const Operation *operation)
+{
+    Algorithm algorithm = operation->algorithm;
+    return operation->protocol == PROTOCOL_SIMPLE &&
+           (algorithm == ALGORITHM_RING || algorithm == ALGORITHM_TREE ||
+            algorithm == ALGORITHM_POINT_TO_POINT || algorithm == ALGORITHM_HCCL);
+}
+
+/* The loader has checked the variables already. */
+static NcclEnv narrowed_env(const Scenario *scenario, const JobSettings *settings)
+{
+    NcclEnv env = nccl_env_defaults(scenario->server->nic_count);
+    for (uint32_t i = 0; settings->env && i < settings->env->count; i++) {
+        const Entry *entry = &settings->env->entries[i];
+        Variable variable = {entry->key->text, entry->value->text};
+        if (value_is_set(entry->value))
+            nccl_env_read(&env, &variable);
+        g_free(variable.remark);
+    }
+    env.algorithms[settings->collective] &= 1U << ALGORITHM_RING | 1U << ALGORITHM_TREE;
+    env.protocols[settings->collective] &= 1U << PROTOCOL_SIMPLE;
+    return env;
+}
+
+bool restrictions_choose_schedule(const Scenario *scenario, const JobPlan *job, Schedule *schedule,
+                            GPtrArray *findings, GError **error)
+{
+    *schedule = job->schedule;
+    const Operation *chosen = &job->schedule.operation;
+    if (runs_on_cpus(chosen))
+        return true;
+    const JobSettings *settings = job->settings;
+    const Communicator *communicator = schedule->communicator;
+    NcclEnv env = narrowed_env(scenario, settings);
+    Operation operation = *chosen;
+    if (!nccl_choose(&env, communicator, &operation, NULL)) {
+        const char *name = env.protocols[settings->collective] ? "NCCL_ALGO" : "NCCL_PROTO";
+        return fail_at(error, user_origin(value_get(settings->env, name)),
+                       "replay cannot run %s with %s, which needs GPUs or switches; let %s allow %s",
+                       algorithm_name(chosen->algorithm), PROTOCOL_NAMES[chosen->protocol], name,
+                       env.protocols[settings->collective] ? "Ring or Tree" : "Simple");
+    }
+    *schedule = schedule_plan(communicator, operation);
+    if (findings)
+        findings_add(findings, "assumption", SEVERITY_WARNING,
+                     "job %s is replayed as %s with Simple, where NCCL would choose %s with %s; to "
+                     "simulate the same, set NCCL_ALGO=%s and NCCL_PROTO=Simple",
+                     settings->source.name, algorithm_name(operation.algorithm),
+                     algorithm_name(chosen->algorithm), PROTOCOL_NAMES[chosen->protocol],
+                     algorithm_name(operation.algorithm));
+    return true;
+}

@@ -1,0 +1,297 @@
+#include "hardware/survey.h"
+
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "hardware/data.h"
+#include "hardware/links.h"
+#include "hardware/ports.h"
+
+/* A rank's host, machine, study, NICs and lacks. */
+#define CARD "(ssssas)"
+
+typedef struct {
+    Survey *survey;
+    const ReplayOptions *options;
+    GPtrArray *lacks;
+    GPtrArray *nics;
+} Surveyor;
+
+static void add_once(GPtrArray *texts, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (!g_ptr_array_find_with_equal_func(texts, valid, g_str_equal, NULL))
+        g_ptr_array_add(texts, g_steal_pointer(&valid));
+}
+
+static void note_lack(Surveyor *self, GError **cause)
+{
+    if (*cause)
+        add_once(self->lacks, (*cause)->message);
+    g_clear_error(cause);
+}
+
+GArray *survey_ports(const Survey *self, const ReplayPlan *plan, const ReplayOptions *options,
+                     GError **error)
+{
+    return ports_choose(self->present, options->devices,
+                        plan->scenario->settings.fabric.type == FABRIC_INFINIBAND, error);
+}
+
+Bytes plan_locked_bytes(const ReplayPlan *plan)
+{
+    Bytes bytes = 0;
+    for (guint i = 0; i < plan->links->len; i++) {
+        const LinkPlan *link = plan_link(plan, i);
+        for (Side side = 0; side < SIDE_COUNT && link->kind != LINK_SHARED; side++)
+            if (link->ranks[side] == plan->rank)
+                bytes += round_up((Bytes)sizeof(FifoHead) + link_slot_memory(link),
+                                  sysconf(_SC_PAGESIZE));
+    }
+    return bytes;
+}
+
+static bool may_lock_any_amount(void)
+{
+    g_autofree char *status = NULL;
+    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL)
+                           ? strstr(status, "CapEff:")
+                           : NULL;
+    return line && g_ascii_strtoull(line + strlen("CapEff:"), NULL, 16) >> CAP_IPC_LOCK & 1;
+}
+
+static bool check_locked_memory(const ReplayPlan *plan, GError **error)
+{
+    struct rlimit limit;
+    Bytes needed = plan_locked_bytes(plan);
+    return getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= (rlim_t)needed ||
+           may_lock_any_amount() ||
+           fail_environment(error,
+                            "it needs %" PRId64 " KiB of locked memory, and may have %" PRId64
+                            "; set 'ulimit -l unlimited' where the ranks start",
+                            needed / KIB, (Bytes)limit.rlim_cur / KIB);
+}
+
+/* Otherwise the kernel would grant the memory, and kill a rank that used it. */
+static bool check_memory(const ReplayPlan *plan, GError **error)
+{
+    double needed = (double)plan_locked_bytes(plan);
+    for (guint i = 0; i < plan->groups->len; i++) {
+        const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);
+        for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK && group->own != NO_RANK; buffer++)
+            needed += (double)data_buffer_bytes(&group->schedule, buffer);
+    }
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return needed <= present ||
+           fail_environment(error, "it needs %.1f GB of memory, and the host has %.1f; lower the size",
+                            needed / 1e9, present / 1e9);
+}
+
+static void inspect_end(Surveyor *self, const ReplayPlan *plan, const GArray *ports,
+                        const LinkPlan *link, Side side)
+{
+    const RdmaPort *port = port_for_nic(ports, plan_nic_index(plan, link->nics[side]));
+    g_autofree char *use = g_strdup_printf("nic%u=%s:%d/gid%d", plan_nic_index(plan, link->nics[side]),
+                                           port->device, port->number, port->gid_index);
+    add_once(self->nics, use);
+    Bytes mtu = plan_path(plan, link, side).mtu;
+    g_autoptr(GError) cause = NULL;
+    if (mtu > port->mtu)
+        error_set(&cause, ERROR_ENVIRONMENT, NULL,
+                  "the scenario's path MTU is %" PRId64 ", but port %s:%d allows %" PRId64
+                  "; raise the interface's MTU, or add --set fabric.path_mtu=%" PRId64,
+                  mtu, port->device, port->number, port->mtu, port->mtu);
+    note_lack(self, &cause);
+}
+
+static void inspect(Surveyor *self, const ReplayPlan *plan)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) ports =
+        self->survey->verbs ? survey_ports(self->survey, plan, self->options, &cause) : NULL;
+    note_lack(self, &cause);
+    for (guint i = 0; ports && i < plan->links->len; i++)
+        for (Side side = 0; side < SIDE_COUNT && plan_link(plan, i)->kind != LINK_SHARED; side++)
+            if (plan_link(plan, i)->ranks[side] == plan->rank)
+                inspect_end(self, plan, ports, plan_link(plan, i), side);
+    check_locked_memory(plan, &cause);
+    note_lack(self, &cause);
+    check_memory(plan, &cause);
+    note_lack(self, &cause);
+}
+
+static bool on_one_machine(const Survey *self, const LinkPlan *link)
+{
+    return strcmp(survey_rank(self, link->ranks[SIDE_SENDER])->machine,
+                  survey_rank(self, link->ranks[SIDE_RECEIVER])->machine) == 0;
+}
+
+void survey_note_sharing(const Survey *self, const ReplayPlan *plan, GPtrArray *findings)
+{
+    for (guint i = 0; i < plan->links->len; i++) {
+        const LinkPlan *link = plan_link(plan, i);
+        const Topology *topology = plan->scenario->topology;
+        if (link->kind == LINK_SHARED || !on_one_machine(self, link) ||
+            topology_server_of(topology, link->nics[0]) == topology_server_of(topology, link->nics[1]))
+            continue;
+        findings_add(findings, "assumption", SEVERITY_WARNING,
+                     "several servers are on the host %s, so their traffic may not cross the fabric; "
+                     "start %u rank%s on each host",
+                     survey_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
+                     plan->scenario->server->gpu_count == 1 ? "" : "s");
+        return;
+    }
+}
+
+static bool check_placement(const Survey *self, const ReplayPlan *plan, GError **error)
+{
+    for (guint i = 0; i < plan->links->len; i++) {
+        const LinkPlan *link = plan_link(plan, i);
+        if (link->kind == LINK_SHARED && !on_one_machine(self, link))
+            return fail_input(error,
+                              "ranks %d and %d share a server or supernode, so they must be on one "
+                              "host, not on %s and %s; start %u ranks in a row on each host",
+                              link->ranks[0], link->ranks[1], survey_rank(self, link->ranks[0])->host,
+                              survey_rank(self, link->ranks[1])->host,
+                              plan->scenario->server->gpu_count);
+    }
+    return true;
+}
+
+static void keep_new_findings(Survey *self, GPtrArray *findings)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        bool known = false;
+        for (guint k = 0; k < self->findings->len && !known; k++)
+            known = strcmp(((Finding *)self->findings->pdata[k])->message, finding->message) == 0;
+        if (!known)
+            findings_add(self->findings, finding->kind, finding->severity, "%s", finding->message);
+    }
+}
+
+static GBytes *write_card(const Surveyor *self, const char *purpose)
+{
+    g_autofree char *boot = NULL;
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
+    g_autofree char *host = g_utf8_make_valid(g_get_host_name(), -1);
+    g_autofree char *machine = g_strconcat(host, " ", boot, NULL);
+    g_ptr_array_add(self->nics, NULL);
+    g_ptr_array_add(self->lacks, NULL);
+    g_autofree char *nics = g_strjoinv(" ", (char **)self->nics->pdata);
+    g_autoptr(GVariant) card = g_variant_ref_sink(
+        g_variant_new("(ssss^as)", host, machine, purpose, nics, self->lacks->pdata));
+    return g_variant_get_data_as_bytes(card);
+}
+
+static bool read_card(Survey *self, GBytes *bytes, const char *own_purpose, GError **error)
+{
+    GVariant *card = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(CARD), bytes, FALSE));
+    arena_adopt(self->arena, card, (GDestroyNotify)g_variant_unref);
+    guint number = self->ranks->len;
+    RankSurvey rank = {.place = arena_printf(self->arena, "server%u.gpu%u",
+                                             number / self->gpus_per_server,
+                                             number % self->gpus_per_server)};
+    const char *purpose = NULL;
+    const char **lacks = NULL;
+    g_variant_get(card, "(&s&s&s&s^a&s)", &rank.host, &rank.machine, &purpose, &rank.nics, &lacks);
+    rank.lacks = arena_adopt(self->arena, (void *)lacks, g_free);
+    g_array_append_val(self->ranks, rank);
+    return strcmp(purpose, own_purpose) == 0 ||
+           fail_input(error,
+                      "rank %u on %s has another scenario, version or options; give every host the "
+                      "same files and command",
+                      number, rank.host);
+}
+
+static bool inspect_runs(Surveyor *self, const Study *study, Team *team, GError **error)
+{
+    Survey *survey = self->survey;
+    for (size_t position = 0; position < study->run_count; position++) {
+        g_autoptr(ReplayPlan) plan =
+            replay_plan_new(study_scenario(study, position), team_rank(team), error);
+        if (!plan || !team_tend(team, error))
+            return false;
+        if (plan_rank_count(plan) > survey->ranks_needed) {
+            survey->ranks_needed = plan_rank_count(plan);
+            survey->gpus_per_server = plan->scenario->server->gpu_count;
+        }
+        keep_new_findings(survey, plan->findings);
+        inspect(self, plan);
+    }
+    return true;
+}
+
+static bool check_placements(Survey *self, const Study *study, Team *team, GError **error)
+{
+    for (size_t position = 0; position < study->run_count; position++) {
+        g_autoptr(ReplayPlan) plan = replay_plan_new(study_scenario(study, position), NO_RANK, error);
+        if (!plan || !check_placement(self, plan, error) || !team_tend(team, error))
+            return false;
+        survey_note_sharing(self, plan, plan->findings);
+        keep_new_findings(self, plan->findings);
+    }
+    return true;
+}
+
+Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
+                    GError **error)
+{
+    Arena *arena = arena_new();
+    g_autoptr(Survey) self = arena_array(arena, Survey, 1);
+    *self = (Survey){arena, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
+                     .findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
+    g_autoptr(GPtrArray) lacks = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) nics = g_ptr_array_new_with_free_func(g_free);
+    Surveyor surveyor = {self, options, lacks, nics};
+    g_autoptr(GError) cause = NULL;
+    self->verbs = verbs_load(&cause);
+    note_lack(&surveyor, &cause);
+    if (self->verbs)
+        self->present = arena_adopt(arena, self->verbs->list_ports(options->gid_index),
+                                    (GDestroyNotify)g_array_unref);
+    if (!inspect_runs(&surveyor, study, team, error))
+        return NULL;
+    bool complete = team_size(team) == self->ranks_needed;
+    bool launchable = complete || world_is_possible(&cause);
+    note_lack(&surveyor, &cause);
+    if (!complete && launchable && (!rehearsal || world_is_launched())) {
+        error_set(error, ERROR_INPUT, NULL,
+                  "the scenario needs %d ranks, one for each GPU, but has %d; start it with "
+                  "'mpirun -n %d' or 'srun --mpi=pmix -n %d', %u on each host",
+                  self->ranks_needed, team_size(team), self->ranks_needed, self->ranks_needed,
+                  self->gpus_per_server);
+        return NULL;
+    }
+    const char *purpose =
+        arena_printf(arena, "%s %d %d %d %d %d", study->fingerprint, options->warmup,
+                     options->iterations, options->times_reduction, options->traces, rehearsal);
+    g_autoptr(GBytes) own = write_card(&surveyor, purpose);
+    g_autoptr(GPtrArray) cards = team_share(team, own, error);
+    for (guint i = 0; cards && i < cards->len; i++)
+        if (!read_card(self, cards->pdata[i], purpose, error))
+            return NULL;
+    bool placed =
+        cards && (!complete || team_rank(team) != 0 || check_placements(self, study, team, error));
+    return placed ? g_steal_pointer(&self) : NULL;
+}
+
+void survey_free(Survey *self)
+{
+    if (self)
+        arena_free(self->arena);
+}
+
+bool survey_check(const Survey *self, GError **error)
+{
+    for (int rank = 0; rank < (int)self->ranks->len; rank++) {
+        const RankSurvey *found = survey_rank(self, rank);
+        g_autofree char *lacks = g_strjoinv("\n", (char **)found->lacks);
+        if (*lacks)
+            return fail_environment(error, "rank %d on %s: %s", rank, found->host, lacks);
+    }
+    return true;
+}

@@ -1,0 +1,274 @@
+#include "hardware/tasks.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "hardware/clock.h"
+#include "hardware/walker.h"
+
+enum {
+    ELEMENTS_PER_TURN = 1 << 18 /* between two signs of life */
+};
+
+typedef struct {
+    const JobPlan *job;
+    Lap lap;
+    /* Either a rank of a collective, */
+    const GroupPlan *group;
+    Walker *walker;
+    Element *buffers[BUFFER_WORK + 1];
+    /* or an end of a flow. */
+    LinkEnd *flow;
+    Rank flow_owner;
+    bool repeats;
+    bool running;
+    int64_t iterations_left;
+    int64_t starts_ns;
+    int64_t moved_ns;
+    guint lap_place; /* of a task that repeats, in `laps` */
+} Task;
+
+struct Tasks {
+    Arena *arena;
+    const ReplayPlan *plan;
+    Links *links;
+    Team *team;
+    const ReplayOptions *options;
+    GPtrArray *list;
+    GArray *laps;
+    bool computes;
+    int64_t began_ns;
+    guint unfinished; /* of those that do not repeat */
+};
+
+int64_t timed_iterations(const JobPlan *job, const ReplayOptions *options)
+{
+    if (options->iterations)
+        return options->iterations;
+    return job->kind == JOB_COLLECTIVE ? job->settings->iterations : 1;
+}
+
+static Task *add_task(Tasks *self, uint32_t job, uint32_t part)
+{
+    Task *task = arena_array(self->arena, Task, 1);
+    *task = (Task){&self->plan->scenario->jobs[job], {job, part}};
+    g_ptr_array_add(self->list, task);
+    return task;
+}
+
+static bool fill(Tasks *self, Element *buffer, Bytes bytes, Rank owner, GError **error)
+{
+    for (int64_t e = 0; e < bytes / ELEMENT_BYTES; e++) {
+        buffer[e] = data_input(owner, e);
+        if (e % ELEMENTS_PER_TURN == 0 && !team_tend(self->team, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_rank(Tasks *self, const GroupPlan *group, GError **error)
+{
+    Task *task = add_task(self, group->job, (uint32_t)self->plan->rank);
+    task->group = group;
+    for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK; buffer++) {
+        Bytes bytes = data_buffer_bytes(&group->schedule, buffer);
+        task->buffers[buffer] = arena_adopt(self->arena, g_try_malloc0((size_t)bytes + 1), g_free);
+        if (!task->buffers[buffer])
+            return fail_environment(
+                error, "there is no memory for a buffer of %" PRId64 " bytes; lower the size", bytes);
+    }
+    task->walker = walker_new(self->arena, group, self->links, task->buffers);
+    return fill(self, task->buffers[BUFFER_INPUT], data_buffer_bytes(&group->schedule, BUFFER_INPUT),
+                group->own, error);
+}
+
+static bool add_flow_end(Tasks *self, LinkEnd *end, Rank owner, GError **error)
+{
+    Task *task = add_task(self, end->plan->job, end->plan->group);
+    task->flow = end;
+    task->flow_owner = owner;
+    return end->side == SIDE_RECEIVER ||
+           fill(self, (Element *)end->slots, end->plan->slot_bytes, owner, error);
+}
+
+Tasks *tasks_new(const ReplayPlan *plan, Links *links, Team *team, const ReplayOptions *options,
+                 GError **error)
+{
+    Arena *arena = arena_new();
+    g_autoptr(Tasks) self = arena_array(arena, Tasks, 1);
+    *self = (Tasks){arena,
+                    plan,
+                    links,
+                    team,
+                    options,
+                    arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
+                    arena_new_array(arena, sizeof(Lap))};
+    for (guint i = 0; i < plan->groups->len; i++) {
+        const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);
+        if (group->own != NO_RANK && !add_rank(self, group, error))
+            return NULL;
+    }
+    for (guint i = 0; i < plan->links->len; i++) {
+        for (Side side = 0; side < SIDE_COUNT && plan_link(plan, i)->flow; side++) {
+            LinkEnd *end = links_end(links, i, side);
+            if (end && !add_flow_end(self, end, (Rank)i, error))
+                return NULL;
+        }
+    }
+    return g_steal_pointer(&self);
+}
+
+void tasks_free(Tasks *self)
+{
+    if (self)
+        arena_free(self->arena);
+}
+
+static void begin_iteration(const Tasks *self, Task *task)
+{
+    task->running = true;
+    if (task->walker)
+        walker_begin(task->walker, self->computes);
+    else
+        task->flow->unposted = task->flow->plan->flow->size;
+}
+
+static bool advance_flow(Task *task, bool *moved)
+{
+    const LinkEnd *flow = task->flow;
+    *moved = *moved || flow->acknowledged != task->lap.acknowledged;
+    task->lap.acknowledged = flow->acknowledged;
+    return flow->unposted == 0 && !end_is_readable(flow);
+}
+
+static void end_iteration(Tasks *self, Task *task)
+{
+    task->running = false;
+    task->lap.ended_us = (double)(clock_ns() - self->began_ns) / 1e3;
+    if (task->repeats && task->lap.iteration > 0) {
+        g_array_index(self->laps, Lap, task->lap_place) = task->lap;
+    } else {
+        task->lap_place = self->laps->len;
+        g_array_append_val(self->laps, task->lap);
+    }
+    task->lap.iteration++;
+    if (!task->repeats && --task->iterations_left == 0)
+        self->unfinished--;
+}
+
+static bool fail_stalled(const Tasks *self, const Task *task, GError **error)
+{
+    return fail_environment(error,
+                            "job %s has made no progress for %d s, waiting for rank %d; check that "
+                            "rank, the links and the switches' counters, or raise --timeout",
+                            task->job->settings->source.name, self->options->timeout_s,
+                            task->walker ? walker_awaited_rank(task->walker)
+                                         : task->flow->plan->ranks[SIDE_RECEIVER]);
+}
+
+static bool poll_tasks(void *owner, bool *moved, GError **error)
+{
+    Tasks *self = owner;
+    int64_t now_ns = clock_ns();
+    for (guint i = 0; i < self->list->len; i++) {
+        Task *task = self->list->pdata[i];
+        if (task->iterations_left == 0 || now_ns < task->starts_ns)
+            continue;
+        bool stepped = !task->running;
+        if (!task->running)
+            begin_iteration(self, task);
+        if (task->walker ? walker_advance(task->walker, &stepped) : advance_flow(task, &stepped))
+            end_iteration(self, task);
+        if (stepped)
+            task->moved_ns = now_ns;
+        else if (now_ns - task->moved_ns > self->options->timeout_s * INT64_C(1000000000))
+            return fail_stalled(self, task, error);
+        *moved = *moved || stepped;
+    }
+    return links_poll(self->links, moved, error);
+}
+
+static void prepare(Tasks *self, Task *task, Pass pass)
+{
+    const JobSettings *settings = task->job->settings;
+    const int64_t iterations[] = {[PASS_VERIFY] = 1,
+                                  [PASS_WARM_UP] = self->options->warmup,
+                                  [PASS_TIMED] = timed_iterations(task->job, self->options)};
+    bool passive = task->flow && task->flow->side == SIDE_RECEIVER;
+    task->iterations_left = passive ? 0 : iterations[pass];
+    task->repeats = pass == PASS_TIMED && settings->background;
+    task->lap = (Lap){task->lap.job, task->lap.part};
+    SimTime start = task->flow ? task->flow->plan->flow->start : settings->start;
+    task->starts_ns = pass == PASS_TIMED ? start / NANOSECOND : 0;
+    self->unfinished += task->iterations_left > 0 && !task->repeats;
+    /* So that the last pass's answer cannot stand in for this one's. */
+    if (self->computes && passive)
+        memset(task->flow->slots, 0, (size_t)task->flow->plan->slot_bytes);
+    if (self->computes && task->group)
+        memset(task->buffers[BUFFER_OUTPUT], 0,
+               (size_t)data_buffer_bytes(&task->group->schedule, BUFFER_OUTPUT));
+}
+
+bool tasks_run(Tasks *self, Pass pass, GArray *trace, GError **error)
+{
+    self->computes = pass == PASS_VERIFY || self->options->times_reduction;
+    g_array_set_size(self->laps, 0);
+    for (guint i = 0; i < self->list->len; i++)
+        prepare(self, self->list->pdata[i], pass);
+    /* The first wakes every rank, so that all leave the second together. */
+    for (int i = 0; i < 2; i++)
+        if (!team_barrier(self->team, (Chore){0}, error))
+            return false;
+    self->began_ns = clock_ns();
+    links_begin_pass(self->links, trace, self->began_ns);
+    for (guint i = 0; i < self->list->len; i++)
+        ((Task *)self->list->pdata[i])->starts_ns += self->began_ns;
+    while (self->unfinished > 0) {
+        bool moved = false;
+        if (!poll_tasks(self, &moved, error) || !team_tend(self->team, error))
+            return false;
+        team_rest(self->team, moved);
+    }
+    /* Its last slices may still be unsent, and its background jobs go on. */
+    return team_barrier(self->team, (Chore){poll_tasks, self}, error);
+}
+
+static bool verify(Tasks *self, const Task *task, GError **error)
+{
+    Answer answer = task->group ? answer_for(&task->group->schedule, task->group->own) : (Answer){0};
+    const Element *got = task->buffers[BUFFER_OUTPUT];
+    Bytes bytes = answer.element_count * ELEMENT_BYTES;
+    if (!task->group) {
+        got = (const Element *)task->flow->slots;
+        bytes = MIN(task->flow->plan->flow->size, task->flow->plan->slot_bytes);
+    }
+    for (int64_t e = 0; e * ELEMENT_BYTES < bytes; e++) {
+        Element want = task->group ? answer_at(&answer, e) : data_input(task->flow_owner, e);
+        /* A flow may end inside an element. */
+        if (got[e] != want &&
+            memcmp(&got[e], &want, (size_t)MIN(bytes - e * ELEMENT_BYTES, ELEMENT_BYTES)) != 0)
+            return fail_environment(error,
+                                    "job %s gave wrong data: element %" PRId64 " is %08x, not %08x; "
+                                    "test the NICs and the memory, and report it if they are sound",
+                                    task->job->settings->source.name, e, got[e], want);
+        if (e % ELEMENTS_PER_TURN == 0 && !team_tend(self->team, error))
+            return false;
+    }
+    return true;
+}
+
+bool tasks_verify(Tasks *self, GError **error)
+{
+    for (guint i = 0; i < self->list->len; i++) {
+        const Task *task = self->list->pdata[i];
+        bool has_output = task->group || task->flow->side == SIDE_RECEIVER;
+        if (has_output && !task->repeats && !verify(self, task, error))
+            return false;
+    }
+    return true;
+}
+
+const GArray *tasks_laps(const Tasks *self)
+{
+    return self->laps;
+}

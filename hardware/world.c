@@ -1,0 +1,105 @@
+#include "hardware/world.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "hardware/module.h"
+
+enum {
+    LEAVING_US = 3 * G_USEC_PER_SEC
+};
+
+struct World {
+    const MpiOps *ops;
+    MpiState *state; /* NULL without a launcher */
+    int rank;
+    int size;
+};
+
+bool world_is_launched(void)
+{
+    /* Not SLURM_PROCID, which a batch script has too; srun sets one of these if MPI can start. */
+    static const char *const NAMES[] = {"PMI_RANK", "PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PMI_ID"};
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (g_getenv(NAMES[i]))
+            return true;
+    return false;
+}
+
+static const MpiOps *load(GError **error)
+{
+    return module_load("mpi", "MPI_OPS", "mpich and libmpich-dev, or the cluster's MPI", error);
+}
+
+bool world_is_possible(GError **error)
+{
+    return load(error) != NULL;
+}
+
+World *world_join(GError **error)
+{
+    World self = {.size = 1};
+    if (world_is_launched()) {
+        self.ops = load(error);
+        if (!self.ops)
+            return NULL;
+        self.state = self.ops->init(&self.rank, &self.size);
+        if (!self.state) {
+            error_set(error, ERROR_ENVIRONMENT, NULL,
+                      "MPI did not start; use the launcher of the MPI that fabricsim was built with");
+            return NULL;
+        }
+    }
+    return g_memdup2(&self, sizeof self);
+}
+
+int world_rank(const World *self)
+{
+    return self->rank;
+}
+
+int world_size(const World *self)
+{
+    return self->size;
+}
+
+void world_send(World *self, int to, int tag, GBytes *bytes)
+{
+    g_assert(to != self->rank && to < self->size);
+    self->ops->send(self->state, to, tag, bytes);
+}
+
+bool world_receive(World *self, WorldMessage *message)
+{
+    return self->state && self->ops->receive(self->state, message);
+}
+
+static void *exit_later(void *status)
+{
+    g_usleep(LEAVING_US);
+    _exit(GPOINTER_TO_INT(status));
+}
+
+/* MPI waits for ever for a peer that is dead or cut off. */
+static void set_deadline(int status)
+{
+    (void)fflush(NULL);
+    g_thread_unref(g_thread_new("deadline", exit_later, GINT_TO_POINTER(status)));
+}
+
+void world_leave(World *self, int status)
+{
+    if (self->state) {
+        set_deadline(status);
+        self->ops->finalize(self->state);
+    }
+    g_free(self);
+}
+
+void world_abort(World *self, int status)
+{
+    set_deadline(status);
+    if (self->state)
+        self->ops->abort(status);
+    _exit(status);
+}

@@ -1,0 +1,44 @@
+/* The messages that carry a connection's slices over the network, for every executor alike. */
+#pragma once
+
+#include "models/collectives/connections.h"
+#include "models/collectives/wire_options.h"
+
+enum {
+    CTS_BYTES = 64
+};
+
+/* The part of a slice that a queue pair carries, if the wire splits. The last may be empty. */
+Span message_share(const WireOptions *wire, Bytes bytes, int64_t queue_pair);
+
+/* Where the slice that a step sends belongs in the collective's buffer. */
+static inline Bytes step_data_offset(const Step *step)
+{
+    return step->read.buffer != BUFFER_NONE ? step->read.offset : step->write.offset;
+}
+
+/* A row of a trace. It holds no pointer, so it can pass between processes. */
+typedef struct {
+    uint32_t job;
+    uint32_t group;
+    uint32_t channel;
+    Rank from;
+    Rank to;
+    uint32_t tag;
+    int64_t message;
+    int64_t queue_pair;
+    Span span;
+    double posted_us;
+} PostedMessage;
+
+/* Notes what one connection posts. */
+typedef struct {
+    GArray *trace; /* PostedMessage; borrowed */
+    PostedMessage next;
+} MessageTap;
+
+MessageTap message_tap(GArray *trace, uint32_t job, uint32_t group, const Connection *connection);
+void message_tap_note(MessageTap *self, int64_t queue_pair, Span span, double posted_us);
+
+/* By connection, then in the order of posting. */
+void trace_sort(GArray *trace);
