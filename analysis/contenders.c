@@ -53,7 +53,8 @@ static char *label_of(const Reader *self, const Choice *choice, const RunResult 
     if (!self->names_studies)
         return g_strdup(run->design ? run->design : choice->study->name);
     return g_strdup_printf("%" PRId64 "%s%s%s", choice->study->study, run->design ? ":" : "",
-                           run->design ? run->design : "", result_measurement(run) ? " (measured)" : "");
+                           run->design ? run->design : "",
+                           result_measurement(run) ? " (measured)" : "");
 }
 
 static Contender *add_contender(const Reader *self, const Choice *choice, const char *label)

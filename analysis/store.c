@@ -144,10 +144,11 @@ static bool insert_part(Database *database, int64_t run, const Part *part, GErro
 
 static bool insert_study(Database *database, const StudyRecord *study, int64_t *id, GError **error)
 {
-    g_autoptr(sqlite3_stmt) insert = database_prepare(
-        database,
-        "INSERT INTO stored_study (name, source, planned_runs, fingerprint, kind) " "VALUES (?, ?, ?, ?, ?)",
-        error);
+    g_autoptr(sqlite3_stmt) insert =
+        database_prepare(database,
+                         "INSERT INTO stored_study (name, source, planned_runs, fingerprint, kind) "
+                         "VALUES (?, ?, ?, ?, ?)",
+                         error);
     if (!insert)
         return false;
     sqlite3_bind_text(insert, 1, study->name, -1, SQLITE_STATIC);

@@ -105,7 +105,8 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
     add_record(json_builder_set_member_name(builder, "counters"), COUNTER_FIELDS, &run->counters);
     add_record(json_builder_set_member_name(builder, "fabric"), FABRIC_FIELDS, &run->fabric);
     if (result_measurement(run)) {
-        add_record(json_builder_set_member_name(builder, "measurement"), MEASUREMENT_FIELDS, result_measurement(run));
+        add_record(json_builder_set_member_name(builder, "measurement"), MEASUREMENT_FIELDS,
+                   result_measurement(run));
         json_put_records(builder, "timings", TIMING_FIELDS, run->timings);
         json_put_records(builder, "iteration_times", ITERATION_TIME_FIELDS, run->iteration_times);
     }

@@ -10,6 +10,7 @@ fabricsim_sources = files(
   'list.c',
   'main.c',
   'presets.c',
+  'replay.c',
   'results.c',
   'run.c',
   'run_details.c',
@@ -18,4 +19,5 @@ fabricsim_sources = files(
   'show.c',
   'table.c',
   'terminal.c',
+  'trace_file.c',
 )

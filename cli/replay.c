@@ -74,7 +74,8 @@ static void print_survey(const Survey *survey, const Options *options)
         const RankSurvey *found = rank < (int)survey->ranks->len ? survey_rank(survey, rank) : NULL;
         table_add_row(table);
         table_put(table, "rank", CELL_NUMBER, "%d", rank);
-        table_put(table, "gpu", CELL_TEXT, "server%u.gpu%u", (unsigned)rank / survey->gpus_per_server,
+        table_put(table, "gpu", CELL_TEXT, "server%u.gpu%u",
+                  (unsigned)rank / survey->gpus_per_server,
                   (unsigned)rank % survey->gpus_per_server);
         table_put(table, "host", CELL_TEXT, "%s", found ? found->host : "-");
         table_put(table, "nics", CELL_TEXT, "%s", found && *found->nics ? found->nics : "-");
@@ -142,14 +143,15 @@ static int lead(Campaign *self, GError **error)
     if (!database || (options->trace && !(self->trace = trace_file_open(options->trace, error))))
         return exit_status_of(error);
     FILE *remarks = results_remark_stream(options);
-    terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name, self->study->run_count,
-                   self->study->run_count == 1 ? "" : "s", team_size(self->team));
+    terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name,
+                   self->study->run_count, self->study->run_count == 1 ? "" : "s",
+                   team_size(self->team));
     (void)fflush(remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);
     g_autoptr(GPtrArray) runs = self->runs = results_new();
-    self->record = (StudyRecord){INTEGER_NULL, self->study->name, source,
-                                 .planned_runs = (int64_t)self->study->run_count,
-                                 .kind = STUDY_REPLAYED};
+    self->record =
+        (StudyRecord){INTEGER_NULL, self->study->name, source,
+                      .planned_runs = (int64_t)self->study->run_count, .kind = STUDY_REPLAYED};
     replay_all(self, error);
     trace_file_close(self->trace, options->trace, error);
     results_print(&self->record, runs, options, NULL, false);
@@ -182,13 +184,12 @@ static int execute(const Options *options, GError **error)
     World *world = check_options(options, error) ? world_join(error) : NULL;
     if (!world)
         return exit_status_of(error);
-    Campaign campaign = {options,
-                         {options->devices,
-                          options->gid_index == OPTION_UNSET ? ANY_GID : options->gid_index,
-                          options->warmup,
-                          options->iterations == OPTION_UNSET ? 0 : options->iterations,
-                          options->timeout_s, options->time_reduction, options->trace != NULL},
-                         team_new(world, options->timeout_s)};
+    Campaign campaign = {
+        options,
+        {options->devices, options->gid_index == OPTION_UNSET ? ANY_GID : options->gid_index,
+         options->warmup, options->iterations == OPTION_UNSET ? 0 : options->iterations,
+         options->timeout_s, options->time_reduction, options->trace != NULL},
+        team_new(world, options->timeout_s)};
     int status = take_part(&campaign, error);
     return team_finish(campaign.team, status, error);
 }

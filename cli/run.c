@@ -7,9 +7,9 @@
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "cli/trace_file.h"
-#include "scenarios/run/tracing.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/run/runner.h"
+#include "scenarios/run/tracing.h"
 #include "sim/base/words.h"
 
 enum {

@@ -60,8 +60,8 @@ static bool shows_first_run(const Options *options)
 static void print_study(const StudyRecord *study, const GPtrArray *runs, const Options *options)
 {
     if (options->format == FORMAT_TABLE)
-        terminal_print(stdout, "Study %" PRId64 ": %s, from %s, %s, %s\n", study->study, study->name,
-                       study->source, study->kind, study->created_at);
+        terminal_print(stdout, "Study %" PRId64 ": %s, from %s, %s, %s\n", study->study,
+                       study->name, study->source, study->kind, study->created_at);
     results_print(study, runs, options, NULL, false);
     if (shows_first_run(options)) {
         run_details_print(runs->pdata[0]);

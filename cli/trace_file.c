@@ -45,11 +45,11 @@ void trace_file_add(FILE *file, size_t position, const Scenario *scenario, GArra
     trace_sort(trace);
     for (guint i = 0; i < trace->len; i++) {
         const PostedMessage *row = &g_array_index(trace, PostedMessage, i);
-        (void)fprintf(file,
-                      "%zu,%s,%u,%u,%d,%d,%u,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%.3f\n",
-                      position, (const char *)jobs->pdata[row->job], row->group, row->channel,
-                      row->from, row->to, row->tag, row->message, row->queue_pair, row->span.offset,
-                      row->span.bytes, row->posted_us);
+        (void)fprintf(
+            file, "%zu,%s,%u,%u,%d,%d,%u,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%.3f\n",
+            position, (const char *)jobs->pdata[row->job], row->group, row->channel, row->from,
+            row->to, row->tag, row->message, row->queue_pair, row->span.offset, row->span.bytes,
+            row->posted_us);
     }
     (void)fflush(file);
 }

@@ -24,7 +24,8 @@ static double percentile(const GArray *sorted, int64_t percent)
 
 static double mean_us(const Lap *last, SimTime start)
 {
-    return last ? (last->ended_us - time_in_us(start)) / (double)(last->iteration + 1) : (double)NAN;
+    return last ? (last->ended_us - time_in_us(start)) / (double)(last->iteration + 1)
+                : (double)NAN;
 }
 
 static const char *nic_name(const Reporter *self, DeviceId nic)
@@ -122,8 +123,8 @@ static void report_collective(const Reporter *self, const Schedule *schedule)
     figures->protocol = PROTOCOL_NAMES[operation->protocol];
     figures->channels = schedule->channel_count;
     figures->algbw_GBps = (double)operation->size / figures->time_us / 1e3;
-    figures->busbw_GBps = figures->algbw_GBps * collective_bus_factor(operation->collective,
-                                                                      (uint32_t)figures->ranks);
+    figures->busbw_GBps = figures->algbw_GBps *
+                          collective_bus_factor(operation->collective, (uint32_t)figures->ranks);
 }
 
 static void report_job(const ReplayPlan *plan, uint32_t index, const ReplayOptions *options,
@@ -139,9 +140,12 @@ static void report_job(const ReplayPlan *plan, uint32_t index, const ReplayOptio
     }
     size_t part_count = schedule ? (size_t)plan_rank_count(plan) : job->flows->len;
     g_autofree const Lap **last_laps = g_new0(const Lap *, part_count + 1);
-    Reporter self = {
-        plan,   job,       result_add_job(result, job->settings->source.name, JOB_KIND_NAMES[job->kind]),
-        result, last_laps, part_count};
+    Reporter self = {plan,
+                     job,
+                     result_add_job(result, job->settings->source.name, JOB_KIND_NAMES[job->kind]),
+                     result,
+                     last_laps,
+                     part_count};
     self.figures->outcome = OUTCOME_NAMES[OUTCOME_FAILED];
     for (guint i = 0; laps && i < laps->len; i++) {
         const Lap *lap = &g_array_index(laps, Lap, i);
@@ -174,7 +178,8 @@ static void add_to(int64_t *total, int64_t value)
     *total = (*total == INTEGER_NULL ? 0 : *total) + value;
 }
 
-void figures_add_counters(const ReplayPlan *plan, DeviceId nic, GVariant *changes, RunResult *result)
+void figures_add_counters(const ReplayPlan *plan, DeviceId nic, GVariant *changes,
+                          RunResult *result)
 {
     const Topology *topology = plan->scenario->topology;
     PortCounter row = {

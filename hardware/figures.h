@@ -9,4 +9,5 @@ void figures_from_laps(const ReplayPlan *plan, const ReplayOptions *options, con
                        RunResult *result);
 
 /* Adds a NIC's counters, as nic_counters_change() gives them. */
-void figures_add_counters(const ReplayPlan *plan, DeviceId nic, GVariant *changes, RunResult *result);
+void figures_add_counters(const ReplayPlan *plan, DeviceId nic, GVariant *changes,
+                          RunResult *result);

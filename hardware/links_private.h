@@ -5,9 +5,9 @@
 
 typedef struct {
     LinkEnd end;
-    size_t id;           /* its place in `ends` */
-    Bytes mapped_bytes;  /* of shared memory */
-    char *shared_name;   /* until it is unlinked */
+    size_t id;          /* its place in `ends` */
+    Bytes mapped_bytes; /* of shared memory */
+    char *shared_name;  /* until it is unlinked */
     RdmaContext *context;
     RdmaQueuePair **queue_pairs;
     RdmaRegion region;

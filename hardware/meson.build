@@ -12,7 +12,14 @@ if verbs.found()
     install_dir: module_folder)
 endif
 
-mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+# Meson's own search knows Open MPI's and Intel's compilers, but not always MPICH's.
+mpi = dependency('', required: false)
+if get_option('mpi').allowed()
+  mpi = dependency('mpi', language: 'c', required: false, include_type: 'system')
+endif
+if not mpi.found()
+  mpi = dependency('mpich', required: get_option('mpi'), include_type: 'system')
+endif
 if mpi.found()
   hardware_modules += shared_module('fabricsim-mpi', 'mpi_module.c',
     name_prefix: '',

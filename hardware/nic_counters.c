@@ -79,7 +79,8 @@ static void read_statistics(GHashTable *counters, int handle, const char *netdev
         names->len != values->n_stats)
         return;
     for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *name = g_strndup((char *)names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN);
+        g_autofree char *name =
+            g_strndup((char *)names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN);
         if (nic_counter_is_of_flow_control(name))
             put(counters, name, values->data[i]);
     }

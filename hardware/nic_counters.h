@@ -8,7 +8,8 @@
 /* A name to an int64_t, for whatever the driver has. `sysfs` is SYSFS_DEVICES but in tests. */
 GHashTable *nic_counters_read(const char *sysfs, const RdmaPort *port);
 
-/* A floating a{sx} of the counters that grew, or stayed. One that fell was reset, and is left out. */
+/* A floating a{sx} of the counters that grew, or stayed. One that fell was reset, and is left out.
+ */
 GVariant *nic_counters_change(GHashTable *before, GHashTable *after);
 
 /* Whether an ethtool statistic tells of priorities or pauses. */

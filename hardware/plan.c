@@ -45,7 +45,8 @@ static bool add_group(ReplayPlan *self, uint32_t job, uint32_t number, const Job
 {
     Scenario *scenario = self->scenario;
     Schedule *schedule = arena_array(self->arena, Schedule, 1);
-    if (!restrictions_choose_schedule(scenario, plan, schedule, number ? NULL : self->findings, error))
+    if (!restrictions_choose_schedule(scenario, plan, schedule, number ? NULL : self->findings,
+                                      error))
         return false;
     const Communicator *communicator = schedule->communicator;
     GroupPlan group = {job, *schedule, connections_new(self->arena, self->arena, schedule),
@@ -96,8 +97,8 @@ static void add_flows(ReplayPlan *self, uint32_t job, const GArray *flows)
                          .flow = flow,
                          .wire = wire_options_default(),
                          .depth = FIFO_SLOTS,
-                         .slot_bytes = round_up(CLAMP(flow->size, 1, LARGEST_FLOW_BUFFER),
-                                                SLOT_ALIGNMENT)};
+                         .slot_bytes =
+                             round_up(CLAMP(flow->size, 1, LARGEST_FLOW_BUFFER), SLOT_ALIGNMENT)};
         g_array_append_val(self->links, link);
     }
 }

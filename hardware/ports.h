@@ -6,8 +6,8 @@
 /* NULL on failure. */
 const VerbsOps *verbs_load(GError **error);
 
-/* Of the RdmaPorts that are `present`, those in `names` ("mlx5_0,mlx5_1:2") or, for NULL, the active
- * ones of that kind. Never empty; NULL on failure. */
+/* Of the RdmaPorts that are `present`, those in `names` ("mlx5_0,mlx5_1:2") or, for NULL, the
+ * active ones of that kind. Never empty; NULL on failure. */
 GArray *ports_choose(const GArray *present, const char *names, bool infiniband, GError **error);
 
 static inline const RdmaPort *port_for_nic(const GArray *chosen, uint32_t nic)

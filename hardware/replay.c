@@ -39,7 +39,8 @@ static void start_meters(Replay *self)
         const LinkPlan *link = plan_link(self->plan, i);
         for (Side side = 0; side < SIDE_COUNT && link->kind != LINK_SHARED; side++) {
             DeviceId nic = link->nics[side];
-            if (link->ranks[side] != self->plan->rank || !g_hash_table_add(seen, GUINT_TO_POINTER(nic)))
+            if (link->ranks[side] != self->plan->rank ||
+                !g_hash_table_add(seen, GUINT_TO_POINTER(nic)))
                 continue;
             Meter meter = {nic, port_for_nic(self->ports, plan_nic_index(self->plan, nic))};
             meter.before = arena_adopt(self->arena, nic_counters_read(SYSFS_DEVICES, meter.port),

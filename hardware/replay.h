@@ -4,7 +4,7 @@
 #include "hardware/survey.h"
 #include "sim/base/result.h"
 
-/* Every rank calls it. Rank 0 gets a result, even if the run fails and `error` is set, and in `trace`
- * (which may be NULL) every rank's PostedMessages. The others get NULL. */
+/* Every rank calls it. Rank 0 gets a result, even if the run fails and `error` is set, and in
+ * `trace` (which may be NULL) every rank's PostedMessages. The others get NULL. */
 RunResult *replay_run(const ReplayPlan *plan, const Survey *survey, Team *team,
                       const ReplayOptions *options, GArray *trace, GError **error);

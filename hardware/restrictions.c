@@ -1,7 +1,7 @@
 #include "hardware/restrictions.h"
 
-#include "scenarios/load/decode.h"
 #include "models/collectives/nccl_env.h"
+#include "scenarios/load/decode.h"
 #include "scenarios/load/plan_transport.h"
 
 static const Origin *user_origin(const Value *value)
@@ -75,7 +75,8 @@ bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **
 {
     FabricType type = scenario->settings.fabric.type;
     if (type != FABRIC_ROCE && type != FABRIC_INFINIBAND)
-        return fail_at(error, user_origin(value_get(value_get(scenario->written, "fabric"), "type")),
+        return fail_at(error,
+                       user_origin(value_get(value_get(scenario->written, "fabric"), "type")),
                        "replay cannot run a fabric of type %s; choose roce or infiniband",
                        scenario_fabric_type(scenario));
     bool ends = false;
@@ -116,7 +117,7 @@ static NcclEnv narrowed_env(const Scenario *scenario, const JobSettings *setting
 }
 
 bool restrictions_choose_schedule(const Scenario *scenario, const JobPlan *job, Schedule *schedule,
-                            GPtrArray *findings, GError **error)
+                                  GPtrArray *findings, GError **error)
 {
     *schedule = job->schedule;
     const Operation *chosen = &job->schedule.operation;
@@ -128,10 +129,11 @@ bool restrictions_choose_schedule(const Scenario *scenario, const JobPlan *job, 
     Operation operation = *chosen;
     if (!nccl_choose(&env, communicator, &operation, NULL)) {
         const char *name = env.protocols[settings->collective] ? "NCCL_ALGO" : "NCCL_PROTO";
-        return fail_at(error, user_origin(value_get(settings->env, name)),
-                       "replay cannot run %s with %s, which needs GPUs or switches; let %s allow %s",
-                       algorithm_name(chosen->algorithm), PROTOCOL_NAMES[chosen->protocol], name,
-                       env.protocols[settings->collective] ? "Ring or Tree" : "Simple");
+        return fail_at(
+            error, user_origin(value_get(settings->env, name)),
+            "replay cannot run %s with %s, which needs GPUs or switches; let %s allow %s",
+            algorithm_name(chosen->algorithm), PROTOCOL_NAMES[chosen->protocol], name,
+            env.protocols[settings->collective] ? "Ring or Tree" : "Simple");
     }
     *schedule = schedule_plan(communicator, operation);
     if (findings)

@@ -9,4 +9,4 @@ bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **
 /* The job's schedule or, if that needs GPUs or switches, the best that its variables allow without.
  * `findings`, which may be NULL, is told of such a change. */
 bool restrictions_choose_schedule(const Scenario *scenario, const JobPlan *job, Schedule *schedule,
-                            GPtrArray *findings, GError **error);
+                                  GPtrArray *findings, GError **error);

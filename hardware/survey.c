@@ -86,7 +86,8 @@ static bool check_memory(const ReplayPlan *plan, GError **error)
     }
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return needed <= present ||
-           fail_environment(error, "it needs %.1f GB of memory, and the host has %.1f; lower the size",
+           fail_environment(error,
+                            "it needs %.1f GB of memory, and the host has %.1f; lower the size",
                             needed / 1e9, present / 1e9);
 }
 
@@ -94,8 +95,9 @@ static void inspect_end(Surveyor *self, const ReplayPlan *plan, const GArray *po
                         const LinkPlan *link, Side side)
 {
     const RdmaPort *port = port_for_nic(ports, plan_nic_index(plan, link->nics[side]));
-    g_autofree char *use = g_strdup_printf("nic%u=%s:%d/gid%d", plan_nic_index(plan, link->nics[side]),
-                                           port->device, port->number, port->gid_index);
+    g_autofree char *use =
+        g_strdup_printf("nic%u=%s:%d/gid%d", plan_nic_index(plan, link->nics[side]), port->device,
+                        port->number, port->gid_index);
     add_once(self->nics, use);
     Bytes mtu = plan_path(plan, link, side).mtu;
     g_autoptr(GError) cause = NULL;
@@ -135,13 +137,15 @@ void survey_note_sharing(const Survey *self, const ReplayPlan *plan, GPtrArray *
         const LinkPlan *link = plan_link(plan, i);
         const Topology *topology = plan->scenario->topology;
         if (link->kind == LINK_SHARED || !on_one_machine(self, link) ||
-            topology_server_of(topology, link->nics[0]) == topology_server_of(topology, link->nics[1]))
+            topology_server_of(topology, link->nics[0]) ==
+                topology_server_of(topology, link->nics[1]))
             continue;
-        findings_add(findings, "assumption", SEVERITY_WARNING,
-                     "several servers are on the host %s, so their traffic may not cross the fabric; "
-                     "start %u rank%s on each host",
-                     survey_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
-                     plan->scenario->server->gpu_count == 1 ? "" : "s");
+        findings_add(
+            findings, "assumption", SEVERITY_WARNING,
+            "several servers are on the host %s, so their traffic may not cross the fabric; "
+            "start %u rank%s on each host",
+            survey_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
+            plan->scenario->server->gpu_count == 1 ? "" : "s");
         return;
     }
 }
@@ -151,12 +155,12 @@ static bool check_placement(const Survey *self, const ReplayPlan *plan, GError *
     for (guint i = 0; i < plan->links->len; i++) {
         const LinkPlan *link = plan_link(plan, i);
         if (link->kind == LINK_SHARED && !on_one_machine(self, link))
-            return fail_input(error,
-                              "ranks %d and %d share a server or supernode, so they must be on one "
-                              "host, not on %s and %s; start %u ranks in a row on each host",
-                              link->ranks[0], link->ranks[1], survey_rank(self, link->ranks[0])->host,
-                              survey_rank(self, link->ranks[1])->host,
-                              plan->scenario->server->gpu_count);
+            return fail_input(
+                error,
+                "ranks %d and %d share a server or supernode, so they must be on one "
+                "host, not on %s and %s; start %u ranks in a row on each host",
+                link->ranks[0], link->ranks[1], survey_rank(self, link->ranks[0])->host,
+                survey_rank(self, link->ranks[1])->host, plan->scenario->server->gpu_count);
     }
     return true;
 }
@@ -189,7 +193,8 @@ static GBytes *write_card(const Surveyor *self, const char *purpose)
 
 static bool read_card(Survey *self, GBytes *bytes, const char *own_purpose, GError **error)
 {
-    GVariant *card = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(CARD), bytes, FALSE));
+    GVariant *card =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(CARD), bytes, FALSE));
     arena_adopt(self->arena, card, (GDestroyNotify)g_variant_unref);
     guint number = self->ranks->len;
     RankSurvey rank = {.place = arena_printf(self->arena, "server%u.gpu%u",
@@ -228,7 +233,8 @@ static bool inspect_runs(Surveyor *self, const Study *study, Team *team, GError 
 static bool check_placements(Survey *self, const Study *study, Team *team, GError **error)
 {
     for (size_t position = 0; position < study->run_count; position++) {
-        g_autoptr(ReplayPlan) plan = replay_plan_new(study_scenario(study, position), NO_RANK, error);
+        g_autoptr(ReplayPlan) plan =
+            replay_plan_new(study_scenario(study, position), NO_RANK, error);
         if (!plan || !check_placement(self, plan, error) || !team_tend(team, error))
             return false;
         survey_note_sharing(self, plan, plan->findings);
@@ -242,8 +248,9 @@ Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options
 {
     Arena *arena = arena_new();
     g_autoptr(Survey) self = arena_array(arena, Survey, 1);
-    *self = (Survey){arena, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
-                     .findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
+    *self =
+        (Survey){arena, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
+                 .findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
     g_autoptr(GPtrArray) lacks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) nics = g_ptr_array_new_with_free_func(g_free);
     Surveyor surveyor = {self, options, lacks, nics};

@@ -24,8 +24,8 @@ typedef struct {
     GPtrArray *findings;      /* of all runs, each once */
 } Survey;
 
-/* Every rank calls it. NULL if the study cannot run on these ranks, whatever their hosts have. Alone
- * and without a launcher, a `rehearsal` stands for rank 0 of as many as are needed. */
+/* Every rank calls it. NULL if the study cannot run on these ranks, whatever their hosts have.
+ * Alone and without a launcher, a `rehearsal` stands for rank 0 of as many as are needed. */
 Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
                     GError **error);
 void survey_free(Survey *self);

@@ -75,11 +75,12 @@ static bool add_rank(Tasks *self, const GroupPlan *group, GError **error)
         task->buffers[buffer] = arena_adopt(self->arena, g_try_malloc0((size_t)bytes + 1), g_free);
         if (!task->buffers[buffer])
             return fail_environment(
-                error, "there is no memory for a buffer of %" PRId64 " bytes; lower the size", bytes);
+                error, "there is no memory for a buffer of %" PRId64 " bytes; lower the size",
+                bytes);
     }
     task->walker = walker_new(self->arena, group, self->links, task->buffers);
-    return fill(self, task->buffers[BUFFER_INPUT], data_buffer_bytes(&group->schedule, BUFFER_INPUT),
-                group->own, error);
+    return fill(self, task->buffers[BUFFER_INPUT],
+                data_buffer_bytes(&group->schedule, BUFFER_INPUT), group->own, error);
 }
 
 static bool add_flow_end(Tasks *self, LinkEnd *end, Rank owner, GError **error)
@@ -235,7 +236,8 @@ bool tasks_run(Tasks *self, Pass pass, GArray *trace, GError **error)
 
 static bool verify(Tasks *self, const Task *task, GError **error)
 {
-    Answer answer = task->group ? answer_for(&task->group->schedule, task->group->own) : (Answer){0};
+    Answer answer =
+        task->group ? answer_for(&task->group->schedule, task->group->own) : (Answer){0};
     const Element *got = task->buffers[BUFFER_OUTPUT];
     Bytes bytes = answer.element_count * ELEMENT_BYTES;
     if (!task->group) {
@@ -248,7 +250,8 @@ static bool verify(Tasks *self, const Task *task, GError **error)
         if (got[e] != want &&
             memcmp(&got[e], &want, (size_t)MIN(bytes - e * ELEMENT_BYTES, ELEMENT_BYTES)) != 0)
             return fail_environment(error,
-                                    "job %s gave wrong data: element %" PRId64 " is %08x, not %08x; "
+                                    "job %s gave wrong data: element %" PRId64
+                                    " is %08x, not %08x; "
                                     "test the NICs and the memory, and report it if they are sound",
                                     task->job->settings->source.name, e, got[e], want);
         if (e % ELEMENTS_PER_TURN == 0 && !team_tend(self->team, error))

@@ -162,8 +162,9 @@ static void answer(Team *self, GPtrArray *parts, bool to_all)
     g_variant_builder_init(&builder, G_VARIANT_TYPE_BYTESTRING_ARRAY);
     for (int rank = 0; rank < team_size(self); rank++) {
         if (to_all)
-            g_variant_builder_add_value(&builder, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING,
-                                                                           self->parts[rank], TRUE));
+            g_variant_builder_add_value(
+                &builder,
+                g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, self->parts[rank], TRUE));
         g_ptr_array_add(parts, g_steal_pointer(&self->parts[rank]));
     }
     self->part_count = 0;

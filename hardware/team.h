@@ -26,8 +26,8 @@ bool team_tend(Team *self, GError **error);
 /* Gives up the CPU unless the caller's last round of polling `moved` something. */
 void team_rest(Team *self, bool moved);
 
-/* Each returns when all ranks have called it, with every rank's GBytes in order, or NULL on failure.
- * Only rank 0 gets the parts of a gather; the others get an empty array. */
+/* Each returns when all ranks have called it, with every rank's GBytes in order, or NULL on
+ * failure. Only rank 0 gets the parts of a gather; the others get an empty array. */
 GPtrArray *team_share(Team *self, GBytes *own, GError **error);
 GPtrArray *team_gather(Team *self, GBytes *own, GError **error);
 

@@ -10,7 +10,7 @@
 
 enum {
     POLL_BATCH = 32,
-    RNR_TIMER = 12,      /* 0.64 ms. Receives are posted ahead, so it should never run */
+    RNR_TIMER = 12, /* 0.64 ms. Receives are posted ahead, so it should never run */
     RNR_RETRY_FOR_EVER = 7,
 };
 
@@ -112,10 +112,10 @@ static void close_port(RdmaContext *self)
 /* Queues are pinned too, so any creation may run into the limit. */
 static bool fail_to(const RdmaContext *self, const char *what, int code, GError **error)
 {
-    return fail_environment(error, "%s cannot %s: %s; %s", self->port.device, what, g_strerror(code),
-                            code == ENOMEM || code == EPERM
-                                ? "allow more locked memory with 'ulimit -l unlimited'"
-                                : "compare the job with the limits in 'ibv_devinfo -v'");
+    return fail_environment(
+        error, "%s cannot %s: %s; %s", self->port.device, what, g_strerror(code),
+        code == ENOMEM || code == EPERM ? "allow more locked memory with 'ulimit -l unlimited'"
+                                        : "compare the job with the limits in 'ibv_devinfo -v'");
 }
 
 static RdmaContext *open_port(const RdmaPort *port, int64_t completions, GError **error)
@@ -139,7 +139,8 @@ static RdmaContext *open_port(const RdmaPort *port, int64_t completions, GError 
     if (self->completions)
         return self;
     code = self->device ? errno : code;
-    g_autofree char *what = g_strdup_printf("open with room for %" PRId64 " completions", completions);
+    g_autofree char *what =
+        g_strdup_printf("open with room for %" PRId64 " completions", completions);
     fail_to(self, what, code, error);
     close_port(self);
     return NULL;
@@ -194,7 +195,8 @@ static bool connect_to(RdmaContext *self, RdmaQueuePair *queue_pair, const RdmaA
     /* RoCE always needs the global header, and InfiniBand only between subnets. */
     bool global = !port->infiniband || memcmp(peer->gid, port->gid, sizeof(uint64_t)) != 0;
     struct ibv_qp_attr state = {.qp_state = IBV_QPS_RTR,
-                                .path_mtu = (enum ibv_mtu)(__builtin_ctzll((uint64_t)path->mtu) - 7),
+                                .path_mtu =
+                                    (enum ibv_mtu)(__builtin_ctzll((uint64_t)path->mtu) - 7),
                                 .dest_qp_num = peer->number,
                                 .max_dest_rd_atomic = 1,
                                 .max_rd_atomic = 1,

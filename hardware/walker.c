@@ -35,7 +35,8 @@ Walker *walker_new(Arena *arena, const GroupPlan *group, const Links *links,
                            arena_array(arena, LinkEnd *, strand->sink_count)};
         for (uint32_t i = 0; i < strand->source_count; i++)
             run->sources[i] = links_end(
-                links, group->first_link + connections_from(all, strand, &strand->sources[i])->index,
+                links,
+                group->first_link + connections_from(all, strand, &strand->sources[i])->index,
                 SIDE_RECEIVER);
         for (uint32_t i = 0; i < strand->sink_count; i++)
             run->sinks[i] = links_end(

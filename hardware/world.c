@@ -45,8 +45,9 @@ World *world_join(GError **error)
             return NULL;
         self.state = self.ops->init(&self.rank, &self.size);
         if (!self.state) {
-            error_set(error, ERROR_ENVIRONMENT, NULL,
-                      "MPI did not start; use the launcher of the MPI that fabricsim was built with");
+            error_set(
+                error, ERROR_ENVIRONMENT, NULL,
+                "MPI did not start; use the launcher of the MPI that fabricsim was built with");
             return NULL;
         }
     }

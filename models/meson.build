@@ -14,6 +14,7 @@ collectives = declare_dependency(
       'collectives/hccl_plan.c',
       'collectives/log_ring.c',
       'collectives/log_tree.c',
+      'collectives/messages.c',
       'collectives/nccl_choice.c',
       'collectives/nccl_env.c',
       'collectives/node_plan.c',

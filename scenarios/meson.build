@@ -118,5 +118,6 @@ run = declare_dependency(
       'run/storm_watch.c',
       'run/tcp_wiring.c',
       'run/timeline.c',
+      'run/tracing.c',
     ),
     dependencies: [load, models]))

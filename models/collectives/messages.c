@@ -16,7 +16,8 @@ Span message_share(const WireOptions *wire, Bytes bytes, int64_t queue_pair)
 MessageTap message_tap(GArray *trace, uint32_t job, uint32_t group, const Connection *connection)
 {
     return (MessageTap){
-        trace, {job, group, connection->channel, connection->from, connection->to, connection->tag}};
+        trace,
+        {job, group, connection->channel, connection->from, connection->to, connection->tag}};
 }
 
 void message_tap_note(MessageTap *self, int64_t queue_pair, Span span, double posted_us)
@@ -32,9 +33,9 @@ static int by_connection(const void *first, const void *second)
 {
     const PostedMessage *a = first;
     const PostedMessage *b = second;
-    const int64_t keys[][2] = {{a->job, b->job},   {a->group, b->group},    {a->channel, b->channel},
-                               {a->from, b->from}, {a->to, b->to},          {a->tag, b->tag},
-                               {a->message, b->message}};
+    const int64_t keys[][2] = {
+        {a->job, b->job}, {a->group, b->group}, {a->channel, b->channel}, {a->from, b->from},
+        {a->to, b->to},   {a->tag, b->tag},     {a->message, b->message}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;

@@ -17,7 +17,7 @@ typedef struct {
     bool shares_near_leg;   /* the switch reduces or multicasts, so all such ends cross it as one */
     SimTime credit_latency; /* for the writer to see a slot freed */
     ReceiveProxy *proxy;    /* of a source on another server */
-    SendTap *tap; /* of a sink on another server, while tracing */
+    SendTap *tap;           /* of a sink on another server, while tracing */
 } Endpoint;
 
 /* A time in which a GPU straggles. Where several overlap, the worst of each figure holds. */

@@ -78,7 +78,8 @@ static void post_share(const Proxy *self, size_t slot, int64_t rail, Span share,
 {
     SendTap *tap = self->spec.tap;
     if (G_UNLIKELY(tap))
-        message_tap_note(&tap->messages, rail, (Span){tap->offsets[slot] + share.offset, share.bytes}, time_in_us(now));
+        message_tap_note(&tap->messages, rail,
+                         (Span){tap->offsets[slot] + share.offset, share.bytes}, time_in_us(now));
     queue_pair_post(self->rails[rail].queue_pair, share.bytes, WRITE_WITH_IMMEDIATE, now);
 }
 

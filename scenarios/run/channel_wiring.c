@@ -74,14 +74,17 @@ static ConnectionEnds wire_over_network(const Wirer *self)
     JobPart *parts = self->group->parts;
     if (self->group->trace) {
         ends.sender.tap = arena_array(fabric->arena, SendTap, 1);
-        ends.sender.tap->messages = message_tap(self->group->trace, (uint32_t)(self->group->job->plan - scenario->jobs), self->group->number, connection);
+        ends.sender.tap->messages =
+            message_tap(self->group->trace, (uint32_t)(self->group->job->plan - scenario->jobs),
+                        self->group->number, connection);
     }
     send_proxy_start(fabric->arena, &(ProxySpec){senders,
                                                  wire,
                                                  ends.sender.fifo,
                                                  latency,
                                                  0,
-                                                 {job_part_fail, &parts[connection->from]}, ends.sender.tap});
+                                                 {job_part_fail, &parts[connection->from]},
+                                                 ends.sender.tap});
     ends.receiver.proxy =
         receive_proxy_start(fabric->arena, &(ProxySpec){receivers,
                                                         wire,

@@ -125,7 +125,8 @@ Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *tr
     self->kernels = arena_array(fabric->arena, Kernel *, rank_count);
     uint32_t first = 0;
     for (const JobPlan *group = plan; group; group = group->next_group, first += group_size)
-        start_group(&(JobGroup){&self->job, group, self->job.parts + first, first / group_size, trace}, fabric,
-                    self->kernels + first);
+        start_group(
+            &(JobGroup){&self->job, group, self->job.parts + first, first / group_size, trace},
+            fabric, self->kernels + first);
     return &self->job;
 }

@@ -9,8 +9,8 @@ GArray *simulation_trace(const Scenario *scenario, SimTime ended_at)
     g_autoptr(Arena) arena = arena_new();
     Fabric *fabric = fabric_new(arena, scenario);
     cures_attach(fabric);
-    for (const JobPlan *plan = scenario->jobs; plan < scenario->jobs + scenario->settings.jobs.count;
-         plan++) {
+    for (const JobPlan *plan = scenario->jobs;
+         plan < scenario->jobs + scenario->settings.jobs.count; plan++) {
         if (plan->kind == JOB_COLLECTIVE)
             collective_job_start_traced(fabric, plan, trace);
         else

@@ -103,14 +103,10 @@ const Field MEASUREMENT_FIELDS[] = {
 };
 
 const Field TIMING_FIELDS[] = {
-    FIELD(JobTiming, job, FIELD_TEXT),
-    FIELD(JobTiming, iterations, FIELD_INTEGER),
-    FIELD(JobTiming, min_us, FIELD_REAL),
-    FIELD(JobTiming, p50_us, FIELD_REAL),
-    FIELD(JobTiming, p90_us, FIELD_REAL),
-    FIELD(JobTiming, p99_us, FIELD_REAL),
-    FIELD(JobTiming, max_us, FIELD_REAL),
-    {0},
+    FIELD(JobTiming, job, FIELD_TEXT),    FIELD(JobTiming, iterations, FIELD_INTEGER),
+    FIELD(JobTiming, min_us, FIELD_REAL), FIELD(JobTiming, p50_us, FIELD_REAL),
+    FIELD(JobTiming, p90_us, FIELD_REAL), FIELD(JobTiming, p99_us, FIELD_REAL),
+    FIELD(JobTiming, max_us, FIELD_REAL), {0},
 };
 
 const Field ITERATION_TIME_FIELDS[] = {
@@ -130,9 +126,9 @@ RunResult *result_new(void)
                         .ports = g_array_new(FALSE, TRUE, sizeof(PortCounter)),
                         .settings = g_array_new(FALSE, TRUE, sizeof(UsedSetting)),
                         .measurement = g_array_new(FALSE, TRUE, sizeof(Measurement)),
-.timings = g_array_new(FALSE, TRUE, sizeof(JobTiming)),
-.iteration_times = g_array_new(FALSE, TRUE, sizeof(IterationTime)),
-.findings = findings_new(),
+                        .timings = g_array_new(FALSE, TRUE, sizeof(JobTiming)),
+                        .iteration_times = g_array_new(FALSE, TRUE, sizeof(IterationTime)),
+                        .findings = findings_new(),
                         .strings = g_string_chunk_new(4096)};
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         self->details[list] = g_array_new(FALSE, TRUE, DETAIL_TYPES[list].record_size);

@@ -143,10 +143,10 @@ typedef struct {
     RunCounters counters;
     FabricFigures fabric;
     HostCost host;
-    GArray *jobs;     /* JobResult */
-    GArray *flows;    /* FlowResult */
-    GArray *ports;    /* PortCounter */
-    GArray *settings; /* UsedSetting */
+    GArray *jobs;            /* JobResult */
+    GArray *flows;           /* FlowResult */
+    GArray *ports;           /* PortCounter */
+    GArray *settings;        /* UsedSetting */
     GArray *measurement;     /* one Measurement, or none if the run was simulated */
     GArray *timings;         /* JobTiming */
     GArray *iteration_times; /* IterationTime */
