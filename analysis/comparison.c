@@ -244,6 +244,8 @@ static bool find_baseline(Comparison *self, const char *name, GError **error)
             of_design = (int)c;
     }
     int found = words_find(labels, name);
+    if (found < 0)
+        found = words_find(labels, arena_printf(self->arena, "%s" MEASURED_MARK, name));
     self->baseline = (guint)(found >= 0 ? found : of_design);
     g_autofree char *hint = words_suggest(labels, name);
     return found >= 0 || of_design >= 0 ||

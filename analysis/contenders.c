@@ -54,7 +54,7 @@ static char *label_of(const Reader *self, const Choice *choice, const RunResult 
         return g_strdup(run->design ? run->design : choice->study->name);
     return g_strdup_printf("%" PRId64 "%s%s%s", choice->study->study, run->design ? ":" : "",
                            run->design ? run->design : "",
-                           result_measurement(run) ? " (measured)" : "");
+                           result_measurement(run) ? MEASURED_MARK : "");
 }
 
 static Contender *add_contender(const Reader *self, const Choice *choice, const char *label)

@@ -4,6 +4,9 @@
 #include "analysis/store.h"
 
 /* A design of a study, or a single run. Owns its members. */
+/* Ends the label of a study that was not simulated. */
+#define MEASURED_MARK " (measured)"
+
 typedef struct {
     char *label;
     GPtrArray *runs; /* RunResult, in the study's order */

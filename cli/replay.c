@@ -140,7 +140,7 @@ static int lead(Campaign *self, GError **error)
     }
     g_autoptr(Database) database = self->database =
         database_open(options->database, DATABASE_WRITE, error);
-    if (!database || (options->trace && !(self->trace = trace_file_open(options->trace, error))))
+    if (!database || (options->trace && !(self->trace = trace_file_open(options, error))))
         return exit_status_of(error);
     FILE *remarks = results_remark_stream(options);
     terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name,

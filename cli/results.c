@@ -53,6 +53,8 @@ static void put_figure(Table *table, const char *column, double value)
 {
     if (isnan(value))
         table_put(table, column, CELL_NUMBER, "-");
+    else if (value > 0 && value < 0.01)
+        table_put(table, column, CELL_NUMBER, "%.2g", value);
     else
         table_put(table, column, CELL_NUMBER, "%.2f", value);
 }

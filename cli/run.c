@@ -181,7 +181,7 @@ static int execute(const Options *options, GError **error)
     campaign.record.fingerprint = study->fingerprint;
     if (!options->fresh && !resume(&campaign, error))
         return exit_status_of(error);
-    FILE *trace = options->trace ? trace_file_open(options->trace, error) : NULL;
+    FILE *trace = options->trace ? trace_file_open(options, error) : NULL;
     if (*error)
         return exit_status_of(error);
     run_all(&campaign, (unsigned)options->jobs, error);

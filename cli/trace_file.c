@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "models/collectives/messages.h"
 
@@ -13,8 +14,22 @@ static void fail_to_write(const char *path, GError **error)
               g_strerror(errno));
 }
 
-FILE *trace_file_open(const char *path, GError **error)
+static bool same_file(const char *first, const char *second)
 {
+    struct stat a;
+    struct stat b;
+    return strcmp(first, second) == 0 || (stat(first, &a) == 0 && stat(second, &b) == 0 &&
+                                          a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+FILE *trace_file_open(const Options *options, GError **error)
+{
+    const char *path = options->trace;
+    if (same_file(path, options->argument) || same_file(path, options->database)) {
+        error_set(error, ERROR_INPUT, NULL,
+                  "--trace would overwrite the scenario or the database; name another file");
+        return NULL;
+    }
     FILE *file = fopen(path, "w");
     if (file)
         (void)fputs("run,job,group,channel,from,to,tag,message,queue_pair,offset,bytes,posted_us\n",

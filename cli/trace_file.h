@@ -3,10 +3,11 @@
 
 #include <stdio.h>
 
+#include "cli/command.h"
 #include "scenarios/load/scenario.h"
 
 /* NULL on failure. */
-FILE *trace_file_open(const char *path, GError **error);
+FILE *trace_file_open(const Options *options, GError **error);
 
 /* Sorts and writes one run's PostedMessages. */
 void trace_file_add(FILE *file, size_t position, const Scenario *scenario, GArray *trace);

@@ -71,9 +71,8 @@ static void send_bytes(MpiState *self, int to, int tag, GBytes *bytes)
     g_assert(g_bytes_get_size(bytes) <= G_MAXINT);
     int status = MPI_Isend(g_bytes_get_data(bytes, NULL), (int)g_bytes_get_size(bytes), MPI_BYTE,
                            to, tag, MPI_COMM_WORLD, &transfer->request);
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): take_finished() completes it.
     keep_if(status == MPI_SUCCESS, &self->sending, transfer);
-}
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): take_finished() completes the request
 
 static bool receive_bytes(MpiState *self, WorldMessage *message)
 {

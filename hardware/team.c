@@ -7,6 +7,7 @@ enum {
     TEND_US = 20000,
     HEARTBEAT_US = G_USEC_PER_SEC,
     VERDICT_US = 5 * G_USEC_PER_SEC, /* that a failed rank waits for rank 0 */
+    FAREWELL_US = G_USEC_PER_SEC,
     /* A rank that has been idle this long naps, which then adds under 1% to what it is timing. */
     DROWSY_US = 50000,
     NAP_US = 200,
@@ -18,6 +19,7 @@ typedef enum {
     TAG_WHOLE,
     TAG_FAILURE, /* the status in a byte, then the message */
     TAG_END,     /* the status in a byte */
+    TAG_FAREWELL,
 } Tag;
 
 struct Team {
@@ -262,12 +264,25 @@ static void await_end(Team *self, GError **error)
     }
 }
 
+/* MPI must not be left with unread messages, and a farewell is each rank's last. */
+static void await_farewells(Team *self)
+{
+    gint64 end_us = g_get_monotonic_time() + FAREWELL_US;
+    for (int left = team_size(self) - 1; left > 0 && g_get_monotonic_time() < end_us;) {
+        WorldMessage message = {0};
+        team_rest(self, world_receive(self->world, &message));
+        left -= message.tag == TAG_FAREWELL;
+        g_bytes_unref(message.bytes);
+    }
+}
+
 int team_finish(Team *self, int status, GError **error)
 {
     team_sign(self, error);
     if (team_rank(self) != 0) {
         await_end(self, error);
         status = self->status;
+        tell_status(self, TAG_FAREWELL, status, "");
     } else {
         (void)fflush(stdout);
         if (*error) {
@@ -275,6 +290,7 @@ int team_finish(Team *self, int status, GError **error)
             status = (*error)->code;
         }
         tell_status(self, TAG_END, status, "");
+        await_farewells(self);
     }
     g_clear_error(error);
     for (int rank = 0; rank < team_size(self); rank++)
