@@ -92,10 +92,29 @@ unit_tests = executable('unit_tests', support, suites,
   dependencies: [analysis, check, run, cunit],
   build_by_default: false)
 
+test_env = {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()}
+
 foreach suite : suites
-  test(suite, unit_tests,
-    args: suite,
-    depends: fabricsim,
-    env: {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()},
-    timeout: 300)
+  test(suite, unit_tests, args: suite, depends: fabricsim, env: test_env, timeout: 300)
 endforeach
+
+# These boot QEMU guests, and run only when asked for: tests/run --suite hardware.
+hardware_suites = ['hardware/lab_test.c', 'hardware/replay_test.c']
+
+hardware_tests = executable('hardware_tests', hardware_suites,
+  'hardware/capture.c', 'hardware/lab.c', 'support/program.c', 'support/test.c',
+  include_directories: root,
+  dependencies: [gio, json_glib, sqlite, libm, cunit],
+  build_by_default: false)
+
+foreach suite : hardware_suites
+  test(suite, hardware_tests,
+    args: suite,
+    suite: 'hardware',
+    depends: fabricsim,
+    env: test_env,
+    is_parallel: false,
+    timeout: 600)
+endforeach
+
+add_test_setup('quick', exclude_suites: 'hardware', is_default: true)

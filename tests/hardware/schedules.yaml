@@ -1,0 +1,25 @@
+description: Every kind of schedule on four ranks, with a DSCP and an MTU that are nobody's default
+
+servers: {preset: hgx-h100, count: 2, gpus: 2, nics: 2}
+fabric: {path_mtu: 1024}
+nic: {traffic_class: 98} # DSCP 24, and ECT(0)
+
+# The small FIFOs wrap round several times, and the odd size leaves a ragged last chunk.
+designs:
+  ring:
+    jobs:
+      job: &job
+        collective: all_reduce
+        size: 600004
+        iterations: 2
+        env: &env {NCCL_ALGO: Ring, NCCL_PROTO: Simple, NCCL_BUFFSIZE: 65536, NCCL_MAX_NCHANNELS: 2}
+  tree: {jobs: {job: {<<: *job, env: {<<: *env, NCCL_ALGO: Tree}}}}
+  all-gather: {jobs: {job: {<<: *job, collective: all_gather}}}
+  reduce-scatter: {jobs: {job: {<<: *job, collective: reduce_scatter}}}
+  alltoall: {jobs: {job: {<<: *job, collective: alltoall}}}
+  hccl:
+    servers: {preset: atlas-800t-a2}
+    jobs: {job: {collective: all_reduce, size: 600004, iterations: 2}}
+  incast:
+    servers: {preset: host, count: 4, gpus: null, nics: null}
+    jobs: {job: {pattern: incast, size: 200000}}
