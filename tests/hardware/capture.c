@@ -3,13 +3,37 @@
 #include <string.h>
 
 /* Lengths in bytes. */
-enum { FILE_HEADER = 24, RECORD_HEADER = 16, ETHERNET = 14, IP = 20, UDP = 8 };
-enum { BTH = 12, RETH = 16, IMMEDIATE = 4, ICRC = 4 };
+enum {
+    FILE_HEADER = 24,
+    RECORD_HEADER = 16,
+    ETHERNET = 14,
+    IP = 20,
+    UDP = 8
+};
+enum {
+    BTH = 12,
+    RETH = 16,
+    IMMEDIATE = 4,
+    ICRC = 4
+};
 
-enum { ETHERTYPE_IP = 0x800, PROTOCOL_ICMP = 1, PROTOCOL_UDP = 17, ECHO = 8, ROCE_PORT = 4791 };
+enum {
+    ETHERTYPE_IP = 0x800,
+    PROTOCOL_ICMP = 1,
+    PROTOCOL_UDP = 17,
+    ECHO = 8,
+    ROCE_PORT = 4791
+};
 
 /* Opcodes of a reliable connection. */
-enum { FIRST = 6, MIDDLE, LAST, LAST_IMMEDIATE, ONLY, ONLY_IMMEDIATE };
+enum {
+    FIRST = 6,
+    MIDDLE,
+    LAST,
+    LAST_IMMEDIATE,
+    ONLY,
+    ONLY_IMMEDIATE
+};
 
 static unsigned read_16(const uint8_t *bytes)
 {

@@ -10,7 +10,9 @@
 #include <string.h>
 
 /* The --timeout that `steps` gives, and the 10 s that docs/replay.md allows on top. */
-enum { ENDS_WITHIN_S = 5 + 10 };
+enum {
+    ENDS_WITHIN_S = 5 + 10
+};
 
 /* Shared by the tests, since filling it takes minutes. */
 static Sandbox *filled;
@@ -215,7 +217,8 @@ TEST(killing_a_rank_ends_them_all)
 TEST(a_death_that_the_launcher_misses_ends_them_all)
 {
     check_ended_in_time_with_first_run_stored("killed_unseen");
-    check_says("killed_unseen", "rank . on guest.: .*(no progress|silent|retries ran out).*[Cc]heck");
+    check_says("killed_unseen",
+               "rank . on guest.: .*(no progress|silent|retries ran out).*[Cc]heck");
     check_failure_stored("killed_unseen");
 }
 
