@@ -46,7 +46,5 @@ install_subdir('scenarios',
 
 cunit = dependency('cunit', required: false)
 if cunit.found()
-  # The unit tests also reach the parts of replay that need no device.
-  cunit = declare_dependency(dependencies: [cunit, hardware])
   subdir('tests')
 endif

@@ -197,11 +197,14 @@ static const ComparedJob *counterpart_of(const Comparison *self, const ComparedJ
     return NULL;
 }
 
+/* With one seed there is no measure of noise. A ratio that prints as 1.000 is still a tie. */
+static const double LEAST_DIFFERENCE = 0.0005;
+
 /* A seed also fixes placement and patterns, so runs with the same seed are compared in pairs. */
 static bool times_differ(const ComparedJob *a, const ComparedJob *b)
 {
     if (a->seeds < 2 || b->seeds < 2)
-        return a->measures[MEASURE_TIME].mean != b->measures[MEASURE_TIME].mean;
+        return fabs(a->time_ratio - 1) >= LEAST_DIFFERENCE;
     guint count = a->sample->runs->len;
     bool paired = a->seeds == b->seeds;
     g_autofree double *gaps = g_new0(double, count);

@@ -190,7 +190,16 @@ static void print_bottleneck(const Page *page, const Sample *sample)
                 *sample->where ? " at " : "", sample->where, seed, sample->bottleneck.text);
 }
 
-/* Of neighbouring points with one cause, the last speaks for all. */
+static bool runs_the_same_collectives(const RunResult *a, const RunResult *b)
+{
+    bool same = a->jobs->len == b->jobs->len;
+    for (guint i = 0; same && i < a->jobs->len; i++)
+        same = g_strcmp0(g_array_index(a->jobs, JobResult, i).collective,
+                         g_array_index(b->jobs, JobResult, i).collective) == 0;
+    return same;
+}
+
+/* Of neighbouring points with the same collectives and one cause, the last speaks for all. */
 static void print_bottlenecks(const Page *page)
 {
     const GPtrArray *samples = page->comparison->samples;
@@ -200,7 +209,8 @@ static void print_bottlenecks(const Page *page)
             const Sample *sample = samples->pdata[i];
             if (sample->contender != c)
                 continue;
-            if (pending && strcmp(pending->bottleneck.cause, sample->bottleneck.cause) != 0)
+            if (pending && (strcmp(pending->bottleneck.cause, sample->bottleneck.cause) != 0 ||
+                            !runs_the_same_collectives(pending->typical, sample->typical)))
                 print_bottleneck(page, pending);
             pending = sample;
         }

@@ -89,7 +89,7 @@ suites = [
 ]
 
 unit_tests = executable('unit_tests', support, suites,
-  dependencies: [analysis, check, run, cunit],
+  dependencies: [analysis, check, hardware, run, cunit],
   build_by_default: false)
 
 test_env = {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()}
