@@ -18,8 +18,11 @@ static const Setting GPU_ROWS[] = {
     {SETTING(GpuSettings, launch, SETTING_TIME, "0", "From the call to the kernel's first step"),
      LATENCIES},
     {SETTING(GpuSettings, step, SETTING_TIME, "0",
-             "What a channel spends on each slice to synchronise its threads"),
+             "What a channel spends on each slice of the Simple protocol, to synchronise its "
+             "threads and fetch the first bytes"),
      LATENCIES},
+    {SETTING(GpuSettings, ll_step, SETTING_TIME, "0", "The same under LL"), LATENCIES},
+    {SETTING(GpuSettings, ll128_step, SETTING_TIME, "0", "The same under LL128"), LATENCIES},
     {SETTING(GpuSettings, fence, SETTING_TIME, "0",
              "The memory fence after a slice with data is sent by the Simple protocol"),
      LATENCIES},
@@ -29,6 +32,7 @@ static const Setting GPU_ROWS[] = {
     {CHANNEL_RATE(copy_rate, "At which one channel copies to or from another device")},
     {CHANNEL_RATE(reduce_rate, "The same when it also reduces")},
     {CHANNEL_RATE(ll_rate, "Of one channel's payload under the LL protocol")},
+    {CHANNEL_RATE(ll128_rate, "The same under LL128")},
     {CHANNEL_RATE(local_rate, "At which one channel copies within the GPU's own memory")},
     {0},
 };
@@ -62,6 +66,10 @@ static const Setting NVLINK_ROWS[] = {
     {SETTING(NvlinkSettings, multicast_overhead, SETTING_NUMBER, "off",
              "If the switch can reduce and multicast (NVLS): its further framing on the links"),
      .max = 10, .word = "off"},
+    {SETTING(NvlinkSettings, multicast_latency, SETTING_TIME, "0",
+             "What a step takes longer if the switch reduces or multicasts for it, since it waits "
+             "for every GPU's answer"),
+     LATENCIES},
     {0},
 };
 static const SettingTable NVLINK_SETTINGS = {NVLINK_ROWS, sizeof(NvlinkSettings),
@@ -81,6 +89,10 @@ static const Setting PCIE_ROWS[] = {
         PcieSettings, rates, SETTING_FREE_FORM, NULL,
         "Links that differ from `rate`, by the part below them: `{\"nic*\": 31.5GB/s}`, `gpu3`, "
         "or `switch0` for its uplink")},
+    {SETTING(PcieSettings, store_overhead, SETTING_NUMBER, "0",
+             "Further framing of what a GPU's threads read and write over PCIe, in shorter packets "
+             "than a NIC's DMA"),
+     .max = 10},
     {SETTING(PcieSettings, socket_rate, SETTING_DATA_RATE, "22GB/s", "Between two CPUs"),
      DATA_RATES},
     {SETTING(PcieSettings, memory_rate, SETTING_DATA_RATE, "100GB/s",
@@ -119,6 +131,14 @@ static const Setting SERVER_ROWS[] = {
      .table = &GPU_SETTINGS},
     {SETTING(ServerSettings, proxy_latency, SETTING_TIME, "0",
              "For the CPU's proxy thread to notice a slice or a completion and act on it"),
+     LATENCIES},
+    {SETTING(ServerSettings, proxy_work, SETTING_TIME, "0",
+             "For which each slice that it sends or receives keeps that thread from the GPU's "
+             "other connections"),
+     LATENCIES},
+    {SETTING(ServerSettings, proxy_handover, SETTING_TIME, "0",
+             "What the Simple protocol adds to a hop over the network, since GPU and proxy signal "
+             "each other through host memory"),
      LATENCIES},
     {SETTING(ServerSettings, nvlink, SETTING_OPTIONAL_SECTION, "off",
              "Between the GPUs; with `off`, they talk over PCIe"),

@@ -17,11 +17,14 @@ typedef struct {
     int64_t sm;
     SimTime launch;
     SimTime step;
+    SimTime ll_step;
+    SimTime ll128_step;
     SimTime fence;
     SimTime barrier;
     BitsPerSecond copy_rate;
     BitsPerSecond reduce_rate;
     BitsPerSecond ll_rate;
+    BitsPerSecond ll128_rate;
     BitsPerSecond local_rate;
 } GpuSettings;
 
@@ -44,6 +47,7 @@ typedef struct {
 typedef struct {
     PeerLinkSettings wiring;
     double multicast_overhead;
+    SimTime multicast_latency;
 } NvlinkSettings;
 
 typedef struct {
@@ -52,6 +56,7 @@ typedef struct {
     int64_t sockets;
     const Value *tree;
     const Value *rates;
+    double store_overhead;
     BitsPerSecond socket_rate;
     BitsPerSecond memory_rate;
     bool acs;
@@ -87,6 +92,8 @@ typedef struct {
     IntraRoce intra_roce;
     GpuSettings gpu;
     SimTime proxy_latency;
+    SimTime proxy_work;
+    SimTime proxy_handover;
     NvlinkSettings nvlink;
     PeerLinkSettings hccs;
     PcieSettings pcie;

@@ -20,6 +20,12 @@ enum {
     TAG_OF_FIRST_HEAD
 };
 
+/* How NCCL divides a channel's threads, near enough for every variant. */
+enum {
+    COPYING_THREADS = 224,
+    HEAD_THREADS = 160
+};
+
 typedef struct {
     StrandList *list;
     const Communicator *communicator;
@@ -44,6 +50,18 @@ static Rank head_of(const Communicator *communicator, const Node *node, uint32_t
     return communicator_rank_on(communicator, node, node->plan->heads.gpus[head]);
 }
 
+/* A head with several NICs uses them by turns, each for a channel of either tree. */
+static uint8_t nic_of(const Builder *self, uint32_t head)
+{
+    const Communicator *communicator = self->communicator;
+    uint32_t nics = (uint32_t)__builtin_popcountll(communicator->transport.rules.nic_mask);
+    if (nics < 2 * communicator->transport.server->gpu_count ||
+        schedule_reduces_in_network(self->list->schedule))
+        return self->node->plan->heads.nics[head];
+    return communicator_own_nic(communicator, head_of(communicator, self->node, head),
+                                self->channel / 2);
+}
+
 static SwitchRole local_role(const Builder *self, uint16_t tag)
 {
     if (self->list->schedule->operation.algorithm == ALGORITHM_COLLNET_DIRECT)
@@ -51,21 +69,53 @@ static SwitchRole local_role(const Builder *self, uint16_t tag)
     return tag == TAG_UPWARD ? SWITCH_REDUCES : SWITCH_MULTICASTS;
 }
 
+typedef struct {
+    uint32_t channels;
+    Bytes chunk;
+} NvlsLayout;
+
+/* Blackwell's tree goes by the nodes and by the NICs' rate. */
+static NvlsLayout largest_layout(const Communicator *communicator, Algorithm algorithm)
+{
+    uint32_t nodes = communicator->node_count;
+    bool tree = algorithm == ALGORITHM_NVLS_TREE;
+    NvlsLayout layout = {16, (tree && nodes >= 4 ? 64 : 128) * KIB};
+    if (algorithm == ALGORITHM_COLLNET_DIRECT)
+        return (NvlsLayout){communicator->channel_count, (nodes >= 4 ? 64 : 128) * KIB};
+    if (communicator->transport.hardware->gpu.sm < 100)
+        return layout;
+    double nic_GBps = communicator->transport.nic_rate / 8e9;
+    layout.channels = nodes == 1 || (nodes > 2 && nic_GBps >= 48) ? 24 : 32;
+    if (!tree || nic_GBps < 48)
+        return layout;
+    if (nodes == 2 && communicator->nodes->rank_count <= 4)
+        layout.chunk = 256 * KIB;
+    else if (nic_GBps >= 96)
+        layout.chunk = (nodes == 2 ? 128 : 256) * KIB;
+    else
+        layout.chunk = 64 * KIB;
+    return layout;
+}
+
+/* Chunks shrink for sizes that would give the heads of all channels too few loops. */
 static void nvls_size(Schedule *schedule)
 {
-    const Communicator *communicator = schedule->communicator;
-    uint32_t channels = 16;
-    if (communicator->transport.hardware->gpu.sm >= 100)
-        channels = communicator->node_count > 1 ? 32 : 24;
-    if (schedule->operation.algorithm == ALGORITHM_COLLNET_DIRECT)
-        channels = communicator->channel_count;
-    schedule_share_out(schedule, channels, 32 * KIB);
-    schedule->chunk_bytes =
-        MIN(schedule->chunk_bytes, (communicator->node_count >= 4 ? 64 : 128) * KIB);
-    /* Assumed: chunks shrink until there are loops enough to fill the FIFO. */
-    while (schedule->chunk_bytes > 16 * KIB &&
-           schedule->channel_bytes < FIFO_SLOTS * bytes_per_loop(schedule))
-        schedule->chunk_bytes = schedule->chunk_bytes / 32 * 16;
+    typedef struct {
+        int64_t loops;
+        Bytes chunk;
+    } Stage;
+    static const Stage FLAT[] = {{64, 64 * KIB}, {8, 32 * KIB}, {2, 16 * KIB}};
+    static const Stage TREE[] = {{16, 128 * KIB}, {4, 64 * KIB}, {1, 32 * KIB}};
+    Algorithm algorithm = schedule->operation.algorithm;
+    NvlsLayout layout = largest_layout(schedule->communicator, algorithm);
+    schedule_share_out(schedule, layout.channels, 32 * KIB);
+    Bytes chunk = MIN(schedule->chunk_bytes, layout.chunk);
+    const Stage *stages = algorithm == ALGORITHM_NVLS_TREE ? TREE : FLAT;
+    int64_t heads = (int64_t)schedule->channel_count * head_count(schedule);
+    for (const Stage *stage = stages; stage < stages + G_N_ELEMENTS(FLAT); stage++)
+        if (schedule->operation.size < stage->loops * heads * chunk)
+            chunk = MIN(chunk, stage->chunk);
+    schedule->chunk_bytes = chunk;
 }
 
 static void add_rank_strand(const Builder *self, NvlsRole role)
@@ -73,6 +123,7 @@ static void add_rank_strand(const Builder *self, NvlsRole role)
     uint32_t heads = head_count(self->list->schedule);
     Strand *strand = strands_add(self->list, self->channel, self->loops * heads, heads);
     strand->role = role;
+    strand->threads = COPYING_THREADS;
     uint16_t tag = role == NVLS_SCATTER ? TAG_UPWARD : TAG_DOWNWARD;
     for (uint32_t head = 0; head < heads; head++)
         (role == NVLS_SCATTER ? strand_add_sink : strand_add_source)(
@@ -93,7 +144,7 @@ static void add_below(const Builder *self, Strand *strand, uint32_t head, TreeNo
     for (int i = 0; i < 2; i++)
         if (children[i] >= 0)
             add(strand, (Peer){head_of(communicator, &communicator->nodes[children[i]], head),
-                               self->node->plan->heads.nics[head], self->loops, tag});
+                               nic_of(self, head), self->loops, tag});
 }
 
 static Strand *new_head_strand(const Builder *self)
@@ -101,6 +152,7 @@ static Strand *new_head_strand(const Builder *self)
     Strand *strand =
         strands_add(self->list, self->channel, self->loops, self->node->rank_count + 2);
     strand->role = NVLS_HEAD;
+    strand->threads = HEAD_THREADS;
     return strand;
 }
 
@@ -112,7 +164,7 @@ static void add_head_strands(const Builder *self, uint32_t head)
         binary_tree_node((int32_t)communicator->node_count,
                          (int32_t)(self->node - communicator->nodes), self->channel % 2);
     bool in_network = schedule_reduces_in_network(self->list->schedule);
-    uint8_t nic = self->node->plan->heads.nics[head];
+    uint8_t nic = nic_of(self, head);
     if (in_network)
         tree = (TreeNode){-1, -1, -1};
     Strand *strand = new_head_strand(self);

@@ -92,6 +92,7 @@ typedef struct {
     uint32_t channel;
     uint32_t phase;
     Protocol protocol;
+    uint32_t threads; /* that are its alone; with 0 it takes turns at all of its channel's */
     uint32_t source_count;
     uint32_t sink_count;
     Peer *sources;

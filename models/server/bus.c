@@ -18,6 +18,7 @@ static BusPath prepare_path(const ServerGraph *graph, const ServerPath *source)
         path.links[i] = source->links[i];
         path.paces[i] = pace_of(link->rate);
         path.latency += link->latency;
+        path.over_pcie = path.over_pcie || link->kind == BUS_PCIE;
         if (path.paces[i].scaled_ps_per_byte > path.slowest.scaled_ps_per_byte)
             path.slowest = path.paces[i];
     }

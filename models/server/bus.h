@@ -11,6 +11,7 @@
 /* A ServerPath, with what booking it needs. All servers of a kind share these. */
 typedef struct {
     uint32_t link_count;
+    bool over_pcie;
     uint16_t links[MOST_PATH_LINKS];
     Pace paces[MOST_PATH_LINKS];
     Pace slowest;

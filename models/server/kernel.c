@@ -28,6 +28,7 @@ struct StrandRun {
     const Endpoint *sources;
     const Endpoint *sinks;
     Bytes burst_bytes;
+    SimTime step_time;
     int64_t step_index;
     Step step;
     Bytes bytes_left; /* of the step, on the wire */
@@ -39,11 +40,14 @@ struct Kernel {
     KernelSpec spec;
     const GpuSettings *gpu;
     Arena *arena;
-    Pace copy_pace; /* of wire bytes, like the next three */
+    Pace copy_pace; /* of wire bytes, like the next four */
     Pace reduce_pace;
     Pace ll_pace;
+    Pace ll128_pace;
     Pace local_pace;
     double multicast_framing;
+    double store_framing;
+    SimTime multicast_latency;
     Timer boundary; /* between iterations */
     Channel *channels;
     int64_t launched;
@@ -68,7 +72,7 @@ static void await_fifos(void *owner, SimTime now)
         ready = MAX(ready, fifo_writable_at(end->fifo, end->fifo->filled));
     self->waiting = ready >= TIME_NEVER;
     if (!self->waiting)
-        timer_set(&self->timer, ready + (self->step.continues ? 0 : self->kernel->gpu->step));
+        timer_set(&self->timer, ready + (self->step.continues ? 0 : self->step_time));
 }
 
 static void begin_step(StrandRun *self, SimTime now)
@@ -159,8 +163,11 @@ static SimTime book_links(const Kernel *kernel, const Endpoint *ends, PeerRange 
     SimTime done = -1;
     bool near_leg_booked = false;
     for (const Endpoint *end = ends + range.first; end < ends + range.first + range.count; end++) {
-        Bytes framed =
-            end->shares_near_leg ? (Bytes)((double)bytes * kernel->multicast_framing) : bytes;
+        Bytes framed = bytes;
+        if (end->shares_near_leg)
+            framed = (Bytes)((double)bytes * kernel->multicast_framing);
+        else if (end->near_leg.path && end->near_leg.path->over_pcie)
+            framed = (Bytes)((double)bytes * kernel->store_framing);
         if (!end->shares_near_leg || !near_leg_booked)
             done = book_leg(end->near_leg, framed, now, done);
         near_leg_booked = near_leg_booked || end->shares_near_leg;
@@ -174,6 +181,8 @@ static Pace pace_for(const StrandRun *self, bool crosses_links)
     const Kernel *kernel = self->kernel;
     if (self->strand->protocol == PROTOCOL_LL)
         return kernel->ll_pace;
+    if (self->strand->protocol == PROTOCOL_LL128)
+        return kernel->ll128_pace;
     if (!crosses_links)
         return kernel->local_pace;
     return step_reduces(&self->step) ? kernel->reduce_pace : kernel->copy_pace;
@@ -201,7 +210,9 @@ static void move_burst(void *owner, SimTime now)
     SimTime work = pace_time(pace_for(self, done >= 0), bytes);
     if (G_UNLIKELY(self->kernel->spec.lags))
         work = (SimTime)((double)work * lag_at(self->kernel, now).slowdown);
-    if (work > 0) {
+    if (self->strand->threads) {
+        done = MAX(done, now + work * FULL_THREADS / self->strand->threads);
+    } else if (work > 0) {
         self->channel->free_at = MAX(self->channel->free_at, now) + work;
         done = MAX(done, self->channel->free_at);
     }
@@ -253,6 +264,9 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec)
                      .copy_pace = pace_of(share * gpu->copy_rate),
                      .reduce_pace = pace_of(share * gpu->reduce_rate),
                      .ll_pace = pace_of(share * 2 * gpu->ll_rate),
+                     .ll128_pace = pace_of(gpu->ll128_rate * 128 / 120),
+                     .multicast_latency = hardware->nvlink.multicast_latency,
+                     .store_framing = 1 + hardware->pcie.store_overhead,
                      .local_pace = pace_of(share * gpu->local_rate),
                      .multicast_framing = 1 + hardware->nvlink.multicast_overhead,
                      .channels = arena_array(arena, Channel, spec->schedule->channel_count)};
@@ -275,6 +289,21 @@ static Bytes shortest_burst(const Endpoint *ends, uint32_t count, Bytes shortest
     return shortest;
 }
 
+static bool uses_the_switch(const Endpoint *ends, uint32_t count)
+{
+    return count > 0 && ends->shares_near_leg;
+}
+
+static SimTime step_time_of(const Kernel *self, const StrandRun *run)
+{
+    const SimTime by_protocol[] = {[PROTOCOL_LL] = self->gpu->ll_step,
+                                   [PROTOCOL_LL128] = self->gpu->ll128_step,
+                                   [PROTOCOL_SIMPLE] = self->gpu->step};
+    int trips = uses_the_switch(run->sources, run->strand->source_count) +
+                uses_the_switch(run->sinks, run->strand->sink_count);
+    return by_protocol[run->strand->protocol] + trips * self->multicast_latency;
+}
+
 void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sources,
                        const Endpoint *sinks)
 {
@@ -284,6 +313,7 @@ void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sourc
         .kernel = self, .channel = channel, .strand = strand, .sources = sources, .sinks = sinks};
     run->burst_bytes = shortest_burst(sinks, strand->sink_count,
                                       shortest_burst(sources, strand->source_count, LONGEST_BURST));
+    run->step_time = step_time_of(self, run);
     timer_init(&run->timer, self->spec.partition, TIMER_WORK, move_burst, run);
     *(channel->last ? &channel->last->next : &channel->first) = run;
     channel->last = run;

@@ -13,6 +13,7 @@ struct Proxy {
     ProxySpec spec;
     Timer timer;
     Rail *rails;
+    bool has_turn; /* at the thread, when the timer fires */
 };
 
 typedef struct {
@@ -65,6 +66,22 @@ static void act_once_ready(Proxy *self, SimTime ready, SimTime now)
         timer_set(&self->timer, MAX(ready + self->spec.latency, now));
 }
 
+/* For a timer's handler. If the thread is busy, the handler is called again when its turn comes. */
+static bool takes_turn(Proxy *self, SimTime now)
+{
+    ProxyThread *thread = self->spec.thread;
+    if (self->has_turn) {
+        self->has_turn = false;
+        return true;
+    }
+    SimTime turn = MAX(now, thread->free_at);
+    thread->free_at = turn + thread->work;
+    self->has_turn = turn > now;
+    if (self->has_turn)
+        timer_set(&self->timer, turn);
+    return !self->has_turn;
+}
+
 static void plan_post(void *owner, SimTime now)
 {
     SendProxy *self = owner;
@@ -87,6 +104,8 @@ static void post_slice(void *owner, SimTime now)
 {
     SendProxy *self = owner;
     const ProxySpec *spec = &self->proxy.spec;
+    if (!takes_turn(&self->proxy, now))
+        return;
     int64_t slice = self->posted++;
     size_t slot = fifo_slot(spec->fifo, slice);
     Bytes bytes = spec->fifo->bytes[slot];
@@ -135,6 +154,8 @@ static void plan_offer(void *owner, SimTime now)
 static void offer_slot(void *owner, SimTime now)
 {
     ReceiveProxy *self = owner;
+    if (!takes_turn(&self->proxy, now))
+        return;
     self->offered++;
     queue_pair_post(self->proxy.rails->queue_pair, CTS_BYTES, WRITE_PLAIN, now);
     plan_offer(self, now);

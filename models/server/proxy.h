@@ -15,6 +15,12 @@ typedef struct {
     Bytes offsets[FIFO_SLOTS];
 } SendTap;
 
+/* The one thread that serves all of a GPU's connections in turn. */
+typedef struct {
+    SimTime work; /* for each slice */
+    SimTime free_at;
+} ProxyThread;
+
 typedef struct {
     QueuePair *const *queue_pairs; /* as many as `wire` says; needed only during the call */
     const WireOptions *wire;       /* borrowed */
@@ -22,7 +28,8 @@ typedef struct {
     SimTime latency;          /* to notice anything */
     SimTime delivery_latency; /* from a slice being in memory to the receiving GPU's knowing */
     EventTarget on_failure;
-    SendTap *tap; /* or NULL */
+    ProxyThread *thread; /* borrowed */
+    SendTap *tap;        /* or NULL */
 } ProxySpec;
 
 typedef struct ReceiveProxy ReceiveProxy;

@@ -41,7 +41,15 @@ static SimTime delivery_latency(const Wirer *self)
     bool flushes = hardware->gpu.sm < 90 && self->fifos.receiver == self->to.gpu;
     BusRoute to_gpu = in_receiver(self, server_nic_part(scenario->server, self->connection->to_nic),
                                   self->to.gpu);
-    return hardware->proxy_latency + (flushes ? 2 * bus_latency(to_gpu) : 0);
+    return hardware->proxy_latency + hardware->proxy_handover +
+           (flushes ? 2 * bus_latency(to_gpu) : 0);
+}
+
+/* Under PXN the FIFO is on another GPU, whose thread sends. */
+static ProxyThread *thread_for(const Wirer *self, RankPlace rank, PartId fifo)
+{
+    size_t gpus = self->fabric->scenario->server->gpu_count;
+    return &self->fabric->proxy_threads[rank.server * gpus + (fifo < gpus ? fifo : rank.gpu)];
 }
 
 static ConnectionEnds wire_over_network(const Wirer *self)
@@ -84,14 +92,16 @@ static ConnectionEnds wire_over_network(const Wirer *self)
                                                  latency,
                                                  0,
                                                  {job_part_fail, &parts[connection->from]},
+                                                 thread_for(self, self->from, self->fifos.sender),
                                                  ends.sender.tap});
-    ends.receiver.proxy =
-        receive_proxy_start(fabric->arena, &(ProxySpec){receivers,
-                                                        wire,
-                                                        ends.receiver.fifo,
-                                                        latency,
-                                                        delivery_latency(self),
-                                                        {job_part_fail, &parts[connection->to]}});
+    ends.receiver.proxy = receive_proxy_start(
+        fabric->arena, &(ProxySpec){receivers,
+                                    wire,
+                                    ends.receiver.fifo,
+                                    latency,
+                                    delivery_latency(self),
+                                    {job_part_fail, &parts[connection->to]},
+                                    thread_for(self, self->to, self->fifos.receiver)});
     return ends;
 }
 

@@ -59,6 +59,10 @@ static void build_servers(Fabric *self)
     self->buses = buses_new(self->arena, self->scenario->server, topology->server_count);
     self->bond_turns = arena_array(self->arena, uint32_t, topology_card_count(topology));
     self->cores = arena_array(self->arena, HostCores, topology->server_count);
+    size_t gpus = (size_t)topology->server_count * self->scenario->server->gpu_count;
+    self->proxy_threads = arena_array(self->arena, ProxyThread, gpus);
+    for (size_t gpu = 0; gpu < gpus; gpu++)
+        self->proxy_threads[gpu].work = self->scenario->settings.servers.proxy_work;
     self->nics = arena_array(self->arena, Nic, topology->nic_count);
     for (DeviceId id = 0; id < topology->nic_count; id++) {
         const DevicePlan *plan = &self->scenario->devices[id];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/nic/queue_pair.h"
+#include "models/server/proxy.h"
 #include "models/switch/switch.h"
 #include "scenarios/load/scenario.h"
 #include "sim/engine/engine.h"
@@ -13,7 +14,8 @@ typedef struct {
     PacketPool pool;
     Partition **servers;
     Buses *buses;
-    HostCores *cores; /* by server */
+    HostCores *cores;           /* by server */
+    ProxyThread *proxy_threads; /* by server, then GPU */
     Nic *nics;
     uint32_t *bond_turns; /* by NIC: the queue pairs that it has dealt out to its ports */
     Switch *switches;

@@ -3,28 +3,34 @@ servers:
   gpus: 8
   nics: 8
   cpu: amd
-  proxy_latency: 1.5us  # assumed
+  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_work: 0.5us           # fitted likewise
+  proxy_handover: 8us         # fitted to the A100 SXM sweeps
   gpu:
     sm: 80
-    launch: 7us          # assumed
-    step: 0.2us          # with two NVLink latencies, the 0.7 us of an LL hop on H100 (aic-h100)
-    fence: 2.7us         # brings a Simple hop to the 3.4 us of NCCL's tuning model
-    copy_rate: 15GB/s    # assumed: 16 channels about fill eight 200G NICs
-    reduce_rate: 14GB/s  # assumed likewise
-    ll_rate: 3.65GB/s    # NCCL's LL ceiling, 87.7 GB/s, over 24 channels
-    local_rate: 60GB/s   # assumed
+    launch: 9.6us             # fitted to the A100 SXM sweeps
+    step: 2.5us               # likewise
+    ll_step: 0.3us            # likewise
+    ll128_step: 2.2us         # likewise
+    fence: 2.8us              # likewise
+    copy_rate: 12.5GB/s       # likewise
+    reduce_rate: 11.9GB/s     # assumed: 95% of copy_rate
+    ll_rate: 6.1GB/s          # fitted to the A100 SXM sweeps
+    ll128_rate: 10.5GB/s      # likewise
+    local_rate: 25GB/s        # likewise
   nvlink:
     rate: 25GB/s
-    overhead: 25%    # leaves the 20 GB/s per link that NCCL plans on
-    latency: 0.25us  # assumed
+    overhead: 39%             # fitted to the A100 SXM sweeps
+    latency: 0.25us           # assumed
     links: 12
   pcie:
-    rate: 31.5GB/s        # PCIe 4 x16
-    overhead: 24/256      # assumed: 24 B of framing per 256 B of payload
-    latency: 0.2us        # assumed
-    switches: 4           # as in NCCL's topology file for Azure's NDv4 servers
+    rate: 31.5GB/s            # PCIe 4 x16
+    overhead: 24/256          # assumed: 24 B of framing per 256 B of payload
+    store_overhead: 39%       # fitted to aic-l40s
+    latency: 0.2us            # assumed
+    switches: 4               # as in NCCL's topology file for Azure's NDv4 servers
     sockets: 2
-    socket_rate: 16GB/s   # what NCCL plans on between AMD CPUs
-    memory_rate: 123GB/s  # assumed: 60% of 8 channels of DDR4-3200
+    socket_rate: 16GB/s       # what NCCL plans on between AMD CPUs
+    memory_rate: 123GB/s      # assumed: 60% of 8 channels of DDR4-3200
 nic:
   preset: connectx-6

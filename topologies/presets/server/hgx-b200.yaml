@@ -3,29 +3,36 @@ servers:
   gpus: 8
   nics: 8
   cpu: intel
-  proxy_latency: 1.5us  # assumed
+  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_work: 0.5us           # fitted likewise
+  proxy_handover: 12us        # fitted to the B200 and B300 sweeps
   gpu:
     sm: 100
-    launch: 6us          # assumed
-    step: 0.2us          # with two NVLink latencies, the 0.7 us of an LL hop on H100 (aic-h100)
-    fence: 2.7us         # brings a Simple hop to the 3.4 us of NCCL's tuning model
-    copy_rate: 36GB/s    # assumed: 32 channels fill NVLink, and 16 do not
-    reduce_rate: 34GB/s  # assumed likewise
-    ll_rate: 8.8GB/s     # NCCL's LL ceiling, 282 GB/s, over 32 channels
-    local_rate: 140GB/s  # assumed
+    launch: 7.8us             # fitted to the B200 and B300 sweeps
+    step: 2.2us               # likewise
+    ll_step: 0.7us            # likewise
+    ll128_step: 2.7us         # likewise
+    fence: 1.9us              # likewise
+    copy_rate: 27GB/s         # likewise
+    reduce_rate: 25.7GB/s     # assumed: 95% of copy_rate
+    ll_rate: 12GB/s           # fitted to the B200 and B300 sweeps
+    ll128_rate: 22GB/s        # likewise
+    local_rate: 45GB/s        # likewise
   nvlink:
     rate: 50GB/s
-    overhead: 24.7%          # leaves the 40.1 GB/s per link that NCCL plans on
-    latency: 0.25us          # assumed
+    overhead: 31%             # fitted to the B200 and B300 sweeps
+    latency: 0.25us           # assumed
     links: 18
-    multicast_overhead: 35%  # NCCL's NVLS efficiency on Blackwell, 0.74
+    multicast_overhead: 31%   # fitted to the B200 and B300 sweeps
+    multicast_latency: 6.7us  # likewise
   pcie:
-    rate: 63GB/s          # PCIe 5 x16
-    overhead: 24/256      # assumed: 24 B of framing per 256 B of payload
-    latency: 0.2us        # assumed
-    switches: 8           # assumed: one per GPU
+    rate: 63GB/s              # PCIe 5 x16
+    overhead: 24/256          # assumed: 24 B of framing per 256 B of payload
+    store_overhead: 39%       # fitted to aic-l40s
+    latency: 0.2us            # assumed
+    switches: 8               # assumed: one per GPU
     sockets: 2
-    socket_rate: 40GB/s   # what NCCL plans on between Emerald Rapids CPUs
-    memory_rate: 215GB/s  # assumed: 60% of 8 channels of DDR5-5600
+    socket_rate: 40GB/s       # what NCCL plans on between Emerald Rapids CPUs
+    memory_rate: 215GB/s      # assumed: 60% of 8 channels of DDR5-5600
 nic:
   preset: connectx-7

@@ -3,23 +3,29 @@ servers:
   gpus: 8
   nics: 4
   cpu: intel
-  proxy_latency: 1.5us  # assumed
+  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_work: 0.5us           # fitted likewise
+  proxy_handover: 14us        # assumed, from hgx-h100's
   gpu:
     sm: 89
-    launch: 7us          # assumed
-    step: 0.2us          # with two NVLink latencies, the 0.7 us of an LL hop on H100 (aic-h100)
-    fence: 2.7us         # brings a Simple hop to the 3.4 us of NCCL's tuning model
-    copy_rate: 15GB/s    # assumed: 16 channels about fill eight 200G NICs
-    reduce_rate: 14GB/s  # assumed likewise
-    ll_rate: 3.65GB/s    # NCCL's LL ceiling, 87.7 GB/s, over 24 channels
-    local_rate: 60GB/s   # assumed
+    launch: 4.7us             # fitted to aic-l40s
+    step: 1.9us               # assumed, from hgx-h100's
+    ll_step: 0.17us           # likewise
+    ll128_step: 2.4us         # likewise
+    fence: 2.1us              # fitted to aic-l40s
+    copy_rate: 20GB/s         # assumed
+    reduce_rate: 19GB/s       # assumed: 95% of copy_rate
+    ll_rate: 12GB/s           # assumed, from hgx-h100's
+    ll128_rate: 21GB/s        # likewise
+    local_rate: 44GB/s        # fitted to aic-l40s
   pcie:
-    rate: 31.5GB/s        # PCIe 4 x16
-    overhead: 24/256      # assumed: 24 B of framing per 256 B of payload
-    latency: 0.2us        # assumed
-    switches: 4           # assumed
+    rate: 31.5GB/s            # PCIe 4 x16
+    overhead: 24/256          # assumed: 24 B of framing per 256 B of payload
+    store_overhead: 39%       # fitted to aic-l40s
+    latency: 0.2us            # assumed
+    switches: 4               # assumed
     sockets: 2
-    socket_rate: 22GB/s   # what NCCL plans on between Sapphire Rapids CPUs
-    memory_rate: 184GB/s  # assumed: 60% of 8 channels of DDR5-4800
+    socket_rate: 22GB/s       # what NCCL plans on between Sapphire Rapids CPUs
+    memory_rate: 184GB/s      # assumed: 60% of 8 channels of DDR5-4800
 nic:
   preset: connectx-6
