@@ -20,6 +20,7 @@ gio = dependency('gio-2.0', include_type: 'system')
 json_glib = dependency('json-glib-1.0', include_type: 'system')
 libyaml = dependency('yaml-0.1')
 sqlite = dependency('sqlite3', version: '>= 3.37')
+nlopt = dependency('nlopt', include_type: 'system')
 libm = cc.find_library('m')
 gnome = import('gnome')
 

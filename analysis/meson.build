@@ -2,11 +2,15 @@ schema_files = gnome.compile_resources('schema_files', 'schema.gresource.xml', c
 schema_library = static_library('schema_files', schema_files, dependencies: gio, c_args: '-w')
 
 analysis = declare_dependency(
-  dependencies: [load, sqlite],
+  dependencies: [load, nlopt, run, sqlite],
   link_with: static_library('analysis',
     schema_files[1],
     files(
       'bottleneck.c',
+      'calibration/calibration.c',
+      'calibration/fitted_file.c',
+      'calibration/parameter.c',
+      'calibration/trial.c',
       'claim.c',
       'comparison.c',
       'contenders.c',
@@ -17,4 +21,4 @@ analysis = declare_dependency(
       'verdict.c',
     ),
     link_with: schema_library,
-    dependencies: [load, sqlite]))
+    dependencies: [load, nlopt, run, sqlite]))

@@ -1,0 +1,101 @@
+#include "analysis/calibration/fitted_file.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A file's name may hold anything, and must not end the comment. */
+G_GNUC_PRINTF(2, 3) static void comment(GString *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *line = g_utf8_make_valid(raw, -1);
+    g_string_append(text, "# ");
+    for (const char *c = line; *c; c = g_utf8_next_char(c)) {
+        gunichar letter = g_utf8_get_char(c);
+        bool is_plain = letter == ' ' || (g_unichar_isprint(letter) && !g_unichar_isspace(letter));
+        g_string_append_unichar(text, is_plain ? letter : '?');
+    }
+    g_string_append_c(text, '\n');
+}
+
+static void put_provenance(GString *text, const Calibration *calibration, const char *scenario_path)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *day = g_date_time_format(now, "%F");
+    comment(text, "Fitted by fabricsim " FABRICSIM_VERSION " on %s, for %s, to:", day,
+            scenario_path);
+    for (guint i = 0; i < calibration->scales->len; i++)
+        comment(text, "  %s", (const char *)calibration->scales->pdata[i]);
+    for (int held_out = 0; held_out < 2; held_out++) {
+        FitError error = calibration_error(calibration, held_out);
+        if (error.rows > 0)
+            comment(text, "Median error of %zu %s rows: %.1f%% before, %.1f%% after.", error.rows,
+                    held_out ? "held-out" : "fitted", 100 * error.before, 100 * error.after);
+    }
+    if (calibration->unexplained)
+        comment(text, "WARNING: no plausible parameters explain these measurements.");
+    for (guint i = 0; i < calibration->suspects->len; i++)
+        comment(text, "%s", (const char *)calibration->suspects->pdata[i]);
+}
+
+static int by_preset_and_key(const void *a, const void *b)
+{
+    const FittedValue *first = a;
+    const FittedValue *second = b;
+    int order = strcmp(first->preset, second->preset);
+    return order ? order : strcmp(first->parameter->key, second->parameter->key);
+}
+
+/* Opens the maps that the key does not share with the one before it, which may be "". */
+static void put_value(GString *text, const FittedValue *value, const char *previous_key)
+{
+    g_auto(GStrv) parts = g_strsplit(value->parameter->key, ".", -1);
+    g_auto(GStrv) previous = g_strsplit(previous_key, ".", -1);
+    int depth = 0;
+    while (parts[depth + 1] && g_strcmp0(parts[depth], previous[depth]) == 0)
+        depth++;
+    for (; parts[depth + 1]; depth++)
+        g_string_append_printf(text, "%*s%s:\n", 4 + 2 * depth, "", parts[depth]);
+    g_autofree char *after = parameter_format(value->parameter, value->after);
+    g_string_append_printf(text, "%*s%s: %s", 4 + 2 * depth, "", parts[depth], after);
+    if (isfinite(value->before)) {
+        g_autofree char *before = parameter_format(value->parameter, value->before);
+        g_string_append_printf(text, "  # was %s", before);
+    }
+    g_string_append_c(text, '\n');
+}
+
+char *fitted_file_text(const Calibration *calibration, const char *scenario_path)
+{
+    GString *text = g_string_new(NULL);
+    put_provenance(text, calibration, scenario_path);
+    g_string_append(text, calibration_fitted_count(calibration) ? "presets:\n" : "presets: {}\n");
+    g_autoptr(GArray) values = g_array_copy(calibration->values);
+    g_array_sort(values, by_preset_and_key);
+    const FittedValue *previous = NULL;
+    for (guint i = 0; i < values->len; i++) {
+        const FittedValue *value = &g_array_index(values, FittedValue, i);
+        if (value->left_alone)
+            continue;
+        bool continues = previous && strcmp(previous->preset, value->preset) == 0;
+        if (!continues)
+            g_string_append_printf(text, "  %s:\n", value->preset);
+        if (!continues && calibration->fabric_type)
+            g_string_append_printf(text, "    fabric_type: %s\n", calibration->fabric_type);
+        put_value(text, value, continues ? previous->parameter->key : "");
+        previous = value;
+    }
+    return g_string_free(text, FALSE);
+}
+
+bool fitted_file_write(const Calibration *calibration, const char *scenario_path, const char *path,
+                       GError **error)
+{
+    g_autofree char *text = fitted_file_text(calibration, scenario_path);
+    g_autoptr(GError) cause = NULL;
+    return g_file_set_contents(path, text, -1, &cause) ||
+           fail_environment(error, "cannot write %s: %s; check its folder and the disk's space",
+                            path, cause->message);
+}

@@ -1,0 +1,94 @@
+#include "analysis/calibration/trial.h"
+
+#include "scenarios/run/simulation.h"
+
+enum {
+    POLL_US = 100000
+};
+
+typedef struct {
+    const Bench *bench;
+    GAsyncQueue *finished;
+} Batch;
+
+static void trial_free(void *data)
+{
+    Trial *self = data;
+    g_ptr_array_unref(self->sets);
+    g_clear_pointer(&self->result, result_free);
+    g_clear_error(&self->error);
+    g_free(self);
+}
+
+GPtrArray *trials_new(void)
+{
+    return g_ptr_array_new_with_free_func(trial_free);
+}
+
+Trial *trials_add(GPtrArray *trials, const char *const *sets)
+{
+    Trial *self = g_new0(Trial, 1);
+    self->sets = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (; sets && *sets; sets++)
+        g_ptr_array_add(self->sets, g_strdup(*sets));
+    g_ptr_array_add(trials, self);
+    return self;
+}
+
+void trial_set(Trial *self, const Parameter *parameter, double value)
+{
+    g_ptr_array_add(self->sets, parameter_assignment(parameter, value));
+}
+
+Study *bench_load(const Bench *self, const char *const *sets, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (self->sets)
+        g_strv_builder_addv(builder, (const char **)self->sets);
+    g_strv_builder_add_many(builder, "sweep=null", "expect=null", NULL);
+    if (sets)
+        g_strv_builder_addv(builder, (const char **)sets);
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    StudyOptions options = {
+        .sets = (const char *const *)all, .design = self->design, .text = self->text};
+    return study_load(self->path, &options, error);
+}
+
+static void run_trial(void *item, void *data)
+{
+    Trial *trial = item;
+    const Batch *batch = data;
+    g_autoptr(Study) study =
+        bench_load(batch->bench, (const char *const *)trial->sets->pdata, &trial->error);
+    if (study) {
+        g_autoptr(Scenario) scenario = study_scenario(study, 0);
+        g_autoptr(Simulation) simulation = simulation_new(scenario);
+        trial->result = simulation_finish(simulation);
+    }
+    g_async_queue_push(batch->finished, trial);
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    double excess = (*(Trial *const *)b)->weight - (*(Trial *const *)a)->weight;
+    return (excess > 0) - (excess < 0);
+}
+
+void trials_run(GPtrArray *trials, const Bench *bench, const char *stage)
+{
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    g_ptr_array_extend(order, trials, NULL, NULL);
+    g_ptr_array_sort(order, heaviest_first);
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    Batch batch = {bench, finished};
+    GThreadPool *pool =
+        g_thread_pool_new(run_trial, &batch, (int)MAX(bench->threads, 1), FALSE, NULL);
+    for (guint i = 0; i < order->len; i++)
+        g_thread_pool_push(pool, order->pdata[i], NULL);
+    for (size_t done = 0; done < order->len;) {
+        done += g_async_queue_timeout_pop(finished, POLL_US) != NULL;
+        if (bench->on_progress)
+            bench->on_progress(bench->context, stage, done, order->len);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+}

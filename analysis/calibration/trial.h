@@ -1,0 +1,39 @@
+/* Simulates variants of a scenario, several at once. */
+#pragma once
+
+#include "analysis/calibration/parameter.h"
+#include "scenarios/load/study.h"
+#include "sim/base/result.h"
+
+/* What all the trials of a calibration share. It borrows everything. */
+typedef struct {
+    const char *path;        /* of the scenario */
+    const char *text;        /* stands for the file's contents, or NULL to read it */
+    const char *design;      /* or NULL for the first */
+    const char *const *sets; /* the user's, ended by NULL; or NULL */
+    unsigned threads;
+    /* Called on the caller's thread while trials run. May be NULL. */
+    void (*on_progress)(void *context, const char *stage, size_t done, size_t count);
+    void *context;
+} Bench;
+
+typedef struct {
+    GPtrArray *sets;   /* "KEY=VALUE", applied after the bench's; it owns them */
+    double weight;     /* the heaviest start first */
+    RunResult *result; /* NULL until it has run, or if the scenario refuses its settings */
+    GError *error;     /* why it refuses them */
+} Trial;
+
+/* An array that owns its Trials. */
+GPtrArray *trials_new(void);
+
+/* Copies `sets`, which are ended by NULL, or NULL. */
+Trial *trials_add(GPtrArray *trials, const char *const *sets);
+void trial_set(Trial *self, const Parameter *parameter, double value);
+
+/* Runs the first run of each trial's study. `stage` is for the progress line. */
+void trials_run(GPtrArray *trials, const Bench *bench, const char *stage);
+
+/* The bench's scenario with further `sets`, and without its sweep and its expectations. Take
+ * study_scenario(study, 0) from it. NULL on failure. */
+Study *bench_load(const Bench *self, const char *const *sets, GError **error);
