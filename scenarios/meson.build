@@ -35,6 +35,7 @@ load = declare_dependency(
       'import/sonic.c',
       'import/text_file.c',
       'import/xml_tree.c',
+      'load/amendment.c',
       'load/decode.c',
       'load/decode_qos.c',
       'load/describe.c',

@@ -57,6 +57,7 @@ suites = [
   'models/transport_test.c',
   'models/tuning_test.c',
   'models/virtual_lanes_test.c',
+  'scenarios/amendment_test.c',
   'scenarios/bad_input_test.c',
   'scenarios/check_test.c',
   'scenarios/diagnosis_test.c',

@@ -69,6 +69,9 @@ static const Setting FABRIC_ROWS[] = {
     {SETTING(FabricSettings, rate, SETTING_LINK_RATE, NULL,
              "Data rate of every cable; the NIC's preset gives the default"),
      LINK_RATES, .from_preset = true},
+    {SETTING(FabricSettings, efficiency, SETTING_NUMBER, "100%",
+             "The share of its nominal rate that every cable carries, as a calibration finds it"),
+     .min = 0.01, .max = 1},
     {SETTING(FabricSettings, delay, SETTING_TIME, "auto",
              "The whole one-way delay of every cable; `auto` is `cable` plus `fec_delay`"),
      LINK_DELAYS, .word = "auto"},
@@ -131,14 +134,15 @@ static SimTime delay_over(const FabricSettings *fabric, Metres length)
 Cable fabric_cable(const FabricSettings *fabric)
 {
     bool from_length = fabric->delay == SETTING_WORD;
-    return (Cable){fabric->rate, from_length ? delay_over(fabric, fabric->cable) : fabric->delay};
+    return (Cable){fabric->rate * fabric->efficiency,
+                   from_length ? delay_over(fabric, fabric->cable) : fabric->delay};
 }
 
 Cable fabric_uplink_cable(const FabricSettings *fabric, const TopologySettings *topology)
 {
     Cable cable = fabric_cable(fabric);
     if (topology->uplink_rate > 0)
-        cable.rate = topology->uplink_rate;
+        cable.rate = topology->uplink_rate * fabric->efficiency;
     if (topology->uplink_cable >= 0)
         cable.delay = delay_over(fabric, topology->uplink_cable);
     return cable;

@@ -57,6 +57,7 @@ static inline bool routing_reorders(Routing routing)
 typedef struct {
     FabricType type;
     BitsPerSecond rate;
+    double efficiency;
     SimTime delay;
     Metres cable;
     SimTime fec_delay;

@@ -23,6 +23,9 @@ static void list_settings(const Value *map, const char *prefix, RunResult *resul
 {
     for (const Entry *entry = map->entries; entry < map->entries + map->count; entry++) {
         const char *name = entry->key->text;
+        /* An amendment that is in force is listed under the key that it sets. */
+        if (!*prefix && g_str_equal(name, "presets"))
+            continue;
         const char *quote = strpbrk(name, ".*") ? "\"" : "";
         g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", quote, name, quote, NULL);
         if (entry->value->kind == VALUE_MAP && !value_replaces_whole(name)) {

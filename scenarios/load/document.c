@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "scenarios/load/amendment.h"
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/units.h"
 
@@ -109,7 +110,7 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
     if (!value_is(root, VALUE_MAP))
         return NULL;
     self->open[self->depth++] = g_canonicalize_filename(path, NULL);
-    root = merge_includes(self, root);
+    root = merge_includes(self, amendments_keep_apart(self->arena, root));
     g_free(self->open[--self->depth]);
     return root;
 }

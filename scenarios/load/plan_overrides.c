@@ -9,6 +9,7 @@
 /* The settings that a sequence of overrides leads to. Devices with the same sequence share them. */
 typedef struct {
     const Value *written;
+    const Value *unamended; /* what another preset inherits, since a fit stays with its own */
     void *settings;
 } Variant;
 
@@ -63,14 +64,21 @@ static Variant *derive(Planner *self, Variant *variant, bool nic)
     Arena *arena = self->scenario->arena;
     const char *section = nic ? "nic" : "switch";
     const SettingTable *table = nic ? &NIC_SETTINGS : &SWITCH_SETTINGS;
+    Amending amending = {self->scenario->settings.presets, scenario_fabric_type(self->scenario)};
     const Value *override =
-        presets_underlay_override(arena, section, self->entry->value, self->error);
+        presets_underlay_override(arena, section, self->entry->value, &amending, self->error);
     if (!override)
         return NULL;
+    amending.spares_devices = true;
     derived = arena_array(arena, Variant, 1);
+    derived->unamended = value_underlay(
+        arena, variant->unamended,
+        presets_underlay_override(arena, section, self->entry->value, &amending, NULL));
+    const Value *inherited =
+        value_is_set(value_get(override, "preset")) ? variant->unamended : variant->written;
     /* An inherited key that cannot apply here still serves other devices, so it is not ignored. */
     derived->written =
-        value_underlay(arena, value_in_layer(arena, variant->written, LAYER_PRESET), override);
+        value_underlay(arena, value_in_layer(arena, inherited, LAYER_PRESET), override);
     derived->settings = arena_allocate(arena, table->struct_size, _Alignof(max_align_t));
     g_autofree char *path = g_strdup_printf("overrides.\"%s\"", self->entry->key->text);
     Decoder decoder = scenario_decoder(self->scenario, self->error);
@@ -181,8 +189,10 @@ bool plan_overrides(Scenario *scenario, GError **error)
     const Topology *topology = scenario->topology;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GHashTable) next = g_hash_table_new(NULL, NULL);
-    Variant nic = {value_get(scenario->written, "nic"), &scenario->settings.nic};
-    Variant any_switch = {value_get(scenario->written, "switch"), &scenario->settings.switches};
+    Variant nic = {value_get(scenario->written, "nic"), value_get(scenario->unamended, "nic"),
+                   &scenario->settings.nic};
+    Variant any_switch = {value_get(scenario->written, "switch"),
+                          value_get(scenario->unamended, "switch"), &scenario->settings.switches};
     Planner self = {scenario,
                     arena_array(scratch, Variant *, topology->device_count),
                     arena_array(scratch, Variant **, topology->device_count),

@@ -49,7 +49,7 @@ static bool add_link(Scenario *scenario, const Value *written, GError **error)
         return fail_at(error, &link.ends->origin, "both ends are %s; name two devices",
                        topology_name(topology, ends[0]));
     Cable cable = fabric_cable(&scenario->settings.fabric);
-    cable.rate = link.rate > 0 ? link.rate : cable.rate;
+    cable.rate = link.rate > 0 ? link.rate * scenario->settings.fabric.efficiency : cable.rate;
     cable.delay = link.delay >= 0 ? link.delay : cable.delay;
     topology_connect(topology, ends[0], ends[1], cable);
     return true;

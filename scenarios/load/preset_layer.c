@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scenarios/load/amendment.h"
 #include "scenarios/load/scenario_settings.h"
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/words.h"
@@ -31,7 +32,20 @@ const Value *preset_read(Arena *arena, PresetKind kind, const Value *name, GErro
     return yaml_read(arena, text, strlen(text), origin, error);
 }
 
-static const Value *underlay(Arena *arena, const Value *scenario, bool use_defaults, GError **error)
+static const Value *amend(Arena *arena, const Amending *amending, PresetKind kind, const char *name,
+                          const Value *scenario)
+{
+    if (amending->spares_devices && (kind == PRESET_NIC || kind == PRESET_SWITCH))
+        return scenario;
+    const Value *amendment =
+        amendment_of(arena, amending->presets, kind, name, amending->fabric_type);
+    if (amending->findings)
+        amendment_warn_of_masking(amendment, scenario, amending->findings);
+    return value_underlay(arena, amendment, scenario);
+}
+
+static const Value *underlay(Arena *arena, const Value *scenario, const Amending *amending,
+                             bool use_defaults, GError **error)
 {
     for (PresetKind kind = 0; kind < PRESET_KIND_COUNT; kind++) {
         const Value *name = key_path_get(&NAMING_KEYS[kind], scenario);
@@ -46,7 +60,8 @@ static const Value *underlay(Arena *arena, const Value *scenario, bool use_defau
         /* A preset's description is its own, not the scenario's. */
         preset = value_with(arena, preset, value_new_scalar(arena, "description", preset->origin),
                             value_new(arena, VALUE_NULL, preset->origin));
-        scenario = value_underlay(arena, preset, scenario);
+        scenario =
+            value_underlay(arena, preset, amend(arena, amending, kind, name->text, scenario));
     }
     return scenario;
 }
@@ -66,16 +81,17 @@ static const Value *underlay_recovery(Arena *arena, const Value *scenario)
                           scenario);
 }
 
-const Value *presets_underlay(Arena *arena, const Value *scenario, GError **error)
+const Value *presets_underlay(Arena *arena, const Value *scenario, const Amending *amending,
+                              GError **error)
 {
-    scenario = underlay(arena, scenario, true, error);
+    scenario = underlay(arena, scenario, amending, true, error);
     return scenario ? underlay_recovery(arena, scenario) : NULL;
 }
 
 const Value *presets_underlay_override(Arena *arena, const char *section, const Value *override,
-                                       GError **error)
+                                       const Amending *amending, GError **error)
 {
     Value *scenario = value_new(arena, VALUE_MAP, override->origin);
     value_append(arena, scenario, value_new_scalar(arena, section, override->origin), override);
-    return value_get(underlay(arena, scenario, false, error), section);
+    return value_get(underlay(arena, scenario, amending, false, error), section);
 }

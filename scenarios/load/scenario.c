@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "scenarios/load/amendment.h"
 #include "scenarios/load/plan_transport.h"
 #include "scenarios/load/preset_layer.h"
 #include "scenarios/load/stages.h"
@@ -82,6 +83,21 @@ static bool plan_jobs(Scenario *self, GError **error)
     return check_background(self, error);
 }
 
+static bool lay_presets(Scenario *self, const Value *written, GError **error)
+{
+    self->written = written;
+    Amending amending = {value_get(written, "presets"), scenario_fabric_type(self), self->findings};
+    if (!amendments_check(self->arena, amending.presets, error))
+        return false;
+    self->written = self->unamended = presets_underlay(self->arena, written, &amending, error);
+    if (self->written && amending.presets) {
+        amending.findings = NULL;
+        amending.spares_devices = true;
+        self->unamended = presets_underlay(self->arena, written, &amending, error);
+    }
+    return self->written && self->unamended;
+}
+
 static bool resolve(Scenario *self, const Value *written, GError **error)
 {
     /* Later, the preset would have filled the section in, and would get the blame. */
@@ -91,8 +107,8 @@ static bool resolve(Scenario *self, const Value *written, GError **error)
             "'servers' is missing; add it, as in 'servers: {preset: hgx-h100, count: 4}'");
     if (!refuse_roce_v1(written, error))
         return false;
-    self->written = presets_underlay(self->arena, written, error);
-    if (!self->written || !check_technology(self, "nic", value_get(self->written, "nic"), error) ||
+    if (!lay_presets(self, written, error) ||
+        !check_technology(self, "nic", value_get(self->written, "nic"), error) ||
         !check_technology(self, "switch", value_get(self->written, "switch"), error))
         return false;
     Decoder decoder = scenario_decoder(self, error);

@@ -99,6 +99,7 @@ typedef struct {
     const char *design;      /* NULL if the study has none */
     const Value *parameters; /* the swept keys and their values */
     const Value *written;    /* every layer, merged */
+    const Value *unamended;  /* the same, less what `presets` changes in the NIC's and switch's */
     const Value *resolved;   /* every value in force */
     JobFiles *files;         /* the study's */
     ScenarioSettings settings;

@@ -130,6 +130,8 @@ static const Setting SCENARIO_ROWS[] = {
     {SETTING(ScenarioSettings, description, SETTING_TEXT, NULL, "For the reader")},
     {SETTING(ScenarioSettings, include, SETTING_FREE_FORM, NULL,
              "A file, or a list of files, merged underneath this one")},
+    {SETTING(ScenarioSettings, presets, SETTING_FREE_FORM, NULL,
+             "A preset or a fabric type to the keys that amend it wherever it is in use")},
     {SETTING(ScenarioSettings, seed, SETTING_COUNT, "1", "Of every random choice"), .max = 1e15},
     {SETTING(ScenarioSettings, until, SETTING_TIME, "end",
              "Limit of simulated time; `end` is when the jobs end or can no longer progress"),
@@ -178,6 +180,8 @@ static const Setting *find_from(const SettingTable *table, const KeyPath *path, 
     const Setting *row = setting_find(table, path->parts[depth]);
     if (!row || depth + 1 == path->count)
         return row;
+    if (strcmp(row->key, "presets") == 0)
+        return find_from(table, path, depth + 2);
     if (strcmp(row->key, "overrides") == 0) {
         row = find_from(&NIC_SETTINGS, path, depth + 2);
         return row ? row : find_from(&SWITCH_SETTINGS, path, depth + 2);

@@ -83,6 +83,7 @@ typedef struct {
     const char *name;
     const char *description;
     const Value *include;
+    const Value *presets;
     int64_t seed;
     SimTime until;
     Fidelity fidelity;
