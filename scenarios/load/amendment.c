@@ -246,3 +246,26 @@ void amendment_warn_of_masking(const Value *amendment, const Value *scenario, GP
 {
     warn_within(amendment, scenario, "", findings);
 }
+
+static const Value *withdraw_within(Arena *arena, const Value *amended, const Value *used,
+                                    const char *path)
+{
+    if (amended->kind != VALUE_MAP || used->kind != VALUE_MAP)
+        return same_value(path, amended, used) ? value_new(arena, VALUE_NULL, used->origin) : used;
+    for (const Entry *entry = amended->entries; entry < amended->entries + amended->count;
+         entry++) {
+        const Value *inner = value_get(used, entry->key->text);
+        g_autofree char *key = g_strconcat(path, *path ? "." : "", entry->key->text, NULL);
+        if (inner && !value_replaces_whole(entry->key->text))
+            used = value_with(arena, used, entry->key,
+                              withdraw_within(arena, entry->value, inner, key));
+        else if (inner && same_value(key, entry->value, inner))
+            used = value_with(arena, used, entry->key, value_new(arena, VALUE_NULL, inner->origin));
+    }
+    return used;
+}
+
+const Value *amendment_withdraw(Arena *arena, const Value *amendment, const Value *scenario)
+{
+    return amendment ? withdraw_within(arena, amendment, scenario, "") : scenario;
+}

@@ -17,3 +17,6 @@ const Value *amendment_of(Arena *arena, const Value *presets, PresetKind kind, c
 
 /* Reports each value of `amendment` in whose place `scenario` has a different one. */
 void amendment_warn_of_masking(const Value *amendment, const Value *scenario, GPtrArray *findings);
+
+/* `scenario` less the values that only restate `amendment`, as those of a stored scenario do. */
+const Value *amendment_withdraw(Arena *arena, const Value *amendment, const Value *scenario);

@@ -35,10 +35,10 @@ const Value *preset_read(Arena *arena, PresetKind kind, const Value *name, GErro
 static const Value *amend(Arena *arena, const Amending *amending, PresetKind kind, const char *name,
                           const Value *scenario)
 {
-    if (amending->spares_devices && (kind == PRESET_NIC || kind == PRESET_SWITCH))
-        return scenario;
     const Value *amendment =
         amendment_of(arena, amending->presets, kind, name, amending->fabric_type);
+    if (amending->spares_devices && (kind == PRESET_NIC || kind == PRESET_SWITCH))
+        return amendment_withdraw(arena, amendment, scenario);
     if (amending->findings)
         amendment_warn_of_masking(amendment, scenario, amending->findings);
     return value_underlay(arena, amendment, scenario);
