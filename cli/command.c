@@ -82,6 +82,8 @@ static bool check_values(Options *self, gboolean json, gboolean csv, gboolean ma
         return fail_input(error, "--flows, --ports and --scenario exclude each other; choose one");
     if (self->scenario && csv)
         return fail_input(error, "a scenario cannot be printed as CSV; leave --csv out");
+    if (self->ranks < 0 || self->servers < 0)
+        return fail_input(error, "--ranks and --servers take a number from 1 up");
     if (!*self->database)
         return fail_input(error, "--db needs a file's name");
     if (MIN(self->jobs, self->threads) < 1 || MAX(self->jobs, self->threads) > MOST_THREADS)
@@ -110,6 +112,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
                       .steps = 16,
                       .gid_index = OPTION_UNSET,
                       .warmup = 1,
+                      .budget = OPTION_UNSET,
                       .iterations = OPTION_UNSET,
                       .timeout_s = 60};
     gboolean json = FALSE;
@@ -117,26 +120,38 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
     gboolean markdown = FALSE;
     /* Text is taken as a file name, which GLib passes on whatever the locale is. */
     const OptionRow rows[] = {
-        {OPTIONS_SCENARIO,
+        {OPTIONS_SCENARIO | OPTIONS_CALIBRATE,
          {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->sets,
           "Change a dotted key of the scenario; may be repeated", "KEY=VALUE"}},
-        {OPTIONS_SCENARIO | OPTIONS_SHOW,
+        {OPTIONS_SCENARIO | OPTIONS_SHOW | OPTIONS_CALIBRATE,
          {"design", 0, 0, G_OPTION_ARG_FILENAME, &self->design, "Only this design", "NAME"}},
-        {OPTIONS_DATABASE,
+        {OPTIONS_DATABASE | OPTIONS_CALIBRATE,
          {"db", 0, 0, G_OPTION_ARG_FILENAME, &self->database, "The database (fabricsim.db)",
           "FILE"}},
-        {OPTIONS_OUTPUT,
+        {OPTIONS_OUTPUT | OPTIONS_CALIBRATE,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output, "Write to this file", "FILE"}},
         {OPTIONS_OUTPUT,
          {"as", 0, 0, G_OPTION_ARG_FILENAME, &self->as_pattern,
           "The devices that a NIC's or switch's configuration is for", "PATTERN"}},
+        {OPTIONS_CALIBRATE,
+         {"fit", 0, 0, G_OPTION_ARG_FILENAME, &self->fit,
+          "Fit only these parameters, parted by commas", "LIST"}},
+        {OPTIONS_CALIBRATE,
+         {"budget", 0, 0, G_OPTION_ARG_INT, &self->budget, "The most runs to simulate", "N"}},
+        {OPTIONS_MEASURED,
+         {"collective", 0, 0, G_OPTION_ARG_FILENAME, &self->collective,
+          "What was measured, if the file does not say", "NAME"}},
+        {OPTIONS_MEASURED,
+         {"ranks", 0, 0, G_OPTION_ARG_INT, &self->ranks, "On how many ranks, likewise", "N"}},
+        {OPTIONS_MEASURED,
+         {"servers", 0, 0, G_OPTION_ARG_INT, &self->servers, "On how many servers, likewise", "N"}},
         {OPTIONS_CHECK,
          {"failures", 0, 0, G_OPTION_ARG_INT, &self->failures,
           "How many cables may fail at once: 0, 1 or 2 (1)", "N"}},
         {OPTIONS_CHECK,
          {"fix", 0, 0, G_OPTION_ARG_NONE, &self->fix,
           "Print the commands that mend each finding; none is run"}},
-        {OPTIONS_JSON, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
+        {OPTIONS_JSON | OPTIONS_CALIBRATE, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
         {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
         {OPTIONS_MARKDOWN, {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print Markdown"}},
         {OPTIONS_COMPARE,
@@ -150,7 +165,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_RUN,
          {"fresh", 0, 0, G_OPTION_ARG_NONE, &self->fresh,
           "Start anew, even if the same study was interrupted"}},
-        {OPTIONS_RUN,
+        {OPTIONS_RUN | OPTIONS_CALIBRATE,
          {"jobs", 'j', 0, G_OPTION_ARG_INT, &self->jobs, "Runs at once (one per core)", "N"}},
         {OPTIONS_RUN,
          {"threads", 0, 0, G_OPTION_ARG_INT, &self->threads, "Threads in one run; only 1 is used",
@@ -222,6 +237,8 @@ void options_clear(Options *self)
     g_strfreev(self->sets);
     g_free(self->design);
     g_free(self->baseline);
+    g_free(self->fit);
+    g_free(self->collective);
     g_free(self->trace);
     g_free(self->devices);
     g_free(self->database);

@@ -30,6 +30,8 @@ typedef enum {
     OPTIONS_MARKDOWN = 1 << 9,
     OPTIONS_COMPARE = 1 << 10,
     OPTIONS_CHECK = 1 << 11,
+    OPTIONS_CALIBRATE = 1 << 12, /* all that `calibrate` takes */
+    OPTIONS_MEASURED = 1 << 13,  /* --collective, --ranks, --servers */
     OPTIONS_REPLAY = 1 << 20,
 } OptionGroups;
 
@@ -67,6 +69,12 @@ typedef struct {
     int timeout_s;
     gboolean time_reduction;
     gboolean dry_run;
+    char *fit;        /* or NULL */
+    int budget;       /* runs, or OPTION_UNSET */
+    char *collective; /* NULL, and the next two 0, unless given */
+    int ranks;
+    int servers;
+    gboolean counters;
     gboolean help;
 } Options;
 
@@ -88,6 +96,7 @@ extern const Command LIST_COMMAND;
 extern const Command SHOW_COMMAND;
 extern const Command COMPARE_COMMAND;
 extern const Command IMPORT_COMMAND;
+extern const Command CALIBRATE_COMMAND;
 extern const Command PRESETS_COMMAND;
 extern const Command SETTINGS_COMMAND;
 

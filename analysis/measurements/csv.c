@@ -1,0 +1,299 @@
+/* A table of size and time, as scripts write it and as spreadsheets save it. */
+#include <string.h>
+
+#include "analysis/measurements/reader.h"
+#include "sim/base/quantity.h"
+
+enum {
+    MOST_TITLE_LINES = 50
+};
+
+typedef struct {
+    const char *word;
+    double scale;
+} Unit;
+
+static const Unit SIZE_UNITS[] = {
+    {"b", 1},        {"byte", 1}, {"bytes", 1}, {"kib", 0x1p10}, {"mib", 0x1p20},
+    {"gib", 0x1p30}, {"kb", 1e3}, {"mb", 1e6},  {"gb", 1e9},     {0}};
+static const Unit TIME_UNITS[] = {{"ns", 1e-3},
+                                  {"nsec", 1e-3},
+                                  {"nanoseconds", 1e-3},
+                                  {"us", 1},
+                                  {"usec", 1},
+                                  {"microseconds", 1},
+                                  {"µs", 1},
+                                  {"μs", 1},
+                                  {"ms", 1e3},
+                                  {"msec", 1e3},
+                                  {"milliseconds", 1e3},
+                                  {"s", 1e6},
+                                  {"sec", 1e6},
+                                  {"seconds", 1e6},
+                                  {0}};
+
+typedef enum {
+    COLUMN_SIZE,
+    COLUMN_TIME,
+    COLUMN_BUSBW,
+    COLUMN_COLLECTIVE,
+    COLUMN_RANKS,
+    COLUMN_SERVERS,
+    COLUMN_COUNT,
+} Column;
+
+/* A heading names a column if one of its words is listed. */
+static const char *const HEADINGS[COLUMN_COUNT][6] = {
+    {"size", "bytes"},   {"time", "latency", "duration"}, {"busbw"}, {"collective", "op"},
+    {"ranks", "nranks"}, {"servers", "nodes", "nnodes"}};
+
+typedef struct {
+    guint line; /* of the headings, from 0 */
+    char separator;
+    int at[COLUMN_COUNT];  /* -1 if there is no such column */
+    double bytes_per_unit; /* 0 if the heading has no unit, like the next */
+    double us_per_unit;
+    guint width;
+} Layout;
+
+static GPtrArray *split_cells(const char *line, char separator)
+{
+    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) cell = g_string_new(NULL);
+    for (bool quoted = false;; line++) {
+        if (*line == '"') {
+            quoted = !quoted;
+        } else if (*line && (quoted || *line != separator)) {
+            g_string_append_c(cell, *line);
+        } else {
+            g_ptr_array_add(cells, g_strstrip(g_strdup(cell->str)));
+            g_string_truncate(cell, 0);
+            if (!*line)
+                return cells;
+        }
+    }
+}
+
+/* The last unit counts, as in "bytes (MiB)". */
+static double unit_among(char **words, const Unit *units)
+{
+    double scale = 0;
+    for (; *words; words++)
+        for (const Unit *unit = units; unit->word; unit++)
+            scale = g_str_equal(*words, unit->word) ? unit->scale : scale;
+    return scale;
+}
+
+static void read_heading(Layout *layout, const char *heading, int position)
+{
+    g_autofree char *lower = g_ascii_strdown(heading, -1);
+    g_auto(GStrv) words = split_words(g_strdelimit(lower, "_-()[]/#:.,;", ' '));
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        for (char **word = words; *word && layout->at[column] < 0; word++) {
+            if (!g_strv_contains(HEADINGS[column], *word) ||
+                (column == COLUMN_SIZE && g_strv_contains((const char *const *)words, "world")))
+                continue;
+            layout->at[column] = position;
+            if (column == COLUMN_SIZE)
+                layout->bytes_per_unit = unit_among(words, SIZE_UNITS);
+            if (column == COLUMN_TIME)
+                layout->us_per_unit = unit_among(words, TIME_UNITS);
+            return;
+        }
+    }
+}
+
+/* A title may speak of size and time too, so the headings are the last such line before a number.
+ */
+static bool find_layout(const Reading *reading, Layout *found)
+{
+    found->width = 0;
+    for (guint line = 0; line < MOST_TITLE_LINES && reading->lines[line]; line++) {
+        const char *text = reading->lines[line];
+        if (found->width && g_ascii_isdigit(text[strspn(text, " \t\",;")]))
+            break;
+        for (const char *separator = ",\t;"; *separator; separator++) {
+            g_autoptr(GPtrArray) cells = split_cells(text, *separator);
+            Layout layout = {line, *separator, {-1, -1, -1, -1, -1, -1}, .width = cells->len};
+            for (guint i = 0; i < cells->len; i++)
+                read_heading(&layout, cells->pdata[i], (int)i);
+            if (layout.at[COLUMN_SIZE] >= 0 && layout.at[COLUMN_TIME] >= 0)
+                *found = layout;
+        }
+    }
+    return found->width > 0;
+}
+
+static bool recognise(const Reading *reading)
+{
+    Layout layout;
+    return find_layout(reading, &layout);
+}
+
+static const char *cell_of(const GPtrArray *cells, const Layout *layout, Column column)
+{
+    int at = layout->at[column];
+    return at >= 0 && at < (int)cells->len ? cells->pdata[at] : "";
+}
+
+typedef struct {
+    Reading *reading;
+    Layout layout;
+    char decimal_mark;
+    GArray *factors; /* a BusFactor for each series */
+} Sheet;
+
+/* The mark that this number shows to be the decimal one; 0 for "12" and for "1,024". */
+static char decimal_mark_in(const char *cell)
+{
+    const char *point = strrchr(cell, '.');
+    const char *comma = strrchr(cell, ',');
+    if (point && comma)
+        return point > comma ? '.' : ',';
+    const char *mark = point ? point : comma;
+    if (!mark)
+        return 0;
+    if (strchr(cell, *mark) != mark)
+        return point ? ',' : '.';
+    return strspn(mark + 1, "0123456789") != 3 || mark - cell > 3 || *cell == '0' ? *mark : 0;
+}
+
+static char find_decimal_mark(const Reading *reading, const Layout *layout)
+{
+    for (char **line = reading->lines + layout->line + 1; *line; line++) {
+        g_autoptr(GPtrArray) cells = split_cells(*line, layout->separator);
+        for (Column column = COLUMN_SIZE; column <= COLUMN_BUSBW; column++) {
+            const char *cell = cell_of(cells, layout, column);
+            if (g_ascii_isdigit(*cell) && decimal_mark_in(cell))
+                return decimal_mark_in(cell);
+        }
+    }
+    return layout->separator == ';' ? ',' : '.';
+}
+
+/* With a decimal point and no grouping of thousands. The caller frees it. */
+static char *plain_number(const Sheet *self, const char *cell)
+{
+    GString *plain = g_string_new(NULL);
+    for (const char *c = cell; *c; c = g_utf8_next_char(c)) {
+        gunichar letter = g_utf8_get_char(c);
+        bool groups = (strchr(".,'", *c) || g_unichar_isspace(letter)) && c > cell &&
+                      strspn(g_utf8_next_char(c), "0123456789") == 3;
+        if (*c == self->decimal_mark)
+            g_string_append_c(plain, '.');
+        else if (!groups)
+            g_string_append_unichar(plain, *c == '.' ? '?' : letter);
+    }
+    return g_string_free(plain, FALSE);
+}
+
+/* In bytes or microseconds. A cell may have a unit of its own. */
+static bool read_amount(const Sheet *self, const char *cell, QuantityKind kind, Figure *amount)
+{
+    g_autofree char *plain = plain_number(self, cell);
+    double scale = kind == QUANTITY_SIZE ? self->layout.bytes_per_unit : self->layout.us_per_unit;
+    if (figure_parse(plain, amount)) {
+        scale = scale > 0 ? scale : 1;
+        *amount = (Figure){amount->value * scale, amount->slack * scale};
+        return true;
+    }
+    if (!g_ascii_isdigit(*plain) || !quantity_parse(plain, kind, &amount->value, NULL))
+        return false;
+    amount->value /= kind == QUANTITY_TIME ? 1e6 : 1;
+    amount->slack = amount->value;
+    return true;
+}
+
+/* The series that the row belongs to is the last, or a new one. */
+static Series *series_for(Sheet *self, const GPtrArray *cells, guint line, GError **error)
+{
+    const char *name = cell_of(cells, &self->layout, COLUMN_COLLECTIVE);
+    const char *collective = collective_named_in(name);
+    int64_t counts[2] = {0, 0};
+    for (Column column = COLUMN_RANKS; column <= COLUMN_SERVERS; column++) {
+        const char *cell = cell_of(cells, &self->layout, column);
+        if (*cell && !count_parse(cell, &counts[column - COLUMN_RANKS])) {
+            (void)reading_fail(self->reading, line, error, "'%.40s' is not a number of %s; mend it",
+                               cell, HEADINGS[column][0]);
+            return NULL;
+        }
+    }
+    GPtrArray *list = self->reading->series;
+    Series *series = list->len ? list->pdata[list->len - 1] : NULL;
+    if (series && series->collective == collective && series->ranks == counts[0] &&
+        series->servers == counts[1])
+        return series;
+    series = series_list_add(list, self->reading->path, self->reading->format, SERIES_COLLECTIVE);
+    series->collective = collective;
+    series->ranks = counts[0];
+    series->servers = counts[1];
+    g_array_append_vals(self->factors, &BUS_FACTOR_UNKNOWN, 1);
+    return series;
+}
+
+static bool read_row(Sheet *self, guint line, GError **error)
+{
+    const Reading *reading = self->reading;
+    const char *text = reading->lines[line - 1];
+    g_autoptr(GPtrArray) cells = split_cells(text, self->layout.separator);
+    const char *size_cell = cell_of(cells, &self->layout, COLUMN_SIZE);
+    const char *time_cell = cell_of(cells, &self->layout, COLUMN_TIME);
+    if (*text == '#' || (!*time_cell && !g_ascii_isdigit(*size_cell)))
+        return true;
+    if (!reading->lines[line] && cells->len < self->layout.width && reading->series->len) {
+        series_mark_truncated(reading->series->pdata[reading->series->len - 1],
+                              "its last row lacks cells");
+        return true;
+    }
+    if (cells->len > self->layout.width && *(char *)cells->pdata[self->layout.width])
+        return reading_fail(reading, line, error,
+                            "the row has more cells than there are headings; with decimal commas, "
+                            "part the cells by semicolons");
+    Figure size;
+    Figure time;
+    if (!read_amount(self, size_cell, QUANTITY_SIZE, &size) || size.value > 0x1p53)
+        return reading_fail(
+            reading, line, error,
+            "'%.40s' is not a size, such as 1048576 or 1MiB; mend or remove the row", size_cell);
+    if (!read_amount(self, time_cell, QUANTITY_TIME, &time) || (time.value == 0 && size.value > 0))
+        return reading_fail(reading, line, error,
+                            "'%.40s' is not a time, such as 12.5 or 12.5us; mend or remove the row",
+                            time_cell);
+    Series *series = series_for(self, cells, line, error);
+    if (!series)
+        return false;
+    series_add_row(series, (SeriesRow){llround(size.value), time.value});
+    g_autofree char *plain = plain_number(self, cell_of(cells, &self->layout, COLUMN_BUSBW));
+    Figure busbw;
+    double algbw = size.value / time.value / 1e3;
+    if (size.value > 0 && time.value > time.slack && figure_parse(plain, &busbw))
+        bus_factor_narrow(&g_array_index(self->factors, BusFactor, self->factors->len - 1), busbw,
+                          (Figure){algbw, algbw * time.slack / (time.value - time.slack)});
+    return true;
+}
+
+static bool read_sheet(Reading *reading, GError **error)
+{
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(BusFactor));
+    Sheet self = {reading, .factors = factors};
+    find_layout(reading, &self.layout);
+    self.decimal_mark = find_decimal_mark(reading, &self.layout);
+    for (guint line = self.layout.line + 1; reading->lines[line]; line++)
+        if (!read_row(&self, line + 1, error))
+            return false;
+    for (guint i = 0; i < reading->series->len; i++) {
+        Series *series = reading->series->pdata[i];
+        if (self.layout.us_per_unit == 0)
+            series_assume(series, "the time's heading has no unit, so bare numbers are taken as "
+                                  "microseconds; otherwise write one, as in 'time (ms)'");
+        if (self.layout.bytes_per_unit > 1 && fmod(self.layout.bytes_per_unit, 1000) == 0)
+            series_assume(series,
+                          "kB, MB and GB are powers of 1000; for powers of 1024, write KiB, "
+                          "MiB or GiB in the heading");
+        if (!reading_settle(reading, series, NULL, g_array_index(factors, BusFactor, i), error))
+            return false;
+    }
+    return true;
+}
+
+const MeasurementFormat CSV_FORMAT = {"CSV", recognise, read_sheet};

@@ -1,0 +1,84 @@
+/* Measurements as plain series, whether they come from a tool's output or from a stored study. */
+#pragma once
+
+#include "sim/base/error.h"
+#include "sim/base/result.h"
+
+typedef enum {
+    SERIES_COLLECTIVE,
+    SERIES_BANDWIDTH, /* perftest; a row's time is the mean time between messages */
+    SERIES_LATENCY,   /* perftest; half a round trip, or a whole one for a read or an atomic */
+    SERIES_FLOWS,     /* a job of flows or a pattern; the flows' own times are in the row's run */
+    SERIES_COUNTERS,  /* imported snapshots: no rows, and one run with the port counters */
+} SeriesKind;
+
+extern const char *const SERIES_KIND_NAMES[];
+
+typedef struct {
+    int64_t size_bytes;
+    double time_us;
+    const RunResult *run; /* that it comes from, one of the series' `runs`; NULL for a file */
+    const JobResult *job; /* in that run */
+} SeriesRow;
+
+typedef struct {
+    const char *name;
+    const char *value;
+} SeriesVariable;
+
+/* One operation at one scale, over sizes. Its text lives as long as it does. */
+typedef struct {
+    const char *source; /* the file, or "study 3 (name)" */
+    const char *format; /* the tool, or the kind of study */
+    const char *design; /* or NULL */
+    SeriesKind kind;
+    const char *collective; /* one of COLLECTIVE_NAMES, "gather" or "scatter"; NULL if not known */
+    const char *verb;       /* of perftest: "write", "send", "read" or "atomic"; or NULL */
+    int64_t ranks;          /* 0 if not known, like the next three */
+    int64_t servers;
+    int64_t iterations;
+    int64_t queue_pairs;   /* of perftest */
+    bool host_memory;      /* the buffers are known to have been in host memory */
+    bool verified;         /* the tool checked the results, and they were right */
+    const char *failure;   /* why the times cannot be trusted, such as wrong results; or NULL */
+    GArray *variables;     /* SeriesVariable: the NCCL_ and HCCL_ ones that were set */
+    GArray *rows;          /* SeriesRow, in the source's order; sizes and times are positive */
+    GPtrArray *findings;   /* what was inferred, left out or cut short; for showing to the user */
+    GPtrArray *runs;       /* the stored RunResults, with port counters; empty for a file */
+    GPtrArray *study_runs; /* keeps `runs` alive; NULL for a file */
+    GStringChunk *strings;
+} Series;
+
+/* What the user says of a file. NULL and 0 say nothing. */
+typedef struct {
+    const char *collective; /* or the name of a perftest program, such as ib_write_bw */
+    int64_t ranks;
+    int64_t servers;
+} SeriesHints;
+
+/* An array that owns at least one Series; NULL on failure. A file of that name is read if there is
+ * one, and otherwise the study of that number or name. A study's runs make one series where they
+ * differ only in size. */
+GPtrArray *measurements_load(const char *file_or_study, const char *database_path, GError **error);
+
+/* The same, with `hints` for what a file lacks. A hint that the file contradicts is refused. */
+GPtrArray *measurements_load_with(const char *file_or_study, const char *database_path,
+                                  const SeriesHints *hints, GError **error);
+
+/* An array that owns its Series. */
+GPtrArray *series_list_new(void);
+Series *series_list_add(GPtrArray *list, const char *source, const char *format, SeriesKind kind);
+
+/* A copy of `text` that lives as long as the series. NULL stays NULL. */
+const char *series_text(Series *self, const char *text);
+
+/* Leaves out a row without a positive size and time. */
+void series_add_row(Series *self, SeriesRow row);
+
+/* Replaces an earlier value. */
+void series_set_variable(Series *self, const char *name, const char *value);
+
+static inline const SeriesRow *series_row(const Series *self, guint index)
+{
+    return &g_array_index(self->rows, SeriesRow, index);
+}

@@ -1,0 +1,252 @@
+#include "analysis/measurements/reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "sim/base/words.h"
+
+enum {
+    MOST_INFERRED_RANKS = 65536
+};
+
+static const char *const COLLECTIVES[] = {"all_reduce", "all_gather", "reduce_scatter", "alltoall",
+                                          "sendrecv",   "broadcast",  "reduce",         "gather",
+                                          "scatter",    NULL};
+
+char **split_words(const char *line)
+{
+    char **words = g_strsplit_set(line, " \t", -1);
+    char **kept = words;
+    for (char **word = words; *word; word++) {
+        if (**word)
+            *kept++ = *word;
+        else
+            g_free(*word);
+    }
+    *kept = NULL;
+    return words;
+}
+
+bool figure_parse(const char *word, Figure *figure)
+{
+    if (!word || (!g_ascii_isdigit(*word) && *word != '.') || strpbrk(word, "xX"))
+        return false;
+    char *end = NULL;
+    double value = g_ascii_strtod(word, &end);
+    const char *point = strchr(word, '.');
+    const char *exponent = strpbrk(word, "eE");
+    double place = (exponent ? g_ascii_strtod(exponent + 1, NULL) : 0) -
+                   (point ? (double)strspn(point + 1, "0123456789") : 0);
+    *figure = (Figure){value, pow(10, place) / 2};
+    return !*end && isfinite(value);
+}
+
+bool count_parse(const char *word, int64_t *count)
+{
+    guint64 value = 0;
+    if (!word || !g_ascii_string_to_unsigned(word, 10, 0, UINT64_C(1) << 53, &value, NULL))
+        return false;
+    *count = (int64_t)value;
+    return true;
+}
+
+void bus_factor_narrow(BusFactor *self, Figure busbw, Figure algbw)
+{
+    /* A figure may lie exactly half way, and some tools round twice. */
+    double bus_slack = 1.1 * busbw.slack;
+    double alg_slack = 1.1 * algbw.slack + 1e-9 * algbw.value;
+    if (algbw.value <= alg_slack)
+        return;
+    self->least = MAX(self->least, (busbw.value - bus_slack) / (algbw.value + alg_slack));
+    self->most = MIN(self->most, (busbw.value + bus_slack) / (algbw.value - alg_slack));
+}
+
+double bus_factor_of(const char *collective, int64_t ranks)
+{
+    static const char *const WHOLE[] = {"sendrecv", "broadcast", "reduce", NULL};
+    if (collective && g_strv_contains(WHOLE, collective))
+        return 1;
+    if (!collective || ranks < 1)
+        return NAN;
+    return (g_str_equal(collective, "all_reduce") ? 2 : 1) * (double)(ranks - 1) / (double)ranks;
+}
+
+/* In lower case, without the characters that may part a name's words. */
+static char *run_together(const char *text)
+{
+    GString *letters = g_string_new(NULL);
+    for (; *text; text++)
+        if (*text != '_' && *text != '-')
+            g_string_append_c(letters, g_ascii_tolower(*text));
+    return g_string_free(letters, FALSE);
+}
+
+const char *collective_named_in(const char *text)
+{
+    g_autofree char *letters = run_together(text);
+    for (const char *const *name = COLLECTIVES; *name; name++) {
+        g_autofree char *wanted = run_together(*name);
+        if (strstr(letters, wanted))
+            return *name;
+    }
+    return NULL;
+}
+
+void series_assume(Series *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    findings_add(self->findings, "assumption", SEVERITY_INFO, "%s: %s", self->source, text);
+}
+
+void series_mark_truncated(Series *self, const char *evidence)
+{
+    findings_add(self->findings, "truncated", SEVERITY_WARNING,
+                 "%s is truncated: %s. Its %u whole rows are kept; if the run hung or was killed, "
+                 "measure again",
+                 self->source, evidence, self->rows->len);
+}
+
+void series_mark_wrong(Series *self, const char *evidence)
+{
+    if (self->failure)
+        return;
+    const Finding *finding =
+        findings_add(self->findings, "wrong-results", SEVERITY_ERROR,
+                     "%s has wrong results: %s. Its times describe a faulty cluster; find the "
+                     "fault and measure again",
+                     self->source, evidence);
+    self->failure = series_text(self, finding->message);
+    self->verified = false;
+}
+
+static bool take_count(const Reading *reading, const char *what, int64_t hint, int64_t *count,
+                       GError **error)
+{
+    if (hint && *count && hint != *count)
+        return reading_fail(reading, 0, error,
+                            "the file has %" PRId64 " %s, not %" PRId64 "; leave --%s out", *count,
+                            what, hint, what);
+    *count = hint ? hint : *count;
+    return true;
+}
+
+static bool take_program(const Reading *reading, Series *series, const char *program,
+                         GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(program, "_", -1);
+    SeriesKind kind = g_str_equal(parts[2], "bw") ? SERIES_BANDWIDTH : SERIES_LATENCY;
+    bool is_open = series->kind == SERIES_COLLECTIVE && !series->collective &&
+                   g_str_equal(series->format, CSV_FORMAT.name);
+    if (!is_open &&
+        (series->kind != kind || (series->verb && !g_str_equal(series->verb, parts[1]))))
+        return reading_fail(reading, 0, error, "this is not from %s; leave --collective out",
+                            program);
+    series->kind = kind;
+    series->verb = series_text(series, parts[1]);
+    series->ranks = 2;
+    return true;
+}
+
+static bool take_collective(const Reading *reading, Series *series, GError **error)
+{
+    static const char *const PROGRAMS[] = {"ib_write_bw",  "ib_send_bw",    "ib_read_bw",
+                                           "ib_atomic_bw", "ib_write_lat",  "ib_send_lat",
+                                           "ib_read_lat",  "ib_atomic_lat", NULL};
+    const char *hint = reading->hints->collective;
+    if (!hint)
+        return true;
+    if (g_strv_contains(PROGRAMS, hint))
+        return take_program(reading, series, hint, error);
+    int index = words_find(COLLECTIVES, hint);
+    if (index < 0) {
+        g_autofree char *advice =
+            words_suggest(g_str_has_prefix(hint, "ib_") ? PROGRAMS : COLLECTIVES, hint);
+        return fail_input(error, "--collective cannot be '%s'; %s", hint, advice);
+    }
+    if (series->kind != SERIES_COLLECTIVE ||
+        (series->collective && !g_str_equal(series->collective, COLLECTIVES[index])))
+        return reading_fail(
+            reading, 0, error, "this measures %s, not %s; leave --collective out",
+            series->collective ? series->collective : SERIES_KIND_NAMES[series->kind], hint);
+    series->collective = COLLECTIVES[index];
+    return true;
+}
+
+/* How many numbers of ranks give a factor in the range; `ranks` is the last of them. */
+static int count_fitting_ranks(const char *collective, BusFactor factor, int64_t *ranks)
+{
+    int64_t known = *ranks;
+    int count = 0;
+    for (int64_t n = known ? known : 2; n <= (known ? known : MOST_INFERRED_RANKS); n++) {
+        double value = bus_factor_of(collective, n);
+        if (value > factor.most || count > 1)
+            break;
+        if (value >= factor.least) {
+            count++;
+            *ranks = n;
+        }
+    }
+    return count;
+}
+
+static void infer(Series *series, const char *const *candidates, BusFactor factor)
+{
+    const char *fitting[G_N_ELEMENTS(COLLECTIVES)] = {0};
+    size_t count = 0;
+    int64_t agreed_ranks = 0;
+    for (const char *const *name = candidates; *name; name++) {
+        int64_t ranks = series->ranks;
+        int choices = count_fitting_ranks(*name, factor, &ranks);
+        if (choices == 0)
+            continue;
+        agreed_ranks = choices == 1 && (count == 0 || agreed_ranks == ranks) ? ranks : 0;
+        fitting[count++] = *name;
+    }
+    g_autofree char *names = words_join(fitting);
+    if (!series->collective && count == 1) {
+        series->collective = fitting[0];
+        series_assume(
+            series, "the collective is not named; its columns and busbw/algbw fit only %s", names);
+    } else if (!series->collective) {
+        series_assume(series, "the collective is not named%s%s; give it with --collective",
+                      count ? ", and could be " : "", count ? names : "");
+    } else if (count == 0 && series->ranks && factor.least <= factor.most) {
+        findings_add(series->findings, "assumption", SEVERITY_WARNING,
+                     "%s: its busbw is %.3f times its algbw, and %s on %" PRId64
+                     " ranks has %.3f; check the collective and the ranks",
+                     series->source, factor.least, series->collective, series->ranks,
+                     bus_factor_of(series->collective, series->ranks));
+    }
+    if (!series->ranks && agreed_ranks) {
+        series->ranks = agreed_ranks;
+        series_assume(series, "the ranks are not listed; busbw/algbw fits only %" PRId64,
+                      agreed_ranks);
+    }
+}
+
+bool reading_settle(const Reading *reading, Series *series, const char *const *candidates,
+                    BusFactor factor, GError **error)
+{
+    if (!take_collective(reading, series, error) ||
+        !take_count(reading, "ranks", reading->hints->ranks, &series->ranks, error) ||
+        !take_count(reading, "servers", reading->hints->servers, &series->servers, error))
+        return false;
+    if (series->kind == SERIES_COLLECTIVE) {
+        const char *const named[] = {series->collective, NULL};
+        candidates = candidates ? candidates : COLLECTIVES;
+        infer(series, series->collective ? named : candidates, factor);
+        if (!series->ranks || !series->servers)
+            series_assume(series, "the file does not give the number of %s",
+                          series->servers ? "ranks; give it with --ranks"
+                          : series->ranks ? "servers; give it with --servers"
+                                          : "ranks or servers; give --ranks and --servers");
+    }
+    return !series->ranks || series->servers <= series->ranks ||
+           reading_fail(reading, 0, error,
+                        "%" PRId64 " ranks cannot be on %" PRId64
+                        " servers; check --ranks and --servers",
+                        series->ranks, series->servers);
+}

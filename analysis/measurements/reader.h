@@ -1,0 +1,67 @@
+/* What the readers of measurement files share. A format is one file, and one row in formats.c. */
+#pragma once
+
+#include "analysis/measurements/measurement.h"
+
+typedef struct {
+    const char *path; /* valid UTF-8 */
+    const char *text;
+    char **lines; /* without the prefixes of mpirun and srun */
+    const char *format;
+    const SeriesHints *hints;
+    GPtrArray *series;
+} Reading;
+
+typedef struct {
+    const char *name;
+    bool (*recognise)(const Reading *reading);
+    bool (*read)(Reading *reading, GError **error);
+} MeasurementFormat;
+
+extern const MeasurementFormat CSV_FORMAT;
+
+/* `line` counts from 1, and is 0 for the whole file. Evaluates to false. */
+#define reading_fail(reading, line, error, ...) \
+    fail_at(error, (&(Origin){(reading)->path, (uint32_t)(line), 1}), __VA_ARGS__)
+
+/* The words between white space. The caller frees them. */
+char **split_words(const char *line);
+
+/* A printed number, and how far its rounding may have moved it. */
+typedef struct {
+    double value;
+    double slack;
+} Figure;
+
+/* The whole word must be a finite decimal number that is not negative. */
+bool figure_parse(const char *word, Figure *figure);
+
+/* Digits only, up to 2^53. */
+bool count_parse(const char *word, int64_t *count);
+
+/* Where bus bandwidth over algorithm bandwidth must lie, given every row so far. */
+typedef struct {
+    double least;
+    double most;
+} BusFactor;
+
+#define BUS_FACTOR_UNKNOWN ((BusFactor){0, INFINITY})
+
+void bus_factor_narrow(BusFactor *self, Figure busbw, Figure algbw);
+
+/* Of any name that a Series may have; NaN if the ranks or the collective are not known. */
+double bus_factor_of(const char *collective, int64_t ranks);
+
+/* The name that a Series has for "AllReduce" or "./build/all_reduce_perf"; NULL if there is none.
+ */
+const char *collective_named_in(const char *text);
+
+/* Takes the hints, then works out the collective and the ranks if they are still open and `factor`
+ * leaves one choice among `candidates` (ended by NULL; all collectives for NULL), and says so. */
+bool reading_settle(const Reading *reading, Series *series, const char *const *candidates,
+                    BusFactor factor, GError **error);
+
+/* Each adds a finding that starts with the series' source. */
+void series_assume(Series *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void series_mark_truncated(Series *self, const char *evidence);
+void series_mark_wrong(Series *self, const char *evidence);

@@ -1,0 +1,191 @@
+#include "analysis/measurements/stored.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/measurements/reader.h"
+#include "sim/base/words.h"
+
+static const char *setting_of(const RunResult *run, const char *key)
+{
+    for (guint i = 0; i < run->settings->len; i++)
+        if (g_str_equal(g_array_index(run->settings, UsedSetting, i).key, key))
+            return g_array_index(run->settings, UsedSetting, i).value;
+    return NULL;
+}
+
+/* 0 if it is missing, or is a word such as "all". */
+static int64_t count_of(const RunResult *run, const char *prefix, const char *name)
+{
+    g_autofree char *key = g_strconcat(prefix, name, NULL);
+    int64_t count = 0;
+    count_parse(setting_of(run, key), &count);
+    return count;
+}
+
+/* Of a job that a scenario placed; 0 if its ranks are not simply packed. */
+static int64_t servers_of(const RunResult *run, const JobResult *job, const char *prefix)
+{
+    g_autofree char *key = g_strconcat(prefix, "placement", NULL);
+    int64_t gpus = count_of(run, prefix, "gpus_per_server");
+    gpus = gpus ? gpus : count_of(run, "servers.", "gpus");
+    int64_t all = count_of(run, "servers.", "count");
+    if (job->ranks < 1 || gpus < 1 || count_of(run, prefix, "groups.stride") > 1)
+        return 0;
+    if (job->ranks == gpus * all)
+        return all;
+    return g_strcmp0(setting_of(run, key), "packed") == 0 ? (job->ranks + gpus - 1) / gpus : 0;
+}
+
+static void describe(Series *series, const RunResult *run, const JobResult *job, bool imported)
+{
+    const char *quote = strpbrk(job->name, ".*") ? "\"" : "";
+    g_autofree char *prefix =
+        imported ? g_strdup("") : g_strconcat("jobs.", quote, job->name, quote, ".", NULL);
+    g_autofree char *variables = g_strconcat(prefix, "env.", NULL);
+    series->collective = job->collective;
+    series->ranks = MAX(job->ranks, 0);
+    series->iterations = MAX(job->iterations, 0);
+    series->servers = imported ? count_of(run, "", "servers") : servers_of(run, job, prefix);
+    series->queue_pairs = count_of(run, "", "queue_pairs");
+    series->verb = setting_of(run, "verb");
+    for (guint i = 0; i < run->settings->len; i++) {
+        const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
+        if (g_str_has_prefix(setting->key, variables))
+            series_set_variable(series, setting->key + strlen(variables), setting->value);
+    }
+}
+
+static Series *add_series(GPtrArray *list, const StudyRecord *study, GPtrArray *runs,
+                          const RunResult *run, SeriesKind kind)
+{
+    g_autofree char *source = g_strdup_printf("study %" PRId64 " (%s)", study->study, study->name);
+    Series *series = series_list_add(list, source, study->kind, kind);
+    const Measurement *how = result_measurement(run);
+    series->study_runs = g_ptr_array_ref(runs);
+    series->design = run->design;
+    series->host_memory = how && g_strcmp0(how->buffers, "host") == 0;
+    series->verified = how && how->verified == 1;
+    series->failure = how ? how->failure : NULL;
+    if (g_strcmp0(study->kind, STUDY_IMPORTED) == 0)
+        findings_append_copies(series->findings, run->findings);
+    return series;
+}
+
+/* Equal for the jobs of one series. The caller frees it. */
+static char *identify(const RunResult *run, const JobResult *job, bool imported)
+{
+    if (imported)
+        return g_strdup_printf("%" PRId64, run->position);
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%s\n%s\n%" PRId64, run->design ? run->design : "", job->name, job->ranks);
+    for (guint i = 0; i < run->settings->len; i++) {
+        const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
+        bool is_size = g_str_has_prefix(setting->key, "jobs.") &&
+                       g_str_has_suffix(setting->key, ".size") &&
+                       !g_str_has_suffix(setting->key, ".groups.size");
+        if (!is_size && !g_str_equal(setting->key, "seed"))
+            g_string_append_printf(key, "\n%s=%s", setting->key, setting->value);
+    }
+    return g_string_free(key, FALSE);
+}
+
+GPtrArray *series_from_runs(const StudyRecord *study, GPtrArray *runs)
+{
+    bool imported = g_strcmp0(study->kind, STUDY_IMPORTED) == 0;
+    GPtrArray *list = series_list_new();
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint r = 0; r < runs->len; r++) {
+        RunResult *run = runs->pdata[r];
+        if (imported && run->jobs->len == 0)
+            g_ptr_array_add(add_series(list, study, runs, run, SERIES_COUNTERS)->runs, run);
+        for (guint j = 0; j < run->jobs->len; j++) {
+            const JobResult *job = &g_array_index(run->jobs, JobResult, j);
+            if (!imported && (!g_str_equal(job->outcome, "completed") || !(job->time_us > 0)))
+                continue;
+            g_autofree char *key = identify(run, job, imported);
+            Series *series = g_hash_table_lookup(known, key);
+            if (!series) {
+                int kind = words_find(SERIES_KIND_NAMES, job->kind);
+                series =
+                    add_series(list, study, runs, run, kind < 0 ? SERIES_FLOWS : (SeriesKind)kind);
+                describe(series, run, job, imported);
+                g_hash_table_insert(known, g_steal_pointer(&key), series);
+            }
+            series_add_row(series, (SeriesRow){job->size_bytes, job->time_us, run, job});
+            if (series->runs->len == 0 || series->runs->pdata[series->runs->len - 1] != run)
+                g_ptr_array_add(series->runs, run);
+        }
+    }
+    return list;
+}
+
+static void put_setting(RunResult *run, const Series *series, const char *key, const char *value)
+{
+    UsedSetting setting = {result_text(run, key), result_text(run, value),
+                           result_text(run, series->source)};
+    if (value)
+        g_array_append_val(run->settings, setting);
+}
+
+static void put_count(RunResult *run, const Series *series, const char *key, int64_t count)
+{
+    g_autofree char *value = count ? g_strdup_printf("%" PRId64, count) : NULL;
+    put_setting(run, series, key, value);
+}
+
+static void put_settings(RunResult *run, const Series *series)
+{
+    put_setting(run, series, "format", series->format);
+    put_setting(run, series, "collective", series->collective);
+    put_setting(run, series, "verb", series->verb);
+    put_count(run, series, "ranks", series->ranks);
+    put_count(run, series, "servers", series->servers);
+    put_count(run, series, "queue_pairs", series->queue_pairs);
+    for (guint i = 0; i < series->variables->len; i++) {
+        const SeriesVariable *variable = &g_array_index(series->variables, SeriesVariable, i);
+        g_autofree char *key = g_strconcat("env.", variable->name, NULL);
+        put_setting(run, series, key, variable->value);
+    }
+}
+
+static int64_t or_null(int64_t count)
+{
+    return count ? count : INTEGER_NULL;
+}
+
+RunResult *series_to_run(const Series *series)
+{
+    RunResult *run = result_new_measured();
+    run->outcome = OUTCOME_NAMES[series->failure ? OUTCOME_FAILED : OUTCOME_COMPLETED];
+    run->seed = INTEGER_NULL;
+    run->program_version = FABRICSIM_VERSION;
+    g_autofree char *name =
+        series->verb
+            ? g_strdup_printf("ib_%s_%s", series->verb,
+                              series->kind == SERIES_LATENCY ? "lat" : "bw")
+            : g_strdup(series->collective ? series->collective : SERIES_KIND_NAMES[series->kind]);
+    for (guint i = 0; i < series->rows->len; i++) {
+        const SeriesRow *row = series_row(series, i);
+        JobResult *job = result_add_job(run, name, SERIES_KIND_NAMES[series->kind]);
+        job->outcome = run->outcome;
+        job->collective = result_text(run, series->collective);
+        job->size_bytes = row->size_bytes;
+        job->ranks = or_null(series->ranks);
+        job->iterations = or_null(series->iterations);
+        job->time_us = row->time_us;
+        job->algbw_GBps = (double)row->size_bytes / row->time_us / 1e3;
+        job->busbw_GBps = job->algbw_GBps * bus_factor_of(series->collective, series->ranks);
+    }
+    put_settings(run, series);
+    findings_append_copies(run->findings, series->findings);
+    Measurement how = {.buffers = series->host_memory ? "host" : NULL,
+                       .reduction_timed = INTEGER_NULL,
+                       .verified =
+                           series->verified || series->failure ? series->verified : INTEGER_NULL,
+                       .warmup = INTEGER_NULL,
+                       .hosts = or_null(series->servers),
+                       .failure = result_text(run, series->failure)};
+    g_array_append_val(run->measurement, how);
+    return run;
+}
