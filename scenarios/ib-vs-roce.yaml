@@ -23,7 +23,7 @@ expect:
   - {metric: outcome, equals: completed}
   - {metric: drops, equals: 0}
   # With the load spread evenly, what is left is framing (4,178 B against 4,122) and latency.
-  - {metric: busbw_GBps, design: roce-adaptive, relative_to: infiniband, min: 85%}
+  - {metric: busbw_GBps, design: roce-adaptive, relative_to: infiniband, min: 90%}
   # Hashing 16 flows over 8 uplinks puts 4 or more on one of them, at some leaf, almost surely.
   - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 80%,
      where: {jobs.job.collective: all_reduce}}

@@ -2,9 +2,6 @@ description: Ring against Tree across sizes and scale, with NCCL choosing the pr
 
 servers: {preset: hgx-h100, count: 4}
 topology: {kind: leaf-spine, leaves: 8, spines: 4, wiring: rail}
-# A tree's two children send to one NIC at once. With DCQCN's default rates that costs the tree more
-# than the algorithm does; --set nic.congestion_control=dcqcn shows how much.
-nic: {congestion_control: none}
 
 jobs:
   gradients: {collective: all_reduce, size: [64KiB, 4MiB, 256MiB]}
@@ -24,6 +21,6 @@ expect:
      where: {jobs.gradients.size: 64KiB, servers.count: 4}}
   - {metric: time_us, design: tree, relative_to: ring, max: 25%,
      where: {jobs.gradients.size: 64KiB, servers.count: 16}}
-  # Once the links are full, the ring's even load wins.
-  - {metric: busbw_GBps, design: ring, relative_to: tree, min: 100%,
+  # Once the links are full, the hops cease to matter: the busiest server sends twice the size in both.
+  - {metric: busbw_GBps, design: ring, relative_to: tree, min: 90%, max: 110%,
      where: {jobs.gradients.size: 256MiB, servers.count: 4}}

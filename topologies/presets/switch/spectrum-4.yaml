@@ -10,3 +10,5 @@ switch:
   pfc:
     response: ieee            # assumed: the longest that IEEE 802.3 allows
     headroom_in_buffer: true
+  # For 400G ports, by the HPCC simulator's rule of 100 KB and 400 KB per 25 Gb/s.
+  ecn: {kmin: 1600KB, kmax: 6400KB, pmax: 20%}
