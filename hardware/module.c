@@ -25,9 +25,15 @@ const void *module_load(const char *name, const char *symbol, const char *packag
         g_module_make_resident(module);
         return table;
     }
-    error_set(error, ERROR_ENVIRONMENT, NULL,
-              "the %s module cannot be loaded (%s); install %s, and build fabricsim again", name,
-              g_file_test(path, G_FILE_TEST_EXISTS) ? g_module_error() : "it was not built",
-              packages);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        error_set(error, ERROR_ENVIRONMENT, NULL,
+                  "the %s module cannot be loaded (%s); on this host, install %s, or add the "
+                  "library's folder to LD_LIBRARY_PATH",
+                  name, g_module_error(), packages);
+    else
+        error_set(error, ERROR_ENVIRONMENT, NULL,
+                  "there is no %s module at %s; install %s, and build fabricsim again with "
+                  "-D%s=enabled",
+                  name, path, packages, name);
     return NULL;
 }

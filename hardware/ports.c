@@ -52,6 +52,22 @@ static bool add_named(GArray *chosen, const GArray *present, const char *name, G
                             others->str);
 }
 
+static bool is_routable(const RdmaPort *port)
+{
+    return port->infiniband || !gid_is_link_local(port->gid);
+}
+
+/* Beside ports that were given an address, one that was not is no part of the fabric. */
+static void drop_unaddressed(GArray *chosen)
+{
+    bool any = false;
+    for (guint i = 0; i < chosen->len; i++)
+        any = any || is_routable(&g_array_index(chosen, RdmaPort, i));
+    for (guint i = chosen->len; any && i-- > 0;)
+        if (!is_routable(&g_array_index(chosen, RdmaPort, i)))
+            g_array_remove_index(chosen, i);
+}
+
 /* If none will do, the one whose fault is most likely to be the news. */
 static void add_usable(GArray *chosen, const GArray *present, bool infiniband)
 {
@@ -63,6 +79,7 @@ static void add_usable(GArray *chosen, const GArray *present, bool infiniband)
         if (port->infiniband == infiniband && (port->active || nearest->infiniband != infiniband))
             nearest = port;
     }
+    drop_unaddressed(chosen);
     if (chosen->len == 0)
         g_array_append_val(chosen, *nearest);
     g_array_sort(chosen, by_name);

@@ -9,8 +9,9 @@
 #define NIC_REPORTS "a(usa{sx})"
 
 enum {
-    /* The kernel keeps hw_counters for their `lifespan`, 10 ms unless it was changed. */
-    COUNTER_AGE_US = 15000,
+    /* The kernel keeps hw_counters for their `lifespan`, 10 ms unless it was changed. It rounds
+     * that up to ticks and adds one, which makes 20 ms at 100 Hz. */
+    COUNTER_AGE_US = 25000,
 };
 
 typedef struct {

@@ -46,8 +46,9 @@ static void note_flows(GPtrArray *findings, const Value *job)
 
 static void note_unapplied(const Scenario *scenario, GPtrArray *findings)
 {
-    static const char *const OF_NIC[] = {"traffic_class", "service_level", "timeout", "retry_count",
-                                         "mtu",           "ttl",           NULL};
+    /* Not ttl: the kernel replaces a RoCE queue pair's hop limit with its route's. */
+    static const char *const OF_NIC[] = {"traffic_class", "service_level", "timeout",
+                                         "retry_count",   "mtu",           NULL};
     static const char *const OF_FABRIC[] = {"type", "path_mtu", NULL};
     const Value *written = scenario->written;
     note(findings, value_get(written, "faults"), "faults", "it breaks nothing");

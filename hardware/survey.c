@@ -75,6 +75,15 @@ static bool check_locked_memory(const ReplayPlan *plan, GError **error)
                             needed / KIB, (Bytes)limit.rlim_cur / KIB);
 }
 
+static int ranks_on_own_server(const GroupPlan *group)
+{
+    const Communicator *communicator = group->schedule.communicator;
+    int count = 0;
+    for (Rank rank = 0; rank < (Rank)communicator->rank_count; rank++)
+        count += communicator->places[rank].server == communicator->places[group->own].server;
+    return count;
+}
+
 /* Otherwise the kernel would grant the memory, and kill a rank that used it. */
 static bool check_memory(const ReplayPlan *plan, GError **error)
 {
@@ -82,13 +91,15 @@ static bool check_memory(const ReplayPlan *plan, GError **error)
     for (guint i = 0; i < plan->groups->len; i++) {
         const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);
         for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK && group->own != NO_RANK; buffer++)
-            needed += (double)data_buffer_bytes(&group->schedule, buffer);
+            needed +=
+                (double)data_buffer_bytes(&group->schedule, buffer) * ranks_on_own_server(group);
     }
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return needed <= present ||
-           fail_environment(error,
-                            "it needs %.1f GB of memory, and the host has %.1f; lower the size",
-                            needed / 1e9, present / 1e9);
+           fail_environment(
+               error,
+               "its server's ranks need %.1f GB of memory, and the host has %.1f; lower the size",
+               needed / 1e9, present / 1e9);
 }
 
 static void inspect_end(Surveyor *self, const ReplayPlan *plan, const GArray *ports,
@@ -249,7 +260,7 @@ Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options
     Arena *arena = arena_new();
     g_autoptr(Survey) self = arena_array(arena, Survey, 1);
     *self =
-        (Survey){arena, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
+        (Survey){arena, .gpus_per_server = 1, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
                  .findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
     g_autoptr(GPtrArray) lacks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) nics = g_ptr_array_new_with_free_func(g_free);
@@ -268,7 +279,7 @@ Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options
     if (!complete && launchable && (!rehearsal || world_is_launched())) {
         error_set(error, ERROR_INPUT, NULL,
                   "the scenario needs %d ranks, one for each GPU, but has %d; start it with "
-                  "'mpirun -n %d' or 'srun --mpi=pmix -n %d', %u on each host",
+                  "'mpirun -n %d' or 'srun --mpi=pmix -n %d' (pmi2 for MPICH), %u on each host",
                   self->ranks_needed, team_size(team), self->ranks_needed, self->ranks_needed,
                   self->gpus_per_server);
         return NULL;

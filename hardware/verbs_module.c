@@ -21,18 +21,15 @@ struct RdmaContext {
     struct ibv_cq *completions;
     GPtrArray *regions;
     GPtrArray *queue_pairs;
+    char failure[256]; /* of the last completion that failed */
 };
 
-/* 0 if it is of no use. A link-local address does not cross a router. */
+/* 0 if it is of no use. */
 static int merit_of(const struct ibv_gid_entry *entry)
 {
-    static const uint8_t IPV4_PREFIX[12] = {[10] = 0xff, 0xff};
-    const uint8_t *gid = entry->gid.raw;
     if (entry->gid_type != IBV_GID_TYPE_ROCE_V2)
         return entry->gid_type == IBV_GID_TYPE_IB;
-    if (memcmp(gid, IPV4_PREFIX, sizeof IPV4_PREFIX) == 0)
-        return gid[12] == 169 && gid[13] == 254 ? 2 : 4;
-    return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80 ? 1 : 3;
+    return 1 + gid_is_ipv4(entry->gid.raw) + (gid_is_link_local(entry->gid.raw) ? 0 : 2);
 }
 
 static void choose_gid(struct ibv_context *device, int table_length, int wanted, RdmaPort *port)
@@ -67,7 +64,8 @@ static void add_ports(struct ibv_context *device, int gid_index, GArray *ports)
                          .lid = state.lid,
                          .gid_index = ANY_GID,
                          .mtu = (Bytes)128 << state.active_mtu,
-                         .largest_message = state.max_msg_sz};
+                         .largest_message = state.max_msg_sz,
+                         .requires_grh = state.flags & IBV_QPF_GRH_REQUIRED};
         g_strlcpy(port.device, ibv_get_device_name(device->device), sizeof port.device);
         choose_gid(device, state.gid_tbl_len, gid_index, &port);
         g_array_append_val(ports, port);
@@ -149,9 +147,12 @@ static RdmaContext *open_port(const RdmaPort *port, int64_t completions, GError 
 static bool register_memory(RdmaContext *self, void *memory, Bytes bytes, RdmaRegion *region,
                             GError **error)
 {
-    /* Remote write access requires local write access. */
-    struct ibv_mr *made = ibv_reg_mr(self->domain, memory, (size_t)bytes,
-                                     IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+    /* Remote write access requires local write access. Relaxed ordering is NCCL's default too, and
+     * a device without it ignores the flag. It is safe: a slice is read after its completion, and a
+     * clear-to-send is one word that is not written again until it has been acted on. */
+    struct ibv_mr *made =
+        ibv_reg_mr(self->domain, memory, (size_t)bytes,
+                   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_RELAXED_ORDERING);
     if (!made)
         return fail_to(self, "register a buffer", errno, error);
     g_ptr_array_add(self->regions, made);
@@ -183,7 +184,7 @@ static RdmaQueuePair *add_queue_pair(RdmaContext *self, uint32_t depth, RdmaAddr
         fail_to(self, "initialise a queue pair", code, error);
         return NULL;
     }
-    *address = (RdmaAddress){made->qp_num, self->port.lid};
+    *address = (RdmaAddress){made->qp_num, self->port.lid, .requires_grh = self->port.requires_grh};
     memcpy(address->gid, self->port.gid, sizeof address->gid);
     return (RdmaQueuePair *)made;
 }
@@ -192,8 +193,6 @@ static bool connect_to(RdmaContext *self, RdmaQueuePair *queue_pair, const RdmaA
                        const RdmaPath *path, GError **error)
 {
     const RdmaPort *port = &self->port;
-    /* RoCE always needs the global header, and InfiniBand only between subnets. */
-    bool global = !port->infiniband || memcmp(peer->gid, port->gid, sizeof(uint64_t)) != 0;
     struct ibv_qp_attr state = {.qp_state = IBV_QPS_RTR,
                                 .path_mtu =
                                     (enum ibv_mtu)(__builtin_ctzll((uint64_t)path->mtu) - 7),
@@ -209,7 +208,7 @@ static bool connect_to(RdmaContext *self, RdmaQueuePair *queue_pair, const RdmaA
                                                     .traffic_class = path->traffic_class},
                                             .dlid = peer->lid,
                                             .sl = path->service_level,
-                                            .is_global = global,
+                                            .is_global = path_needs_grh(port, peer),
                                             .port_num = port->number}};
     memcpy(state.ah_attr.grh.dgid.raw, peer->gid, sizeof peer->gid);
     int code = ibv_modify_qp((struct ibv_qp *)queue_pair, &state,
@@ -262,8 +261,6 @@ static bool post_receive(RdmaQueuePair *queue_pair, uint64_t id, GError **error)
 static const char *explain(enum ibv_wc_status status)
 {
     switch (status) {
-    case IBV_WC_SUCCESS:
-        return NULL;
     case IBV_WC_RETRY_EXC_ERR:
         return "retries ran out; check that the peer lives and the path's links, MTU and PFC, or "
                "raise nic.timeout";
@@ -274,7 +271,7 @@ static const char *explain(enum ibv_wc_status status)
     case IBV_WC_REM_OP_ERR:
         return "the peer's NIC refused a write; check that its process lives, and its 'dmesg'";
     default:
-        return ibv_wc_status_str(status);
+        return "the NIC failed a work request; see 'dmesg' for the cause";
     }
 }
 
@@ -288,9 +285,16 @@ static int poll_port(RdmaContext *self, RdmaCompletion *completions, int most, G
         return -1;
     }
     for (int i = 0; i < count; i++) {
-        completions[i] = (RdmaCompletion){taken[i].wr_id, .failure = explain(taken[i].status)};
+        completions[i] = (RdmaCompletion){taken[i].wr_id};
         /* After an error, the opcode is not valid. */
-        if (!completions[i].failure && taken[i].opcode & IBV_WC_RECV) {
+        if (taken[i].status != IBV_WC_SUCCESS) {
+            g_snprintf(self->failure, sizeof self->failure, "%s (%s, vendor error 0x%x)",
+                       explain(taken[i].status), ibv_wc_status_str(taken[i].status),
+                       taken[i].vendor_err);
+            completions[i].failure = self->failure;
+            return i + 1;
+        }
+        if (taken[i].opcode & IBV_WC_RECV) {
             completions[i].received = true;
             completions[i].immediate = ntohl(taken[i].imm_data);
         }

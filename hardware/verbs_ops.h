@@ -1,6 +1,8 @@
 /* What the verbs module exports: reliable connections and RDMA writes, in our own types. */
 #pragma once
 
+#include <string.h>
+
 #include "sim/base/error.h"
 #include "sim/base/units.h"
 
@@ -14,6 +16,7 @@ typedef struct {
     uint8_t number;
     bool active;
     bool infiniband;
+    bool requires_grh; /* as an InfiniBand virtual function does, which shares its LID */
     uint16_t lid;
     int gid_index; /* ANY_GID if none is usable */
     uint8_t gid[16];
@@ -26,7 +29,28 @@ typedef struct {
     uint32_t number;
     uint16_t lid;
     uint8_t gid[16];
+    bool requires_grh;
 } RdmaAddress;
+
+static inline bool gid_is_ipv4(const uint8_t *gid)
+{
+    static const uint8_t PREFIX[12] = {[10] = 0xff, 0xff};
+    return memcmp(gid, PREFIX, sizeof PREFIX) == 0;
+}
+
+/* Such an address does not cross a router. A RoCE port has one even if it was given none. */
+static inline bool gid_is_link_local(const uint8_t *gid)
+{
+    return gid_is_ipv4(gid) ? gid[12] == 169 && gid[13] == 254
+                            : gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80;
+}
+
+/* Whether packets carry the global route header. A GID's first half names its subnet. */
+static inline bool path_needs_grh(const RdmaPort *port, const RdmaAddress *peer)
+{
+    return !port->infiniband || port->requires_grh || peer->requires_grh ||
+           memcmp(peer->gid, port->gid, sizeof port->gid / 2) != 0;
+}
 
 typedef struct {
     Bytes mtu;
@@ -58,7 +82,7 @@ typedef struct {
     uint64_t id;
     bool received; /* rather than sent */
     uint32_t immediate;
-    const char *failure; /* NULL, or the cause and remedy */
+    const char *failure; /* NULL, or the cause and remedy, until the next poll */
 } RdmaCompletion;
 
 /* An open port, with one completion queue. It owns its regions and queue pairs. */
@@ -80,7 +104,7 @@ typedef struct {
     bool (*write)(RdmaQueuePair *queue_pair, const RdmaWrite *write, GError **error);
     /* Makes room for one write with an immediate. */
     bool (*expect)(RdmaQueuePair *queue_pair, uint64_t id, GError **error);
-    /* Returns how many it took, or -1. */
+    /* Returns how many it took, or -1. Those after a failure are lost. */
     int (*poll)(RdmaContext *self, RdmaCompletion *completions, int most, GError **error);
 } VerbsOps;
 

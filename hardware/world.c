@@ -1,5 +1,6 @@
 #include "hardware/world.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,6 +37,16 @@ bool world_is_possible(GError **error)
     return load(error) != NULL;
 }
 
+/* 0 if it does not say. Slurm is last, since mpirun starts its own daemons through it. */
+static int64_t launched_ranks(void)
+{
+    static const char *const NAMES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++)
+        if (g_getenv(NAMES[i]))
+            return g_ascii_strtoll(g_getenv(NAMES[i]), NULL, 10);
+    return 0;
+}
+
 World *world_join(GError **error)
 {
     World self = {.size = 1};
@@ -48,6 +59,15 @@ World *world_join(GError **error)
             error_set(
                 error, ERROR_ENVIRONMENT, NULL,
                 "MPI did not start; use the launcher of the MPI that fabricsim was built with");
+            return NULL;
+        }
+        /* Under another MPI's launcher, each process starts as a world of its own. */
+        if (self.size == 1 && launched_ranks() > 1) {
+            self.ops->finalize(self.state);
+            error_set(error, ERROR_ENVIRONMENT, NULL,
+                      "the launcher started %" PRId64 " ranks, but MPI sees one; use the launcher "
+                      "of the MPI that fabricsim was built with, or srun's --mpi option for it",
+                      launched_ranks());
             return NULL;
         }
     }

@@ -1,6 +1,7 @@
 /* The parts of `replay` that need no device. */
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/store.h"
 #include "hardware/data.h"
@@ -78,13 +79,66 @@ TEST(without_the_modules_replay_says_what_to_install_and_a_dry_run_still_maps)
     CHECK_CONTAINS(box->err, "install mpich");
     CHECK_RUNS(box,
                "replay a.yaml --dry-run --set nic.congestion_control=none --set nic.timeout=9 "
+               "--set nic.ttl=9 "
                "--set 'faults=[{kind: link-down, target: [server0.nic0, switch0], at: 1us}]'",
                3);
     g_unsetenv("FABRICSIM_MODULES");
     CHECK_CONTAINS(box->out, "3  server1.gpu1");
     CHECK_CONTAINS(box->out, "does not apply faults");
     CHECK_CONTAINS(box->out, "does not apply nic.congestion_control");
+    CHECK_CONTAINS(box->out, "does not apply nic.ttl");
     CHECK(!strstr(box->out, "does not apply nic.timeout"));
+}
+
+TEST(a_module_that_does_not_load_is_told_from_one_that_was_not_built)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", SMALL);
+    sandbox_write(box, "fabricsim-verbs.so", "no library");
+    g_setenv("FABRICSIM_MODULES", box->folder, TRUE);
+    CHECK_RUNS(box, "replay a.yaml", 3);
+    g_unsetenv("FABRICSIM_MODULES");
+    CHECK_CONTAINS(box->err, "the verbs module cannot be loaded");
+    CHECK_CONTAINS(box->err, "LD_LIBRARY_PATH");
+    CHECK_CONTAINS(box->err, "-Dmpi=enabled");
+}
+
+TEST(a_launcher_that_mpi_does_not_hear_is_named_as_the_cause)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", SMALL);
+    g_setenv("OMPI_COMM_WORLD_RANK", "1", TRUE);
+    g_setenv("OMPI_COMM_WORLD_SIZE", "4", TRUE);
+    CHECK_RUNS(box, "replay a.yaml", 3);
+    g_unsetenv("OMPI_COMM_WORLD_RANK");
+    g_unsetenv("OMPI_COMM_WORLD_SIZE");
+    /* A build without MPI does not get as far. */
+    if (!strstr(box->err, "no mpi module"))
+        CHECK_CONTAINS(box->err, "started 4 ranks, but MPI sees one");
+}
+
+TEST(the_ranks_of_a_server_must_fit_in_its_memory_together)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", SMALL);
+    /* Each of eight ranks has an input and an output, so one needs a quarter of it. */
+    g_autofree char *command =
+        g_strdup_printf("replay a.yaml --dry-run --set servers.gpus=8 --set jobs.g.size=%ldMiB",
+                        sysconf(_SC_PHYS_PAGES) / 8 * sysconf(_SC_PAGESIZE) >> 20);
+    CHECK_RUNS(box, command, 3);
+    CHECK_CONTAINS(box->out, "GB of memory");
+}
+
+TEST(infiniband_has_a_global_header_only_if_either_end_needs_it)
+{
+    RdmaPort port = {.infiniband = true, .gid = {0xfe, 0x80, [15] = 1}};
+    RdmaAddress peer = {.gid = {0xfe, 0x80, [15] = 2}};
+    CHECK(!path_needs_grh(&port, &peer));
+    CHECK(path_needs_grh(&port, &(RdmaAddress){.gid = {0xfe, 0x80, [7] = 1}}));
+    CHECK(path_needs_grh(&port, &(RdmaAddress){.gid = {0xfe, 0x80}, .requires_grh = true}));
+    CHECK(path_needs_grh(&(RdmaPort){.gid = {0xfe, 0x80}}, &peer));
+    port.requires_grh = true;
+    CHECK(path_needs_grh(&port, &peer));
 }
 
 static void check_choice(const GArray *present, const char *names, bool infiniband,
@@ -115,6 +169,20 @@ TEST(ports_are_chosen_by_name_state_and_kind)
     check_choice(present, "mlx5_2:2", false, "no RDMA device 'mlx5_2:2'");
     check_choice(present, "mlx5_5", false, "is InfiniBand");
     check_choice(present, NULL, true, "subnet manager");
+}
+
+TEST(a_port_without_an_address_is_chosen_only_by_name_or_for_want_of_another)
+{
+    const RdmaPort ports[] = {{"mlx5_0", "", 1, true, .gid = {0xfe, 0x80}},
+                              {"mlx5_1", "", 1, true, .gid = {[10] = 0xff, 0xff, 169, 254, 0, 1}},
+                              {"mlx5_2", "", 1, true, .gid = {[10] = 0xff, 0xff, 10, 0, 0, 1}},
+                              {"mlx5_3", "", 1, true, .gid = {0xfd}}};
+    g_autoptr(GArray) present = g_array_new(FALSE, FALSE, sizeof(RdmaPort));
+    g_array_append_vals(present, ports, 2);
+    check_choice(present, NULL, false, "[ mlx5_0 mlx5_1 ]");
+    g_array_append_vals(present, ports + 2, 2);
+    check_choice(present, NULL, false, "[ mlx5_2 mlx5_3 ]");
+    check_choice(present, "mlx5_0,mlx5_2", false, "[ mlx5_0 mlx5_2 ]");
 }
 
 TEST(counters_are_renamed_and_subtracted)
