@@ -132,6 +132,9 @@ static const Setting SERVER_ROWS[] = {
     {SETTING(ServerSettings, proxy_latency, SETTING_TIME, "0",
              "For the CPU's proxy thread to notice a slice or a completion and act on it"),
      LATENCIES},
+    {SETTING(ServerSettings, proxy_start, SETTING_TIME, "0",
+             "From the call of a collective to that thread's waking up and taking it on"),
+     LATENCIES},
     {SETTING(ServerSettings, proxy_work, SETTING_TIME, "0",
              "For which each slice that it sends or receives keeps that thread from the GPU's "
              "other connections"),

@@ -92,6 +92,7 @@ typedef struct {
     IntraRoce intra_roce;
     GpuSettings gpu;
     SimTime proxy_latency;
+    SimTime proxy_start;
     SimTime proxy_work;
     SimTime proxy_handover;
     NvlinkSettings nvlink;

@@ -48,6 +48,7 @@ struct Kernel {
     double multicast_framing;
     double store_framing;
     SimTime multicast_latency;
+    SimTime proxy_start;
     Timer boundary; /* between iterations */
     Channel *channels;
     int64_t launched;
@@ -244,7 +245,7 @@ static void launch_next(void *owner, SimTime now)
         channel->upcoming = channel->first;
         if (channel->first) {
             self->running_channels++;
-            begin_phase(channel, called_at, called_at + self->gpu->launch, now);
+            begin_phase(channel, called_at + self->proxy_start, called_at + self->gpu->launch, now);
         }
     }
     end_channel(self, called_at + self->gpu->launch);
@@ -266,6 +267,7 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec)
                      .ll_pace = pace_of(share * 2 * gpu->ll_rate),
                      .ll128_pace = pace_of(gpu->ll128_rate * 128 / 120),
                      .multicast_latency = hardware->nvlink.multicast_latency,
+                     .proxy_start = hardware->proxy_start,
                      .store_framing = 1 + hardware->pcie.store_overhead,
                      .local_pace = pace_of(share * gpu->local_rate),
                      .multicast_framing = 1 + hardware->nvlink.multicast_overhead,

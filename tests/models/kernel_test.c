@@ -28,6 +28,7 @@ TEST(each_cost_of_a_server_adds_its_share)
          47 + 10.0 / 5},
         {PCIE(""), SLICE, 20},
         {PCIE("overhead: 50%, latency: 1us"), SLICE, 30 + 2},
+        {PCIE("store_overhead: 50%"), SLICE, 30},
         {PCIE("latency: 1us, acs: true"), SLICE, 20 + 4},
         {PCIE("switches: 0, memory_rate: 8GB/s"), SLICE, 50 + 50},
         {PCIE("switches: 0, sockets: 2, socket_rate: 4GB/s"), SLICE, 100 + 20},
@@ -37,6 +38,12 @@ TEST(each_cost_of_a_server_adds_its_share)
     CHECK_NEAR(library_us(NVLINK(2, "", "gpu: {ll_rate: 1GB/s}"), BROADCAST("16KB"),
                           "NCCL_MAX_NCHANNELS: 1, NCCL_PROTO: LL"),
                16 + 16, 1e-6);
+    CHECK_NEAR(library_us(NVLINK(2, "", "gpu: {ll_rate: 1GB/s, ll_step: 3us, step: 9us}"),
+                          BROADCAST("16KB"), "NCCL_MAX_NCHANNELS: 1, NCCL_PROTO: LL"),
+               2 * (16 + 3), 1e-6);
+    CHECK_NEAR(library_us(NVLINK(2, "", "gpu: {ll128_rate: 1GB/s, ll128_step: 3us}"),
+                          BROADCAST("19200"), "NCCL_MAX_NCHANNELS: 1, NCCL_PROTO: LL128"),
+               2 * (19.2 + 3), 1e-6);
     CHECK_NEAR(library_us(NVLINK(2, "", "gpu: {copy_rate: 4GB/s}"), SLICE,
                           ONE_CHANNEL "NCCL_NTHREADS: 128"),
                400, 1e-6);
@@ -47,6 +54,23 @@ TEST(a_slice_waits_for_the_proxy_to_offer_post_and_deliver)
     CHECK_NEAR(library_us(HOSTS ", proxy_latency: 6us", SLICE, ONE_CHANNEL) -
                    library_us(HOSTS ", proxy_latency: 1us", SLICE, ONE_CHANNEL),
                3 * 5, 1e-6);
+}
+
+TEST(the_proxy_starts_once_and_hands_over_only_under_simple)
+{
+    double plain_us = library_us(HOSTS, SLICE, ONE_CHANNEL);
+    CHECK_NEAR(library_us(HOSTS ", proxy_start: 7us", SLICE, ONE_CHANNEL) - plain_us, 7, 1e-6);
+    CHECK_NEAR(library_us(HOSTS ", proxy_handover: 5us", SLICE, ONE_CHANNEL) - plain_us, 5, 1e-6);
+    CHECK_EQUAL(library_us(HOSTS ", proxy_handover: 5us", SLICE, "NCCL_PROTO: LL"),
+                library_us(HOSTS, SLICE, "NCCL_PROTO: LL"));
+}
+
+TEST(one_thread_serves_every_channel_of_a_gpu)
+{
+    /* Eight slices of 512 KiB, on one channel or on two; the last begins after seven turns. */
+    const char *const envs[] = {ONE_CHANNEL, "NCCL_PROTO: Simple"};
+    for (size_t i = 0; i < G_N_ELEMENTS(envs); i++)
+        CHECK_NEAR(library_us(HOSTS ", proxy_work: 1ms", BROADCAST("4MiB"), envs[i]), 7000, 0.005);
 }
 
 TEST(a_slow_slot_or_host_memory_bounds_a_fast_nic)
@@ -109,6 +133,35 @@ TEST(multicast_framing_stretches_nvls)
                          "multicast_overhead: 100%}";
     CHECK_NEAR(library_us(framed, ALL_REDUCE("8MiB"), "NCCL_ALGO: NVLS"),
                2 * library_us(plain, ALL_REDUCE("8MiB"), "NCCL_ALGO: NVLS"), 1e-3);
+}
+
+TEST(a_head_waits_for_the_switch_to_reduce_and_to_multicast)
+{
+    const char *quick = "preset: host, count: 1, gpus: 4, nvlink: {links: 18, rate: 1GB/s, "
+                        "multicast_overhead: 0}";
+    const char *slow = "preset: host, count: 1, gpus: 4, nvlink: {links: 18, rate: 1GB/s, "
+                       "multicast_overhead: 0, multicast_latency: 5us}";
+    CHECK_NEAR(library_us(slow, ALL_REDUCE("1KiB"), "NCCL_ALGO: NVLS") -
+                   library_us(quick, ALL_REDUCE("1KiB"), "NCCL_ALGO: NVLS"),
+               2 * 5, 1e-6);
+}
+
+TEST(nvls_copies_in_and_out_with_a_part_of_the_threads)
+{
+    /* 224 of 512 threads, on each of 16 channels. The last of 16 loops goes out afterwards. */
+    const char *servers = "preset: host, count: 1, gpus: 4, gpu: {local_rate: 1GB/s}, "
+                          "nvlink: {links: 18, rate: 50GB/s, multicast_overhead: 0}";
+    double copy_us = 64.0 * 1048576 / 16 / (1e3 * 224 / 512);
+    CHECK_BETWEEN(library_us(servers, ALL_REDUCE("64MiB"), "NCCL_ALGO: NVLS"), copy_us,
+                  1.07 * copy_us);
+}
+
+TEST(a_head_with_two_nics_uses_both)
+{
+    g_autoptr(RunResult) run = simulate(LIBRARY_JOB, "preset: hgx-h100, count: 2, nics: 16",
+                                        ALL_REDUCE("16MiB"), "NCCL_ALGO: NVLSTree", "");
+    CHECK_NEAR(counter_of(run, "server0.nic1", NULL, "tx_prio3_bytes"), 1048576, 0.03);
+    CHECK_NEAR(counter_of(run, "server0.nic0", NULL, "tx_prio3_bytes"), 1048576, 0.03);
 }
 
 TEST(two_gpus_behind_one_nic_share_it)

@@ -3,9 +3,10 @@ servers:
   gpus: 8
   nics: 4
   cpu: intel
-  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_latency: 2us          # fitted to the sweeps across servers, of all generations
+  proxy_start: 15us           # fitted likewise
   proxy_work: 0.5us           # fitted likewise
-  proxy_handover: 8us         # assumed, from hgx-a100's
+  proxy_handover: 11us        # assumed, from hgx-a100's
   gpu:
     sm: 70
     launch: 8us               # fitted to dfccl-v100

@@ -3,9 +3,10 @@ servers:
   gpus: 8
   nics: 8
   cpu: amd
-  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_latency: 2us          # fitted to the sweeps across servers, of all generations
+  proxy_start: 15us           # fitted likewise
   proxy_work: 0.5us           # fitted likewise
-  proxy_handover: 8us         # fitted to the A100 SXM sweeps
+  proxy_handover: 11us        # fitted to the A100 SXM sweeps
   gpu:
     sm: 80
     launch: 9.6us             # fitted to the A100 SXM sweeps

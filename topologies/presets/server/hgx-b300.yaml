@@ -3,9 +3,10 @@ servers:
   gpus: 8
   nics: 16
   cpu: intel
-  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_latency: 2us          # fitted to the sweeps across servers, of all generations
+  proxy_start: 15us           # fitted likewise
   proxy_work: 0.5us           # fitted likewise
-  proxy_handover: 12us        # fitted to the B200 and B300 sweeps
+  proxy_handover: 16us        # fitted to the B200 and B300 sweeps
   gpu:
     sm: 103
     launch: 7.8us             # fitted to the B200 and B300 sweeps

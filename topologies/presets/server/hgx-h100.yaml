@@ -3,9 +3,10 @@ servers:
   gpus: 8
   nics: 8
   cpu: intel
-  proxy_latency: 3.5us        # fitted to the sweeps across servers, of all generations
+  proxy_latency: 2us          # fitted to the sweeps across servers, of all generations
+  proxy_start: 15us           # fitted likewise
   proxy_work: 0.5us           # fitted likewise
-  proxy_handover: 14us        # fitted to the H100 and H200 sweeps
+  proxy_handover: 16us        # fitted to the H100 and H200 sweeps
   gpu:
     sm: 90
     launch: 5.1us             # fitted to the H100 and H200 sweeps
