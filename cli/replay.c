@@ -1,4 +1,5 @@
 #include "hardware/replay.h"
+#include "hardware/keeper.h"
 
 #include <inttypes.h>
 
@@ -181,6 +182,7 @@ static int take_part(Campaign *self, GError **error)
 
 static int execute(const Options *options, GError **error)
 {
+    keeper_start();
     World *world = check_options(options, error) ? world_join(error) : NULL;
     if (!world)
         return exit_status_of(error);

@@ -36,6 +36,7 @@ hardware = declare_dependency(
     files(
       'data.c',
       'figures.c',
+      'keeper.c',
       'link_setup.c',
       'link_traffic.c',
       'module.c',

@@ -212,6 +212,7 @@ static void check_failure_stored(const char *step)
 TEST(killing_a_rank_ends_them_all)
 {
     check_ended_in_time_with_first_run_stored("killed");
+    check_says("killed", "A rank on guest1 died of signal 9 .*Check");
 }
 
 TEST(a_death_that_the_launcher_misses_ends_them_all)
