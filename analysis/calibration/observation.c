@@ -1,0 +1,362 @@
+#include "analysis/calibration/observation.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "scenarios/load/value_format.h"
+#include "scenarios/load/yaml_reader.h"
+
+#define JOB "measured"
+#define ECHO "echo"
+/* A row this many times slower than a larger size was disturbed. */
+#define OUTLIER_RATIO 1.5
+/* Below this a bandwidth test measures the NIC's message rate, which is not modelled. */
+#define LEAST_STREAMED (64 * KIB)
+#define STREAM_BYTES (16 * MIB)
+
+enum {
+    HOLD_OUT_EVERY = 4,
+    FEWEST_TO_HOLD_OUT = 6
+};
+
+typedef struct {
+    const Series *series;
+    const Scenario *scenario;
+    Calibration *calibration;
+    Arena *arena;
+    GPtrArray *shared; /* the sets of every row */
+    int64_t servers, ranks;
+    const char *operation;
+} Translator;
+
+#define add_set(self, list, ...) g_ptr_array_add(list, arena_printf((self)->arena, __VA_ARGS__))
+#define notice(self, format, ...)                                                     \
+    calibration_say((self)->calibration, (self)->calibration->notices, "%s: " format, \
+                    (self)->series->source, __VA_ARGS__)
+
+static const char *json_of(const Translator *self, const Value *value)
+{
+    return arena_adopt(self->arena, value_to_json(value), g_free);
+}
+
+static const char *quoted(const Translator *self, const char *text)
+{
+    return json_of(self, value_new_scalar(self->arena, text, (Origin){0}));
+}
+
+static const JobPlan *first_collective(const Scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++)
+        if (scenario->jobs[i].kind == JOB_COLLECTIVE)
+            return &scenario->jobs[i];
+    return NULL;
+}
+
+static void remove_gpu_costs(Translator *self)
+{
+    add_set(self, self->shared,
+            "servers={proxy_latency: 0, proxy_work: 0, proxy_handover: 0, gpu: {launch: 0, "
+            "step: 0, fence: 0, barrier: 0, copy_rate: unlimited, reduce_rate: unlimited, "
+            "local_rate: unlimited}}");
+}
+
+/* What the file leaves unsaid is as in the scenario's first collective. */
+static bool choose_scale(Translator *self, const JobPlan *own, GError **error)
+{
+    const Series *series = self->series;
+    const Communicator *group = own ? own->schedule.communicator : NULL;
+    int64_t gpus = self->scenario->settings.servers.gpus;
+    int64_t own_servers = group ? group->node_count : self->scenario->settings.servers.count;
+    int64_t own_ranks = group ? group->rank_count : own_servers * gpus;
+    int64_t per_server = MAX(own_ranks / own_servers, 1);
+    self->servers = series->servers ? series->servers
+                    : series->ranks ? divide_up(series->ranks, per_server)
+                                    : own_servers;
+    self->ranks = series->ranks ? series->ranks : self->servers * per_server;
+    if (self->ranks % self->servers != 0 || self->ranks / self->servers > gpus)
+        return fail_input(error,
+                          "%s: %" PRId64 " ranks do not spread evenly over %" PRId64
+                          " servers of %" PRId64 " GPUs; check servers.preset and servers.gpus",
+                          series->source, self->ranks, self->servers, gpus);
+    if (!series->ranks || !series->servers)
+        notice(self,
+               "it does not give its scale in full, so %" PRId64 " ranks on %" PRId64
+               " servers are assumed; --ranks and --servers say otherwise.",
+               self->ranks, self->servers);
+    else if (self->ranks != own_ranks || self->servers != own_servers)
+        notice(self,
+               "its %" PRId64 " ranks on %" PRId64 " servers replace the scenario's %" PRId64
+               " on %" PRId64 ".",
+               self->ranks, self->servers, own_ranks, own_servers);
+    return true;
+}
+
+static bool describe_collective(Translator *self, GError **error)
+{
+    const Series *series = self->series;
+    const JobPlan *own = first_collective(self->scenario);
+    const char *own_name = own ? COLLECTIVE_NAMES[own->settings->collective] : NULL;
+    self->operation = series->collective ? series->collective : own_name;
+    if (!self->operation)
+        return fail_input(error, "%s does not say which collective it measured; add --collective",
+                          series->source);
+    if (!series->collective)
+        notice(self, "it names no collective, so the scenario's %s is assumed.", own_name);
+    else if (g_strcmp0(own_name, series->collective) != 0)
+        notice(self, "its %s replaces the scenario's jobs.", series->collective);
+    if (!choose_scale(self, own, error))
+        return false;
+    add_set(self, self->shared,
+            "jobs." JOB "={collective: %s, servers: %" PRId64 ", gpus_per_server: %" PRId64 "}",
+            self->operation, self->servers, self->ranks / self->servers);
+    if (own && value_is(own->settings->env, VALUE_MAP))
+        add_set(self, self->shared, "jobs." JOB ".env=%s", json_of(self, own->settings->env));
+    for (guint i = 0; i < series->variables->len; i++) {
+        const SeriesVariable *variable = &g_array_index(series->variables, SeriesVariable, i);
+        add_set(self, self->shared, "jobs." JOB ".env={%s: %s}", quoted(self, variable->name),
+                quoted(self, variable->value));
+        notice(self, "its %s=%s applies.", variable->name, variable->value);
+    }
+    return true;
+}
+
+static bool describe(Translator *self, GError **error)
+{
+    const Series *series = self->series;
+    if (series->kind == SERIES_COLLECTIVE)
+        return describe_collective(self, error);
+    self->servers = self->ranks = 2;
+    self->operation = arena_printf(self->arena, "%s %s", series->verb ? series->verb : "RDMA",
+                                   series->kind == SERIES_LATENCY ? "latency" : "bandwidth");
+    add_set(self, self->shared,
+            "jobs." ECHO "={flows: [{from: server0.nic0, to: server1.nic0, size: 1}]}");
+    return true;
+}
+
+static void add_message(const Translator *self, Observation *row, GPtrArray *sets)
+{
+    bool streams = self->series->kind == SERIES_BANDWIDTH;
+    const char *verb = self->series->verb ? self->series->verb : "";
+    bool is_round_trip = strcmp(verb, "read") == 0 || strcmp(verb, "atomic") == 0;
+    Bytes sent = streams ? STREAM_BYTES : row->size_bytes;
+    row->scale = (double)row->size_bytes / (double)sent;
+    row->echo_share = streams ? 1 : is_round_trip ? 0 : 0.5;
+    row->weight = (double)sent;
+    add_set(self, sets,
+            "jobs." JOB "={start: 20ms, flows: [{from: server0.nic0, to: server1.nic0, size: "
+            "%" PRId64 "}]}",
+            sent);
+}
+
+/* NULL unless the row is of a run that has its scenario, as a replayed or simulated one does. */
+static const Value *stored_scenario(const Translator *self, const SeriesRow *row)
+{
+    const char *text = row->run && row->job ? row->run->scenario : NULL;
+    const Value *tree = text ? yaml_read(self->arena, text, strlen(text),
+                                         (Origin){self->series->source}, NULL)
+                             : NULL;
+    return value_get(value_get(tree, "jobs"), tree ? row->job->name : "") &&
+                   value_at(tree, "servers.count")
+               ? tree
+               : NULL;
+}
+
+/* All of the run's jobs, since they shared the fabric. */
+static void add_stored_run(Translator *self, const SeriesRow *measured, Observation *row,
+                           GPtrArray *sets)
+{
+    const Value *tree = stored_scenario(self, measured);
+    add_set(self, sets, "jobs=%s", json_of(self, value_get(tree, "jobs")));
+    row->job = measured->job->name;
+    const GArray *jobs = measured->run->jobs;
+    for (guint i = 0; self->series->host_memory && i < jobs->len; i++) {
+        const JobResult *job = &g_array_index(jobs, JobResult, i);
+        if (!job->collective || self->scenario->settings.servers.library != LIBRARY_NCCL)
+            continue;
+        bool is_tree = g_strcmp0(job->algorithm, "Tree") == 0;
+        add_set(self, sets, "jobs={%s: {env: {NCCL_PROTO: Simple, NCCL_ALGO: %s}}}",
+                quoted(self, job->name), is_tree ? "Tree" : "Ring");
+    }
+}
+
+static void describe_stored(Translator *self, const Value *tree)
+{
+    const JobResult *job = series_row(self->series, 0)->job;
+    self->servers = g_ascii_strtoll(value_at(tree, "servers.count")->text, NULL, 10);
+    self->ranks = MAX(job->ranks, 0);
+    self->operation = job->collective ? job->collective : job->kind;
+    static const char *const SHAPE[] = {"servers.gpus", "servers.nics"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SHAPE); i++)
+        if (value_at(tree, SHAPE[i]))
+            add_set(self, self->shared, "%s=%s", SHAPE[i], json_of(self, value_at(tree, SHAPE[i])));
+    notice(self, "its own jobs on %" PRId64 " servers replace the scenario's.", self->servers);
+}
+
+static int by_size(const void *a, const void *b)
+{
+    int64_t first = ((const Observation *)a)->size_bytes;
+    int64_t second = ((const Observation *)b)->size_bytes;
+    return (first > second) - (first < second);
+}
+
+/* The smallest and the largest size are always fitted. */
+static void mark_rows(const Translator *self, GArray *rows)
+{
+    double quickest_us = INFINITY;
+    for (guint i = rows->len; i-- > 0;) {
+        Observation *row = &g_array_index(rows, Observation, i);
+        row->is_outlier = row->measured_us > OUTLIER_RATIO * quickest_us;
+        quickest_us = fmin(quickest_us, row->measured_us);
+        row->held_out = row->is_outlier || (rows->len >= FEWEST_TO_HOLD_OUT && i + 1 < rows->len &&
+                                            i % HOLD_OUT_EVERY == HOLD_OUT_EVERY / 2);
+        if (row->is_outlier)
+            notice(self, "the row of %" PRId64 " bytes is held out, as much slower than a larger one.",
+                   row->size_bytes);
+    }
+}
+
+static const char *const *with_servers(const Translator *self, const GPtrArray *sets, int64_t count)
+{
+    const char **all = arena_array(self->arena, const char *, self->shared->len + sets->len + 2);
+    all[0] = arena_printf(self->arena, "servers.count=%" PRId64, count);
+    memcpy((void *)(all + 1), (void *)self->shared->pdata, self->shared->len * sizeof *all);
+    memcpy((void *)(all + 1 + self->shared->len), (void *)sets->pdata, sets->len * sizeof *all);
+    return all;
+}
+
+/* Idle servers only cost time, but a topology or an override may need them. */
+static int64_t cluster_size(const Translator *self, const Bench *bench, const GPtrArray *sets,
+                            GError **error)
+{
+    int64_t written = self->scenario->settings.servers.count;
+    g_autoptr(GError) cause = NULL;
+    for (int64_t count = self->servers;; count = written) {
+        g_clear_error(&cause);
+        g_autoptr(Study) study = bench_load(bench, with_servers(self, sets, count), &cause);
+        if (study)
+            return count;
+        if (count >= written)
+            break;
+    }
+    error_set(error, ERROR_INPUT, NULL, "%s: the scenario cannot repeat this measurement: %s",
+              self->series->source, cause->message);
+    return 0;
+}
+
+static Observation translate_row(Translator *self, const SeriesRow *measured, bool is_stored,
+                                 GPtrArray *sets)
+{
+    const Series *series = self->series;
+    bool uses_gpu = series->kind == SERIES_COLLECTIVE && !series->host_memory;
+    Observation row = {.series = series,
+                       .job = JOB,
+                       .size_bytes = measured->size_bytes,
+                       .measured_us = measured->time_us,
+                       .scale = 1,
+                       .weight = (double)measured->size_bytes * (double)self->servers,
+                       .uses = (uses_gpu ? USES_GPU : 0) | (self->servers > 1 ? USES_NETWORK : 0) |
+                               (self->ranks > self->servers || is_stored ? USES_PEERS : 0)};
+    if (is_stored)
+        add_stored_run(self, measured, &row, sets);
+    else if (series->kind == SERIES_COLLECTIVE)
+        add_set(self, sets, "jobs." JOB ".size=%" PRId64, row.size_bytes);
+    else
+        add_message(self, &row, sets);
+    return row;
+}
+
+static bool is_modelled(const Translator *self, const SeriesRow *row)
+{
+    if (self->series->kind != SERIES_BANDWIDTH || row->size_bytes >= LEAST_STREAMED)
+        return true;
+    notice(self, "sizes under %s are left out, since the NIC's message rate bounds them.", "64KiB");
+    return false;
+}
+
+static void tell_scale(const Translator *self, const GArray *rows)
+{
+    g_autofree char *least =
+        quantity_format((double)g_array_index(rows, Observation, 0).size_bytes, QUANTITY_SIZE);
+    g_autofree char *most = quantity_format(
+        (double)g_array_index(rows, Observation, rows->len - 1).size_bytes, QUANTITY_SIZE);
+    const char *ranks =
+        self->ranks ? arena_printf(self->arena, "%" PRId64 " ranks of ", self->ranks) : "";
+    calibration_say(self->calibration, self->calibration->scales,
+                    "%s: %s on %s%" PRId64 " x %s, %u row%s from %s to %s%s", self->series->source,
+                    self->operation, ranks, self->servers, self->scenario->settings.servers.preset,
+                    rows->len, rows->len == 1 ? "" : "s", least, most,
+                    self->series->host_memory ? ", in host memory" : "");
+}
+
+bool observations_add(GArray *observations, const Series *series, const Bench *bench,
+                      const Scenario *scenario, Calibration *calibration, GError **error)
+{
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    Translator self = {series, scenario, calibration, calibration->arena, shared};
+    if (series->rows->len == 0)
+        return fail_input(error, "%s has no times to fit; give a sweep or a replay", series->source);
+    g_ptr_array_add(shared, "jobs=null");
+    g_ptr_array_add(shared, "faults=null");
+    g_ptr_array_add(shared, "until=null");
+    if (scenario->settings.faults.count > 0)
+        notice(&self, "the scenario's %s are left out.", "faults");
+    if (series->host_memory)
+        remove_gpu_costs(&self);
+    const Value *stored = stored_scenario(&self, series_row(series, 0));
+    if (stored)
+        describe_stored(&self, stored);
+    else if (!describe(&self, error))
+        return false;
+
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Observation));
+    int64_t count = 0;
+    for (guint i = 0; i < series->rows->len; i++) {
+        if (!is_modelled(&self, series_row(series, i)))
+            continue;
+        g_autoptr(GPtrArray) sets = g_ptr_array_new();
+        Observation row = translate_row(&self, series_row(series, i), stored != NULL, sets);
+        count = count ? count : cluster_size(&self, bench, sets, error);
+        if (!count)
+            return false;
+        row.sets = with_servers(&self, sets, count);
+        g_array_append_val(rows, row);
+    }
+    if (rows->len == 0)
+        return fail_input(error, "%s has no size of 64KiB or more; run perftest with -a",
+                          series->source);
+    g_array_sort(rows, by_size);
+    mark_rows(&self, rows);
+    tell_scale(&self, rows);
+    g_array_append_vals(observations, rows->data, rows->len);
+    return true;
+}
+
+static const JobResult *find_job(const RunResult *run, const char *name)
+{
+    for (guint i = 0; run && i < run->jobs->len; i++)
+        if (strcmp(g_array_index(run->jobs, JobResult, i).name, name) == 0)
+            return &g_array_index(run->jobs, JobResult, i);
+    return NULL;
+}
+
+const JobResult *observation_job(const Observation *self, const RunResult *run)
+{
+    return find_job(run, self->job);
+}
+
+double observation_time_us(const Observation *self, const RunResult *run)
+{
+    const JobResult *job = find_job(run, self->job);
+    if (!job)
+        return NAN;
+    double echo_us = self->echo_share > 0 ? find_job(run, ECHO)->time_us : 0;
+    double time_us = self->scale * (job->time_us - self->echo_share * echo_us);
+    return time_us > 0 ? time_us : (double)NAN;
+}
+
+Trial *observation_add_trial(const Observation *self, GPtrArray *trials)
+{
+    Trial *trial = trials_add(trials, self->sets);
+    trial->weight = self->weight;
+    return trial;
+}

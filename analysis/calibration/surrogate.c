@@ -1,0 +1,189 @@
+#include "analysis/calibration/surrogate.h"
+
+#include <math.h>
+#include <nlopt.h>
+
+/* How well a quiet cluster repeats a timing. */
+#define NOISE 0.02
+/* A mean loss below this is as good as none. */
+#define LOSS_FLOOR 0.002
+#define CHARGE_PER_KNOB 3.0
+/* A knob is determined if noise moves it by under half its typical value, and if a tenth of its
+ * effect is its own. */
+#define LEAST_LEVERAGE (2 * NOISE)
+#define LEAST_OWN_SHARE 0.1
+/* By how much of a score a later knob must beat an earlier one. */
+#define PREFERENCE 0.5
+
+enum {
+    MOST_EVALUATIONS = 300
+};
+
+typedef struct {
+    const Surrogate *surrogate;
+    size_t knobs[KNOB_COUNT];
+    Point point;
+} Problem;
+
+double row_loss(double simulated_us, double measured_us)
+{
+    return hypot(log(simulated_us / measured_us), NOISE) - NOISE;
+}
+
+double fit_score(double loss, size_t rows, KnobSet fitted)
+{
+    return 2 * (double)rows * log(loss / (double)rows + LOSS_FLOOR) +
+           CHARGE_PER_KNOB * __builtin_popcount(fitted);
+}
+
+static double objective(unsigned count, const double *x, double *gradient, void *data)
+{
+    Problem *problem = data;
+    const Surrogate *self = problem->surrogate;
+    for (unsigned i = 0; i < count; i++) {
+        problem->point.at[problem->knobs[i]] = x[i];
+        if (gradient)
+            gradient[i] = 0;
+    }
+    double loss = 0;
+    for (const SurrogateRow *row = self->rows; row < self->rows + self->count; row++) {
+        double time_us = row->simulated_us;
+        for (size_t k = 0; k < KNOB_COUNT; k++)
+            time_us += row->slope_us.at[k] * (problem->point.at[k] - self->centre.at[k]);
+        time_us = fmax(time_us, row->simulated_us / 100);
+        loss += row_loss(time_us, row->measured_us);
+        double residual = log(time_us / row->measured_us);
+        double pull = residual / hypot(residual, NOISE) / time_us;
+        for (unsigned i = 0; gradient && i < count; i++)
+            gradient[i] += pull * row->slope_us.at[problem->knobs[i]];
+    }
+    return loss;
+}
+
+double surrogate_minimise(const Surrogate *self, KnobSet fitted, Point *best)
+{
+    Problem problem = {.surrogate = self, .point = self->home};
+    double x[KNOB_COUNT] = {0};
+    double low[KNOB_COUNT] = {0};
+    double high[KNOB_COUNT] = {0};
+    unsigned count = 0;
+    for (size_t k = 0; k < KNOB_COUNT; k++) {
+        if (!knobs_have(fitted, k))
+            continue;
+        problem.knobs[count] = k;
+        low[count] = self->low.at[k];
+        high[count] = self->high.at[k];
+        x[count++] = CLAMP(self->centre.at[k], self->low.at[k], self->high.at[k]);
+    }
+    if (count > 0) {
+        nlopt_opt optimiser = nlopt_create(NLOPT_LD_SLSQP, count);
+        nlopt_set_min_objective(optimiser, objective, &problem);
+        nlopt_set_lower_bounds(optimiser, low);
+        nlopt_set_upper_bounds(optimiser, high);
+        nlopt_set_xtol_rel(optimiser, 1e-6);
+        nlopt_set_maxeval(optimiser, MOST_EVALUATIONS);
+        double ignored = 0;
+        /* Whatever stops it, `x` is the best point seen, and a simulation will judge that. */
+        (void)nlopt_optimize(optimiser, x, &ignored);
+        nlopt_destroy(optimiser);
+    }
+    double loss = objective(count, x, NULL, &problem);
+    *best = problem.point;
+    return loss;
+}
+
+static double dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Gram-Schmidt, with the knob's column last. */
+double surrogate_leverage(const Surrogate *self, size_t knob, KnobSet others)
+{
+    size_t rows = self->count;
+    g_autofree double *basis = g_new0(double, rows * (KNOB_COUNT + 1));
+    double *column = basis;
+    double length = 0;
+    for (size_t turn = 0; turn <= KNOB_COUNT; turn++) {
+        if (turn < KNOB_COUNT && (turn == knob || !knobs_have(others, turn)))
+            continue;
+        size_t k = turn < KNOB_COUNT ? turn : knob;
+        for (size_t i = 0; i < rows; i++)
+            column[i] = self->rows[i].slope_us.at[k] * fmax(self->centre.at[k], 1) /
+                        self->rows[i].simulated_us;
+        for (const double *earlier = basis; earlier < column; earlier += rows) {
+            double overlap = dot(column, earlier, rows);
+            for (size_t i = 0; i < rows; i++)
+                column[i] -= overlap * earlier[i];
+        }
+        length = sqrt(dot(column, column, rows));
+        for (size_t i = 0; i < rows; i++)
+            column[i] = length > 1e-9 ? column[i] / length : 0;
+        column += rows;
+    }
+    return length;
+}
+
+bool surrogate_determines(const Surrogate *self, size_t knob, KnobSet others)
+{
+    double own = surrogate_leverage(self, knob, others);
+    return own >= LEAST_LEVERAGE && own >= LEAST_OWN_SHARE * surrogate_leverage(self, knob, 0);
+}
+
+static double score_of(const Surrogate *self, KnobSet fitted)
+{
+    Point ignored;
+    return fit_score(surrogate_minimise(self, fitted, &ignored), self->count, fitted);
+}
+
+/* A latency that hardly shows at its typical value is determined if the data want much more. */
+static bool determines_all(const Surrogate *self, KnobSet fitted)
+{
+    Surrogate moved = *self;
+    surrogate_minimise(self, fitted, &moved.centre);
+    for (size_t k = 0; k < KNOB_COUNT; k++)
+        if (knobs_have(fitted, k) && !surrogate_determines(&moved, k, fitted))
+            return false;
+    return true;
+}
+
+/* The best set that adds a knob, drops one or swaps one for another; `fitted` if none is better. */
+static KnobSet improve(const Surrogate *self, KnobSet candidates, KnobSet fitted)
+{
+    KnobSet best = fitted;
+    double best_score = score_of(self, fitted);
+    for (size_t out = KNOB_COUNT + 1; out-- > 0;) {
+        if (out < KNOB_COUNT && !knobs_have(fitted, out))
+            continue;
+        for (size_t in = 0; in <= KNOB_COUNT; in++) {
+            if (in < KNOB_COUNT && !knobs_have(candidates & ~fitted, in))
+                continue;
+            KnobSet set = ((fitted & ~(1U << out)) | 1U << in) & ALL_KNOBS;
+            double score = score_of(self, set);
+            if (score < best_score - PREFERENCE && determines_all(self, set)) {
+                best = set;
+                best_score = score;
+            }
+        }
+    }
+    return best;
+}
+
+KnobSet surrogate_select(const Surrogate *self, KnobSet candidates, bool sparing)
+{
+    KnobSet fitted = 0;
+    for (size_t k = 0; k < KNOB_COUNT; k++) {
+        if (surrogate_leverage(self, k, 0) <= 0)
+            candidates &= ~(1U << k);
+        if (!sparing && knobs_have(candidates, k) && determines_all(self, fitted | 1U << k))
+            fitted |= 1U << k;
+    }
+    for (KnobSet before = ~fitted; sparing && before != fitted;) {
+        before = fitted;
+        fitted = improve(self, candidates, fitted);
+    }
+    return fitted;
+}

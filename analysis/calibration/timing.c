@@ -1,0 +1,72 @@
+#include "analysis/calibration/timing.h"
+
+#include "analysis/calibration/descent.h"
+#include "analysis/calibration/suspects.h"
+
+enum {
+    MOST_OBSERVATIONS = 500,
+    RUNS_FOR_SUSPECTS = 12 /* per measurement */
+};
+
+/* Every row runs with the values as the file will have them. */
+static void add_rows(const GArray *samples, const Bench *bench, Calibration *calibration)
+{
+    g_autoptr(GPtrArray) trials = trials_new();
+    for (guint i = 0; calibration_fitted_count(calibration) > 0 && i < samples->len; i++) {
+        const Sample *sample = &g_array_index(samples, Sample, i);
+        Trial *trial = observation_add_trial(sample->observation, trials);
+        for (guint v = 0; v < calibration->values->len; v++) {
+            const FittedValue *value = &g_array_index(calibration->values, FittedValue, v);
+            bool applies = value->parameter->owner != OWNER_SERVER || sample->uses & USES_GPU;
+            if (!value->left_alone && applies)
+                trial_set(trial, value->parameter, value->after);
+        }
+    }
+    trials_run(trials, bench, "After");
+    for (guint i = 0; i < samples->len; i++) {
+        const Sample *sample = &g_array_index(samples, Sample, i);
+        const Observation *seen = sample->observation;
+        double after_us = trials->len
+                              ? observation_time_us(seen, ((Trial *)trials->pdata[i])->result)
+                              : sample->before_us;
+        calibration_add_row(calibration,
+                            (FitRow){seen->series->source, "time_us", NULL, seen->size_bytes,
+                                     seen->measured_us, sample->before_us, after_us,
+                                     seen->held_out});
+    }
+}
+
+bool timing_calibrate(const Bench *bench, const GPtrArray *series, TimingOptions options,
+                      Calibration *calibration, GError **error)
+{
+    g_autoptr(Study) study = bench_load(bench, NULL, error);
+    if (!study)
+        return false;
+    g_autoptr(Scenario) scenario = study_scenario(study, 0);
+    g_autoptr(GArray) observations = g_array_new(FALSE, FALSE, sizeof(Observation));
+    for (guint i = 0; i < series->len; i++) {
+        const Series *one = series->pdata[i];
+        if (observations->len + one->rows->len > MOST_OBSERVATIONS)
+            return fail_input(error, "the measurements have over %d rows; give fewer",
+                              MOST_OBSERVATIONS);
+        if (!observations_add(observations, one, bench, scenario, calibration, error))
+            return false;
+    }
+    int64_t for_suspects = RUNS_FOR_SUSPECTS * (int64_t)series->len;
+    int64_t reserved = 2 * (int64_t)observations->len + for_suspects;
+    if (options.most_runs <= reserved)
+        return fail_input(error, "--budget leaves no runs to search with; give well over %d",
+                          (int)reserved);
+    g_autoptr(GArray) samples = baseline_run(observations, bench, calibration, error);
+    if (!samples)
+        return false;
+    descent_run(
+        &(DescentSpec){bench, scenario, samples, options.wanted, options.most_runs - reserved},
+        calibration);
+    add_rows(samples, bench, calibration);
+    for (guint i = 0; i < samples->len; i++)
+        if (g_array_index(samples, Sample, i).uses & USES_NETWORK)
+            calibration->fabric_type = scenario_fabric_type(scenario);
+    suspects_examine(samples, bench, scenario, for_suspects, calibration);
+    return true;
+}

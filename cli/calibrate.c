@@ -1,0 +1,139 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/calibration/fitted_file.h"
+#include "analysis/calibration/timing.h"
+#include "cli/calibrate_output.h"
+#include "cli/terminal.h"
+
+static void show_progress(void *context, const char *stage, size_t done, size_t count)
+{
+    ProgressLine *line = context;
+    if (!line->enabled)
+        return;
+    (void)fprintf(stderr, "\r%s: %zu of %zu runs done\033[K", stage, done, count);
+    line->visible = true;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Before the search, which takes a while. */
+static bool check_usage(const Options *options, GError **error)
+{
+    if (!options->arguments[1])
+        return fail_input(error, "'calibrate' needs a measurement after the scenario: a file from "
+                                 "nccl-tests or perftest, or a stored study");
+    if (!options->output || !*options->output)
+        return fail_input(error, "'calibrate' needs -o FILE, for the fitted parameters");
+    if (options->budget != OPTION_UNSET && options->budget < 1)
+        return fail_input(error, "--budget takes a number of runs from 1 up");
+    bool overwrites = is_same_file(options->database, options->output);
+    for (char **input = options->arguments; *input; input++)
+        overwrites |= is_same_file(*input, options->output);
+    if (overwrites)
+        return fail_input(error, "-o %s would overwrite an input; choose another name",
+                          options->output);
+    if (g_file_test(options->output, G_FILE_TEST_EXISTS) &&
+        !g_file_test(options->output, G_FILE_TEST_IS_REGULAR))
+        return fail_input(error, "-o %s is not a plain file; choose another name", options->output);
+    g_autofree char *folder = g_path_get_dirname(options->output);
+    return access(folder, W_OK) == 0 ||
+           fail_environment(error, "cannot write %s; check that its folder exists and is writable",
+                            options->output);
+}
+
+static GPtrArray *load_measurements(const Options *options, Calibration *calibration,
+                                    GError **error)
+{
+    g_autoptr(GPtrArray) all = series_list_new();
+    SeriesHints hints = {options->collective, options->ranks, options->servers};
+    for (char **name = options->arguments + 1; *name; name++) {
+        GPtrArray *found = measurements_load_with(*name, options->database, &hints, error);
+        if (!found)
+            return NULL;
+        g_ptr_array_extend_and_steal(all, found);
+    }
+    for (guint i = 0; i < all->len; i++) {
+        const Series *series = all->pdata[i];
+        if (series->failure) {
+            error_set(error, ERROR_INPUT, NULL, "%s cannot be trusted: %s; measure it again",
+                      series->source, series->failure);
+            return NULL;
+        }
+        for (guint f = 0; f < series->findings->len; f++)
+            calibration_say(calibration, calibration->notices, "%s",
+                            ((const Finding *)series->findings->pdata[f])->message);
+    }
+    return g_steal_pointer(&all);
+}
+
+/* What the scenario itself sets wins over an included file. */
+static bool note_masked_values(const Bench *bench, Calibration *calibration, GError **error)
+{
+    g_autoptr(Study) study = bench_load(bench, NULL, error);
+    if (!study)
+        return false;
+    g_autoptr(Scenario) scenario = study_scenario(study, 0);
+    if (study->designs->len > 1)
+        calibration_say(calibration, calibration->notices,
+                        "The design '%s' was fitted; --design chooses another.", scenario->design);
+    for (guint i = 0; i < calibration->values->len; i++) {
+        const FittedValue *value = &g_array_index(calibration->values, FittedValue, i);
+        const Value *written = value_at(scenario->written, value->parameter->key);
+        if (value->left_alone || !value_is_set(written) || !origin_is_user(&written->origin))
+            continue;
+        g_autofree char *place = origin_format(&written->origin);
+        calibration_say(calibration, calibration->notices,
+                        "%s sets %s, which would hide the fitted value; remove it there.", place,
+                        value->parameter->key);
+    }
+    return true;
+}
+
+static bool fit(const Options *options, const Bench *bench, Calibration *calibration,
+                GError **error)
+{
+    TimingOptions timing = {0, options->budget == OPTION_UNSET ? INT64_MAX : options->budget};
+    if (options->fit && !knobs_parse(options->fit, &timing.wanted, error))
+        return false;
+    g_autoptr(GPtrArray) series = load_measurements(options, calibration, error);
+    return series && timing_calibrate(bench, series, timing, calibration, error);
+}
+
+static int execute(const Options *options, GError **error)
+{
+    ProgressLine progress = progress_line_start();
+    Bench bench = {.path = options->argument,
+                   .design = options->design,
+                   .sets = (const char *const *)options->sets,
+                   .threads = (unsigned)options->jobs,
+                   .on_progress = show_progress,
+                   .context = &progress};
+    g_autoptr(Calibration) calibration = calibration_new();
+    bool fitted = check_usage(options, error) && fit(options, &bench, calibration, error) &&
+                  note_masked_values(&bench, calibration, error);
+    progress_line_erase(&progress);
+    if (!fitted)
+        return exit_status_of(error);
+    for (guint i = 0; i < calibration->notices->len; i++)
+        terminal_print(stderr, "notice: %s\n", (const char *)calibration->notices->pdata[i]);
+    bool written = fitted_file_write(calibration, options->argument, options->output, error);
+    calibration_print(calibration, written ? options->output : NULL, options->format);
+    return exit_status_of(error);
+}
+
+const Command CALIBRATE_COMMAND = {
+    "calibrate",
+    "SCENARIO MEASUREMENT...",
+    "Fit device parameters to measurements",
+    "  fabricsim calibrate cluster.yaml all_reduce_perf.log -o fitted.yaml\n"
+    "  fabricsim calibrate cluster.yaml ib_write_bw.txt --fit link_rate -o fitted.yaml\n",
+    OPTIONS_CALIBRATE | OPTIONS_MEASURED,
+    execute,
+};
