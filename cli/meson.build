@@ -1,5 +1,6 @@
 fabricsim_sources = files(
   'advice_output.c',
+  'calibrate.c',
   'calibrate_output.c',
   'check.c',
   'command.c',

@@ -29,9 +29,9 @@ static bool run_samples(const GPtrArray *samples, const Bench *bench, GError **e
         const Observation *observation = sample->observation;
         const Trial *trial = trials->pdata[i];
         if (!trial->result)
-            return fail_input(error, "%s: the scenario cannot repeat its row of %" PRId64 " bytes: %s",
-                              observation->series->source, observation->size_bytes,
-                              trial->error->message);
+            return fail_input(
+                error, "%s: the scenario cannot repeat its row of %" PRId64 " bytes: %s",
+                observation->series->source, observation->size_bytes, trial->error->message);
         sample->before_us = observation_time_us(observation, trial->result);
         sample->events = (double)MAX(trial->result->host.events, 1);
         sample->uses = observation->uses | uses_of(observation_job(observation, trial->result));
@@ -65,7 +65,8 @@ static bool run_affordable(GArray *samples, const Bench *bench, GError **error)
     for (guint i = 0; i < rest->len; i++) {
         Sample *sample = rest->pdata[i];
         const Sample *smaller = sample - 1;
-        sample->events = smaller->events * sample->observation->weight / smaller->observation->weight;
+        sample->events =
+            smaller->events * sample->observation->weight / smaller->observation->weight;
     }
     g_ptr_array_sort(rest, cheapest_first);
     double events = 0;

@@ -23,7 +23,7 @@ typedef struct {
     GPtrArray *samples; /* those that are fitted */
     KnobSet candidates;
     KnobSet fitted;
-    Point unit; /* ps, or for a rate, the b/s at which its coordinate is 1 */
+    Point unit; /* ps, or for a rate, the value at which its coordinate is 1 */
     Point low, high;
     Surrogate model; /* about the best point so far */
     double score;
@@ -268,6 +268,22 @@ static const char *why_left_alone(const Descent *self, size_t knob, Arena *arena
                : "not told apart from a mix of the fitted ones";
 }
 
+static const char *remark_on(const Descent *self, size_t knob, Arena *arena)
+{
+    double x = self->model.centre.at[knob];
+    if (knob_is_link_rate(knob)) {
+        double nominal = self->spec->scenario->settings.fabric.rate;
+        g_autofree char *carried = parameter_format(&(Parameter){.kind = QUANTITY_LINK_RATE},
+                                                    nominal * value_at_coordinate(self, knob, x));
+        return arena_printf(arena, "a link carries %s%s", carried,
+                            x >= self->high.at[knob] * (1 - 1e-6)
+                                ? " or less; lower fabric.rate and calibrate again"
+                                : "");
+    }
+    bool is_at_bound = x <= self->low.at[knob] + 1e-6 || x >= self->high.at[knob] * (1 - 1e-6);
+    return is_at_bound ? "at its bound" : NULL;
+}
+
 static void report(const Descent *self, Calibration *calibration)
 {
     for (size_t k = 0; k < KNOB_COUNT; k++) {
@@ -282,8 +298,8 @@ static void report(const Descent *self, Calibration *calibration)
             value->left_alone = why_left_alone(self, k, calibration->arena);
         else
             value->after = value_at_coordinate(self, k, x);
-        if (!value->left_alone && (x <= self->low.at[k] + 1e-6 || x >= self->high.at[k] * 0.999999))
-            value->remark = "at its bound";
+        if (!value->left_alone)
+            value->remark = remark_on(self, k, calibration->arena);
     }
     if (self->out_of_runs)
         calibration_say(calibration, calibration->notices,

@@ -2,11 +2,15 @@
 
 #include "sim/base/words.h"
 
-#define LATENCY(name, key, owner, most_us) \
-    {name, key, QUANTITY_TIME, owner, 0, (most_us) * (double)MICROSECOND}
+#define LATENCY(name, key, owner, most_us)                                  \
+    {                                                                       \
+        name, key, QUANTITY_TIME, owner, 0, (most_us) * (double)MICROSECOND \
+    }
 #define SERVER_LATENCY(name, key, most_us) LATENCY(name, "servers." key, OWNER_SERVER, most_us)
-#define SERVER_RATE(name, key, least_GBps, most_GBps) \
-    {name, "servers." key, QUANTITY_DATA_RATE, OWNER_SERVER, (least_GBps) * 8e9, (most_GBps) * 8e9}
+#define SERVER_RATE(name, key, least_GBps, most_GBps)                                             \
+    {                                                                                             \
+        name, "servers." key, QUANTITY_DATA_RATE, OWNER_SERVER, (least_GBps)*8e9, (most_GBps)*8e9 \
+    }
 
 const Knob KNOBS[KNOB_COUNT] = {
     {SERVER_LATENCY("launch", "gpu.launch", 100), USES_GPU},
@@ -14,7 +18,8 @@ const Knob KNOBS[KNOB_COUNT] = {
     /* The bound admits a NIC in software, such as Soft-RoCE. */
     {LATENCY("nic_latency", "nic.latency", OWNER_NIC, 2000), USES_NETWORK},
     {LATENCY("switch_latency", "switch.latency", OWNER_SWITCH, 5), USES_NETWORK},
-    {{"link_rate", "fabric.rate", QUANTITY_LINK_RATE, OWNER_NIC, 1e7, 1e13}, USES_NETWORK, 1},
+    /* As a share of `fabric.rate`, which scenarios write themselves. */
+    {{"link_rate", "fabric.efficiency", QUANTITY_NUMBER, OWNER_NIC, 1e-5, 1}, USES_NETWORK, 1e5},
     {SERVER_RATE("copy_rate", "gpu.copy_rate", 1, 500), USES_GPU | USES_SIMPLE, 3},
     {SERVER_RATE("reduce_rate", "gpu.reduce_rate", 1, 500), USES_GPU | USES_SIMPLE, 3},
     {SERVER_RATE("nvlink_rate", "nvlink.rate", 5, 200), USES_GPU | USES_PEERS, 1.25},

@@ -44,7 +44,7 @@ static inline bool knob_is_rate(size_t knob)
 
 static inline bool knob_is_link_rate(size_t knob)
 {
-    return KNOBS[knob].parameter.kind == QUANTITY_LINK_RATE;
+    return KNOBS[knob].parameter.kind == QUANTITY_NUMBER;
 }
 
 /* From names or dotted keys, separated by commas. */

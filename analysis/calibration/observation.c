@@ -152,9 +152,9 @@ static void add_message(const Translator *self, Observation *row, GPtrArray *set
 static const Value *stored_scenario(const Translator *self, const SeriesRow *row)
 {
     const char *text = row->run && row->job ? row->run->scenario : NULL;
-    const Value *tree = text ? yaml_read(self->arena, text, strlen(text),
-                                         (Origin){self->series->source}, NULL)
-                             : NULL;
+    const Value *tree =
+        text ? yaml_read(self->arena, text, strlen(text), (Origin){self->series->source}, NULL)
+             : NULL;
     return value_get(value_get(tree, "jobs"), tree ? row->job->name : "") &&
                    value_at(tree, "servers.count")
                ? tree
@@ -210,7 +210,8 @@ static void mark_rows(const Translator *self, GArray *rows)
         row->held_out = row->is_outlier || (rows->len >= FEWEST_TO_HOLD_OUT && i + 1 < rows->len &&
                                             i % HOLD_OUT_EVERY == HOLD_OUT_EVERY / 2);
         if (row->is_outlier)
-            notice(self, "the row of %" PRId64 " bytes is held out, as much slower than a larger one.",
+            notice(self,
+                   "the row of %" PRId64 " bytes is held out, as much slower than a larger one.",
                    row->size_bytes);
     }
 }
@@ -294,7 +295,8 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
     Translator self = {series, scenario, calibration, calibration->arena, shared};
     if (series->rows->len == 0)
-        return fail_input(error, "%s has no times to fit; give a sweep or a replay", series->source);
+        return fail_input(error, "%s has no times to fit; give a sweep or a replay",
+                          series->source);
     g_ptr_array_add(shared, "jobs=null");
     g_ptr_array_add(shared, "faults=null");
     g_ptr_array_add(shared, "until=null");

@@ -104,7 +104,7 @@ static double dot(const double *a, const double *b, size_t count)
 double surrogate_leverage(const Surrogate *self, size_t knob, KnobSet others)
 {
     size_t rows = self->count;
-    g_autofree double *basis = g_new0(double, rows * (KNOB_COUNT + 1));
+    g_autofree double *basis = g_new0(double, rows *(KNOB_COUNT + 1));
     double *column = basis;
     double length = 0;
     for (size_t turn = 0; turn <= KNOB_COUNT; turn++) {

@@ -131,8 +131,8 @@ static bool fits_badly(const GArray *samples, const Calibration *calibration)
             continue;
         g_array_set_size(errors, 0);
         for (guint back = 0; back < MIN(3, i + 1); back++) {
-            double error = error_of(g_array_index(calibration->rows, FitRow, i - back).after,
-                                    sample - back);
+            double error =
+                error_of(g_array_index(calibration->rows, FitRow, i - back).after, sample - back);
             if ((sample - back)->observation->series == sample->observation->series)
                 g_array_append_val(errors, error);
         }
@@ -156,9 +156,10 @@ void suspects_examine(const GArray *samples, const Bench *bench, const Scenario 
         bool is_of_ll = g_str_has_prefix(parameter->name, "ll");
         if (value->left_alone || parameter->kind == QUANTITY_TIME || is_of_ll || !is_far_below)
             continue;
-        calibration_say(calibration, calibration->suspects,
-                        "%s comes out at %.3g%% of the scenario's, which healthy hardware does not.",
-                        parameter->name, 100 * value->after / value->before);
+        calibration_say(
+            calibration, calibration->suspects,
+            "%s comes out at %.3g%% of the scenario's, which healthy hardware does not.",
+            parameter->name, 100 * value->after / value->before);
         /* With no GPU in the way, the link was measured directly, and the figure stands. */
         calibration->unexplained |= (uses & USES_GPU) != 0;
     }

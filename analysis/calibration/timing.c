@@ -29,10 +29,9 @@ static void add_rows(const GArray *samples, const Bench *bench, Calibration *cal
         double after_us = trials->len
                               ? observation_time_us(seen, ((Trial *)trials->pdata[i])->result)
                               : sample->before_us;
-        calibration_add_row(calibration,
-                            (FitRow){seen->series->source, "time_us", NULL, seen->size_bytes,
-                                     seen->measured_us, sample->before_us, after_us,
-                                     seen->held_out});
+        calibration_add_row(calibration, (FitRow){seen->series->source, "time_us", NULL,
+                                                  seen->size_bytes, seen->measured_us,
+                                                  sample->before_us, after_us, seen->held_out});
     }
 }
 
@@ -66,7 +65,8 @@ bool timing_calibrate(const Bench *bench, const GPtrArray *series, TimingOptions
     add_rows(samples, bench, calibration);
     for (guint i = 0; i < samples->len; i++)
         if (g_array_index(samples, Sample, i).uses & USES_NETWORK)
-            calibration->fabric_type = scenario_fabric_type(scenario);
+            calibration->fabric_type =
+                arena_text(calibration->arena, scenario_fabric_type(scenario));
     suspects_examine(samples, bench, scenario, for_suspects, calibration);
     return true;
 }
