@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *contenders;
     bool names_studies; /* in labels */
     GError **error;
+    bool with_ports;
 } Reader;
 
 typedef struct {
@@ -79,7 +80,7 @@ static bool read_named(const Reader *self, const char *name)
     if (!choose(self, name, &choice))
         return false;
     g_autoptr(GPtrArray) runs =
-        store_read_runs(self->database, choice.study->study, false, self->error);
+        store_read_runs(self->database, choice.study->study, self->with_ports, self->error);
     if (!runs)
         return false;
     Contender *contender = NULL;
@@ -111,6 +112,13 @@ GPtrArray *contenders_read(Database *database, const char *const *names, GError 
     g_autoptr(GArray) studies = store_list_studies(database, strings, error);
     g_autoptr(GPtrArray) contenders = g_ptr_array_new_with_free_func(contender_free);
     Reader self = {database, studies, contenders, names[0] && names[1], error};
+    /* Counters are held against a measurement's. */
+    for (size_t i = 0; studies && self.names_studies && names[i]; i++) {
+        Choice choice;
+        if (!choose(&self, names[i], &choice))
+            return NULL;
+        self.with_ports = self.with_ports || g_strcmp0(choice.study->kind, STUDY_SIMULATED) != 0;
+    }
     bool read = studies && read_named(&self, names[0]);
     for (size_t i = 1; read && names[0] && names[i]; i++)
         read = read_named(&self, names[i]);

@@ -1,4 +1,5 @@
 #include "cli/advice_output.h"
+#include "cli/check_counters.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -27,6 +28,8 @@ static void print_remarks(const Study *study)
 
 static int execute(const Options *options, GError **error)
 {
+    if (options->counters)
+        return check_counters(options, error);
     if (options->failures < 0 || options->failures > 2) {
         error_set(error, ERROR_INPUT, NULL, "--failures takes 0, 1 or 2");
         return exit_status_of(error);
@@ -57,7 +60,8 @@ const Command CHECK_COMMAND = {
     "SCENARIO",
     "Find buffer cycles and mismatched settings without simulating",
     "  fabricsim check site.yaml --fix\n"
-    "  fabricsim check site.yaml --design two-spines --failures 2\n",
+    "  fabricsim check site.yaml --design two-spines --failures 2\n"
+    "  fabricsim check --counters before/ after/\n",
     OPTIONS_SCENARIO | OPTIONS_JSON | OPTIONS_CHECK,
     execute,
 };

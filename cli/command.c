@@ -54,14 +54,16 @@ static bool take_argument(Options *self, const Command *command, const GArray *e
             only_arguments = true;
         else if (!only_arguments && **word == '-')
             return refuse_option(command, entries, *word, error);
-        else if (!*command->argument || (count > 0 && !g_str_has_suffix(command->argument, "...")))
+        else if (!*command->argument ||
+                 (count > 0 && !self->counters && !g_str_has_suffix(command->argument, "...")))
             return fail_input(error, "'%s' is one argument too many; see 'fabricsim %s --help'",
                               *word, command->name);
         else
             self->arguments[count++] = g_strdup(*word);
     }
     self->argument = g_strdup(self->arguments[0]);
-    return self->argument || !g_ascii_isupper(*command->argument) ||
+    return self->argument || (self->counters && command->options & OPTIONS_CHECK) ||
+           !g_ascii_isupper(*command->argument) ||
            fail_input(error, "'%s' needs a %s; see 'fabricsim %s --help'", command->name,
                       command->argument, command->name);
 }
@@ -145,6 +147,9 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
          {"ranks", 0, 0, G_OPTION_ARG_INT, &self->ranks, "On how many ranks, likewise", "N"}},
         {OPTIONS_MEASURED,
          {"servers", 0, 0, G_OPTION_ARG_INT, &self->servers, "On how many servers, likewise", "N"}},
+        {OPTIONS_CHECK | OPTIONS_MEASURED,
+         {"counters", 0, 0, G_OPTION_ARG_NONE, &self->counters,
+          "The files that follow are NICs' counters, BEFORE and AFTER"}},
         {OPTIONS_CHECK,
          {"failures", 0, 0, G_OPTION_ARG_INT, &self->failures,
           "How many cables may fail at once: 0, 1 or 2 (1)", "N"}},

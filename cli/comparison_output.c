@@ -4,6 +4,7 @@
 
 #include "analysis/comparison.h"
 #include "cli/json_output.h"
+#include "cli/prediction_output.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 
@@ -288,11 +289,13 @@ static void add_difference(JsonBuilder *builder, const Comparison *comparison,
     json_builder_end_object(json_builder_end_object(builder));
 }
 
-static void print_json(const Comparison *comparison)
+static void print_json(const Comparison *comparison, const Prediction *prediction)
 {
     g_autoptr(JsonBuilder) builder = json_begin();
     json_put_integer(builder, "version", 1);
     json_put_text(builder, "baseline", comparison_label(comparison, comparison->baseline));
+    if (prediction)
+        prediction_put_json(builder, prediction);
     json_begin_list(builder, "differences");
     for (guint i = 0; i < comparison->differences->len; i++)
         add_difference(builder, comparison, &g_array_index(comparison->differences, Difference, i));
@@ -310,23 +313,69 @@ static void print_json(const Comparison *comparison)
     json_print(json_builder_end_array(builder));
 }
 
+static bool has_imported(const GPtrArray *contenders)
+{
+    for (guint c = 0; c < contenders->len; c++)
+        if (result_is_imported(((const Contender *)contenders->pdata[c])->runs->pdata[0]))
+            return true;
+    return false;
+}
+
+/* An imported study has no settings or bottlenecks, so its errors are all there is to print. */
+static bool print_errors(const Prediction *prediction, OutputFormat format, GError **error)
+{
+    if (!prediction)
+        return fail_input(error,
+                          "an imported study needs another with the same collective, ranks and "
+                          "size; simulate those that 'fabricsim show' gives for it, and then write "
+                          "'fabricsim compare MEASURED SIMULATED'");
+    if (format != FORMAT_JSON) {
+        prediction_print(prediction, format);
+        return true;
+    }
+    g_autoptr(JsonBuilder) builder = json_begin();
+    json_put_integer(builder, "version", 1);
+    prediction_put_json(builder, prediction);
+    json_print(builder);
+    return true;
+}
+
+static bool print_designs(const GPtrArray *contenders, const Prediction *prediction,
+                          const Options *options, GError **error)
+{
+    g_autoptr(Comparison) comparison = comparison_new(contenders, options->baseline, error);
+    if (!comparison)
+        return false;
+    if (options->format == FORMAT_JSON) {
+        print_json(comparison, prediction);
+    } else if (options->format == FORMAT_CSV) {
+        print_csv(comparison);
+    } else {
+        print_page(comparison, options);
+        if (prediction)
+            prediction_print(prediction, options->format);
+    }
+    return true;
+}
+
 bool comparison_print(Database *database, const char *const *names, const Options *options,
                       GError **error)
 {
     g_autoptr(GPtrArray) contenders = contenders_read(database, names, error);
-    g_autoptr(Comparison) comparison =
-        contenders ? comparison_new(contenders, options->baseline, error) : NULL;
-    if (!comparison)
+    if (!contenders)
         return false;
-    if (options->format == FORMAT_JSON)
-        print_json(comparison);
-    else if (options->format == FORMAT_CSV)
-        print_csv(comparison);
-    else
-        print_page(comparison, options);
+    g_autoptr(Prediction) prediction = prediction_new(contenders, options->baseline);
+    if (prediction && prediction->times->len + prediction->counters->len == 0)
+        g_clear_pointer(&prediction, prediction_free);
+    if (has_imported(contenders) ? !print_errors(prediction, options->format, error)
+                                 : !print_designs(contenders, prediction, options, error))
+        return false;
+    if (prediction && prediction->has_failed_run)
+        terminal_print(stderr, "warning: a run of %s failed or had wrong results\n",
+                       prediction->measured->label);
     for (guint c = 0; c < contenders->len; c++)
         if (((const Contender *)contenders->pdata[c])->is_partial)
             terminal_print(stderr, "warning: the study of %s is not complete\n",
-                           comparison_label(comparison, c));
+                           ((const Contender *)contenders->pdata[c])->label);
     return true;
 }

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "cli/command.h"
+#include "cli/import_measurements.h"
 #include "cli/terminal.h"
 #include "scenarios/import/config_merge.h"
 
@@ -175,8 +176,19 @@ static bool check_output(const Options *options, GError **error)
     return true;
 }
 
+static bool has_measurements(const Options *options)
+{
+    for (char **path = options->arguments; *path; path++)
+        if (import_is_measurement(*path))
+            return true;
+    return options->counters;
+}
+
 static int execute(const Options *options, GError **error)
 {
+    if (has_measurements(options) || options->format != FORMAT_TABLE || options->collective ||
+        options->ranks || options->servers)
+        return import_measurements(options, error);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
     if ((options->output && !check_output(options, error)) ||
@@ -199,11 +211,13 @@ static int execute(const Options *options, GError **error)
 const Command IMPORT_COMMAND = {
     "import",
     "FILE...",
-    "Turn a topology, or a host's or switch's configuration, into a scenario fragment",
+    "Store measurements as a study, or turn a topology or configuration into a fragment",
+    "  fabricsim import all_reduce_perf.log\n"
+    "  fabricsim import times.csv --collective all_gather --ranks 16 --servers 2\n"
     "  nvidia-smi topo -m > topo.txt\n"
     "  fabricsim import topo.txt -o server.yaml\n"
     "  fabricsim import roce-setup.sh switch.cfg -o site.yaml\n"
     "  fabricsim import config_db.json --as 'spine*' -o spines.yaml\n",
-    OPTIONS_OUTPUT,
+    OPTIONS_OUTPUT | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MEASURED,
     execute,
 };

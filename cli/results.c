@@ -74,8 +74,10 @@ static void put_size(Table *table, const char *column, int64_t bytes)
 static void put_collective(Table *table, const JobResult *job)
 {
     put_size(table, "size", job->size_bytes);
-    table_put(table, "algorithm", CELL_TEXT, "%s", job->algorithm);
-    table_put(table, "protocol", CELL_TEXT, "%s", job->protocol);
+    if (job->algorithm)
+        table_put(table, "algorithm", CELL_TEXT, "%s", job->algorithm);
+    if (job->protocol)
+        table_put(table, "protocol", CELL_TEXT, "%s", job->protocol);
     put_figure(table, "time (us)", job->time_us);
     put_figure(table, "algbw (GB/s)", job->algbw_GBps);
     put_figure(table, "busbw (GB/s)", job->busbw_GBps);
@@ -120,11 +122,12 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
         const RunResult *run = runs->pdata[r];
         for (guint j = 0; j < run->jobs->len; j++) {
             const JobResult *job = &g_array_index(run->jobs, JobResult, j);
-            Table *table = job->collective ? collectives : flows;
-            begin_row(table, run, false, several_jobs);
-            if (several_jobs)
+            bool is_imported = result_is_imported(run);
+            Table *table = job->collective || is_imported ? collectives : flows;
+            begin_row(table, run, is_imported && runs->len > 1, several_jobs);
+            if (several_jobs || is_imported)
                 table_put(table, "job", CELL_TEXT, "%s", job->name);
-            if (job->collective)
+            if (table == collectives)
                 put_collective(table, job);
             else
                 put_flow_summary(table, run, job);
@@ -139,6 +142,23 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
     table_print(flows, format);
     if (several_jobs && !result_measurement(runs->pdata[0]))
         prose_print(format, "Pauses, marks and drops are those of the whole fabric.");
+}
+
+static void print_snapshots(const GPtrArray *runs, OutputFormat format)
+{
+    g_autoptr(Table) table = table_new();
+    for (guint r = 0; r < runs->len; r++) {
+        const RunResult *run = runs->pdata[r];
+        if (run->jobs->len > 0 || !result_is_imported(run))
+            continue;
+        begin_row(table, run, true, false);
+        put_count(table, "counters above 0 (show --ports)", run->ports->len);
+        put_count(table, "pauses", run->counters.pause_frames);
+        put_count(table, "marks", run->counters.ecn_marks);
+        put_count(table, "CNPs", run->counters.cnps);
+        put_count(table, "drops", run->counters.drops);
+    }
+    table_print(table, format);
 }
 
 static void print_measurement(const GPtrArray *runs, OutputFormat format)
@@ -177,7 +197,7 @@ static void print_records(const GPtrArray *runs, const Options *options)
         const RunResult *run = runs->pdata[r];
         GArray *records = options->flows ? run->flows : run->jobs;
         const Field *fields = options->flows ? FLOW_FIELDS : JOB_FIELDS;
-        if (options->ports) {
+        if (options->ports || (result_is_imported(run) && run->jobs->len == 0)) {
             records = run->ports;
             fields = PORT_COUNTER_FIELDS;
         }
@@ -263,11 +283,12 @@ void results_print(const StudyRecord *study, const GPtrArray *runs, const Option
     if (options->format == FORMAT_MARKDOWN)
         print_topologies(runs, NULL, FORMAT_MARKDOWN);
     if (options->format == FORMAT_JSON)
-        json_print_study(study, runs, options->ports);
+        json_print_study(study, runs, options->ports || result_is_imported(runs->pdata[0]));
     else if (options->format == FORMAT_CSV || options->flows || options->ports)
         print_records(runs, options);
     else {
         print_jobs(runs, options->format);
+        print_snapshots(runs, options->format);
         print_measurement(runs, options->format);
     }
     print_findings(runs, compared);

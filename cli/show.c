@@ -45,6 +45,10 @@ static bool print_scenario(const GPtrArray *runs, GError **error)
         return fail_input(error,
                           "the study has %u runs; choose one with --run, such as --run %" PRId64,
                           runs->len, run->id);
+    if (result_is_imported(run))
+        return fail_input(
+            error, "run %" PRId64 " was imported, so it has no scenario; leave --scenario out",
+            run->id);
     g_autoptr(JsonNode) scenario = run->scenario ? json_from_string(run->scenario, NULL) : NULL;
     if (!scenario)
         return fail_environment(error, "run %" PRId64 " was stored without its scenario", run->id);
@@ -91,7 +95,9 @@ static int execute(const Options *options, GError **error)
                   options->argument ? " " : "", options->argument ? options->argument : "");
         return ERROR_INPUT;
     }
-    g_autoptr(GPtrArray) runs = store_read_runs(database, study->study, options->ports, error);
+    g_autoptr(GPtrArray) runs =
+        store_read_runs(database, study->study,
+                        options->ports || g_strcmp0(study->kind, STUDY_IMPORTED) == 0, error);
     if (!runs || !keep_wanted_runs(runs, study, options, error) ||
         (shows_first_run(options) && !store_read_details(database, runs->pdata[0], error)))
         return exit_status_of(error);

@@ -14,6 +14,7 @@ suites = [
   'analysis/compare_test.c',
   'analysis/expect_test.c',
   'analysis/figures_test.c',
+  'analysis/measurements_test.c',
   'analysis/resume_test.c',
   'analysis/store_safety_test.c',
   'analysis/store_test.c',

@@ -265,10 +265,9 @@ static bool read_row(Sheet *self, guint line, GError **error)
     series_add_row(series, (SeriesRow){llround(size.value), time.value});
     g_autofree char *plain = plain_number(self, cell_of(cells, &self->layout, COLUMN_BUSBW));
     Figure busbw;
-    double algbw = size.value / time.value / 1e3;
-    if (size.value > 0 && time.value > time.slack && figure_parse(plain, &busbw))
+    if (size.value > 0 && figure_parse(plain, &busbw))
         bus_factor_narrow(&g_array_index(self->factors, BusFactor, self->factors->len - 1), busbw,
-                          (Figure){algbw, algbw * time.slack / (time.value - time.slack)});
+                          figure_rate(size.value, time));
     return true;
 }
 

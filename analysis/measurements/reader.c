@@ -41,6 +41,14 @@ bool figure_parse(const char *word, Figure *figure)
     return !*end && isfinite(value);
 }
 
+Figure figure_rate(double bytes, Figure time_us)
+{
+    double rate = bytes / time_us.value / 1e3;
+    return (Figure){rate, time_us.value > time_us.slack
+                              ? rate * time_us.slack / (time_us.value - time_us.slack)
+                              : rate};
+}
+
 bool count_parse(const char *word, int64_t *count)
 {
     guint64 value = 0;
@@ -90,6 +98,33 @@ const char *collective_named_in(const char *text)
             return *name;
     }
     return NULL;
+}
+
+bool is_library_variable(const char *name)
+{
+    return name && (g_str_has_prefix(name, "NCCL_") || g_str_has_prefix(name, "HCCL_") ||
+                    g_str_has_prefix(name, "RCCL_"));
+}
+
+void series_read_assignment(Series *self, const char *word)
+{
+    const char *equals = strchr(word, '=');
+    if (!equals || !is_library_variable(word) || strchr(equals, '$'))
+        return;
+    g_autofree char *name = g_strndup(word, (size_t)(equals - word));
+    g_autofree char *value = g_shell_unquote(equals + 1, NULL);
+    if (value)
+        series_set_variable(self, name, value);
+}
+
+void series_read_command(Series *self, char **words, const char *suffix)
+{
+    for (; *words; words++) {
+        const char *program = strrchr(*words, '/') ? strrchr(*words, '/') : *words;
+        series_read_assignment(self, *words);
+        if (strstr(program, suffix) && !strpbrk(program, ".=") && collective_named_in(program))
+            self->collective = collective_named_in(program);
+    }
 }
 
 void series_assume(Series *self, const char *format, ...)
@@ -206,11 +241,20 @@ static void infer(Series *series, const char *const *candidates, BusFactor facto
         fitting[count++] = *name;
     }
     g_autofree char *names = words_join(fitting);
+    g_autofree char *file = g_path_get_basename(series->source);
+    const char *in_name = collective_named_in(file);
     if (!series->collective && count == 1) {
         series->collective = fitting[0];
         series_assume(
             series, "the collective is not named; its columns and busbw/algbw fit only %s", names);
+    } else if (!series->collective && in_name && g_strv_contains(fitting, in_name)) {
+        series->collective = in_name;
+        series_assume(series,
+                      "the collective is taken from the file's name as %s; otherwise give "
+                      "it with --collective",
+                      in_name);
     } else if (!series->collective) {
+        count = count < G_N_ELEMENTS(COLLECTIVES) - 1 ? count : 0;
         series_assume(series, "the collective is not named%s%s; give it with --collective",
                       count ? ", and could be " : "", count ? names : "");
     } else if (count == 0 && series->ranks && factor.least <= factor.most) {

@@ -18,6 +18,10 @@ typedef struct {
     bool (*read)(Reading *reading, GError **error);
 } MeasurementFormat;
 
+extern const MeasurementFormat NCCL_JSON_FORMAT;
+extern const MeasurementFormat NCCL_TESTS_FORMAT;
+extern const MeasurementFormat HCCL_TEST_FORMAT;
+extern const MeasurementFormat PERFTEST_FORMAT;
 extern const MeasurementFormat CSV_FORMAT;
 
 /* `line` counts from 1, and is 0 for the whole file. Evaluates to false. */
@@ -35,6 +39,9 @@ typedef struct {
 
 /* The whole word must be a finite decimal number that is not negative. */
 bool figure_parse(const char *word, Figure *figure);
+
+/* Size over time, in GB/s. */
+Figure figure_rate(double bytes, Figure time_us);
 
 /* Digits only, up to 2^53. */
 bool count_parse(const char *word, int64_t *count);
@@ -60,6 +67,14 @@ const char *collective_named_in(const char *text);
  * leaves one choice among `candidates` (ended by NULL; all collectives for NULL), and says so. */
 bool reading_settle(const Reading *reading, Series *series, const char *const *candidates,
                     BusFactor factor, GError **error);
+
+bool is_library_variable(const char *name);
+
+/* Takes "NCCL_ALGO=Ring", and passes over any other word. */
+void series_read_assignment(Series *self, const char *word);
+
+/* Takes the variables of a command line, and the collective of a program that ends in `suffix`. */
+void series_read_command(Series *self, char **words, const char *suffix);
 
 /* Each adds a finding that starts with the series' source. */
 void series_assume(Series *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

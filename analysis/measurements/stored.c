@@ -90,6 +90,16 @@ static char *identify(const RunResult *run, const JobResult *job, bool imported)
     return g_string_free(key, FALSE);
 }
 
+/* A job of flows has no size of its own, so it gets their sum. */
+static int64_t size_of(const RunResult *run, const JobResult *job)
+{
+    int64_t bytes = 0;
+    for (guint i = 0; i < run->flows->len; i++)
+        if (g_str_equal(g_array_index(run->flows, FlowResult, i).job, job->name))
+            bytes += MAX(g_array_index(run->flows, FlowResult, i).size_bytes, 0);
+    return job->size_bytes == INTEGER_NULL ? bytes : job->size_bytes;
+}
+
 GPtrArray *series_from_runs(const StudyRecord *study, GPtrArray *runs)
 {
     bool imported = g_strcmp0(study->kind, STUDY_IMPORTED) == 0;
@@ -112,7 +122,7 @@ GPtrArray *series_from_runs(const StudyRecord *study, GPtrArray *runs)
                 describe(series, run, job, imported);
                 g_hash_table_insert(known, g_steal_pointer(&key), series);
             }
-            series_add_row(series, (SeriesRow){job->size_bytes, job->time_us, run, job});
+            series_add_row(series, (SeriesRow){size_of(run, job), job->time_us, run, job});
             if (series->runs->len == 0 || series->runs->pdata[series->runs->len - 1] != run)
                 g_ptr_array_add(series->runs, run);
         }
@@ -154,12 +164,23 @@ static int64_t or_null(int64_t count)
     return count ? count : INTEGER_NULL;
 }
 
+static const char *describe_scale(RunResult *run, const Series *series)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (series->ranks)
+        g_string_append_printf(text, "%" PRId64 " ranks, ", series->ranks);
+    if (series->servers)
+        g_string_append_printf(text, "%" PRId64 " server%s, ", series->servers,
+                               series->servers == 1 ? "" : "s");
+    g_string_append_printf(text, "from %s", series->format);
+    return result_text(run, text->str);
+}
+
 RunResult *series_to_run(const Series *series)
 {
-    RunResult *run = result_new_measured();
+    RunResult *run = result_new_imported();
     run->outcome = OUTCOME_NAMES[series->failure ? OUTCOME_FAILED : OUTCOME_COMPLETED];
-    run->seed = INTEGER_NULL;
-    run->program_version = FABRICSIM_VERSION;
+    run->topology = describe_scale(run, series);
     g_autofree char *name =
         series->verb
             ? g_strdup_printf("ib_%s_%s", series->verb,
@@ -179,13 +200,10 @@ RunResult *series_to_run(const Series *series)
     }
     put_settings(run, series);
     findings_append_copies(run->findings, series->findings);
-    Measurement how = {.buffers = series->host_memory ? "host" : NULL,
-                       .reduction_timed = INTEGER_NULL,
-                       .verified =
-                           series->verified || series->failure ? series->verified : INTEGER_NULL,
-                       .warmup = INTEGER_NULL,
-                       .hosts = or_null(series->servers),
-                       .failure = result_text(run, series->failure)};
-    g_array_append_val(run->measurement, how);
+    Measurement *how = &g_array_index(run->measurement, Measurement, 0);
+    how->buffers = series->host_memory ? "host" : NULL;
+    how->verified = series->verified || series->failure ? series->verified : INTEGER_NULL;
+    how->hosts = or_null(series->servers);
+    how->failure = result_text(run, series->failure);
     return run;
 }

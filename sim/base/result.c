@@ -158,6 +158,17 @@ RunResult *result_new_measured(void)
     return self;
 }
 
+RunResult *result_new_imported(void)
+{
+    RunResult *self = result_new_measured();
+    self->outcome = OUTCOME_NAMES[OUTCOME_COMPLETED];
+    self->seed = INTEGER_NULL;
+    self->program_version = FABRICSIM_VERSION;
+    g_array_set_size(self->measurement, 1);
+    clear_numbers(MEASUREMENT_FIELDS, self->measurement->data);
+    return self;
+}
+
 char *measurement_describe(const Measurement *self)
 {
     GString *text = g_string_new("Measured on hardware");

@@ -170,6 +170,8 @@ extern const Field ITERATION_TIME_FIELDS[];
 RunResult *result_new(void);
 /* With every counter and figure null, since a measurement sees few of them. */
 RunResult *result_new_measured(void);
+/* A completed run that another tool measured, which has no scenario. */
+RunResult *result_new_imported(void);
 void result_free(RunResult *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, result_free)
 
@@ -177,6 +179,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, result_free)
 static inline const Measurement *result_measurement(const RunResult *self)
 {
     return self->measurement->len ? &g_array_index(self->measurement, Measurement, 0) : NULL;
+}
+
+static inline bool result_is_imported(const RunResult *self)
+{
+    return result_measurement(self) && !self->scenario;
 }
 
 /* In a sentence, which the caller frees. */

@@ -1,0 +1,245 @@
+#include "analysis/measurements/counter_check.h"
+
+#include <inttypes.h>
+
+enum {
+    PRIORITIES = 8,
+    GLOBAL_PAUSE = PRIORITIES, /* in place of a priority */
+    /* A healthy NIC under load sends a few short pauses. */
+    NOTABLE_PAUSE_US = 10000,
+    NOTABLE_PAUSE_FRAMES = 1000,
+    NOTABLE_BYTES = 10000000,
+};
+
+static double counted(int64_t value)
+{
+    return (double)MAX(value, 0);
+}
+
+PriorityPlan priority_plan_of(const Snapshot *snapshot)
+{
+    unsigned listed = 0;
+    unsigned used = 0;
+    FOR_EACH_NIC(node, snapshot)
+    {
+        for (int priority = 0; priority < PRIORITIES; priority++) {
+            int64_t most = MAX(nic_counter(g_tree_node_value(node), "rx_prio%d_pause", priority),
+                               nic_counter(g_tree_node_value(node), "tx_prio%d_pause", priority));
+            listed |= (unsigned)(most >= 0) << priority;
+            used |= (unsigned)(most > 0) << priority;
+        }
+    }
+    /* Some drivers list all eight, whatever PFC is on for. */
+    unsigned lossless = listed == 0xff ? used : listed;
+    return (PriorityPlan){lossless, lossless};
+}
+
+typedef struct {
+    double frames;
+    double us;
+    int priority; /* with the most */
+} Pauses;
+
+static Pauses pauses_of(const NicCounters *nic, const char *way)
+{
+    Pauses all = {0};
+    double most = 0;
+    for (int priority = 0; priority <= GLOBAL_PAUSE; priority++) {
+        char lane[] = "prio0";
+        lane[4] = (char)('0' + priority);
+        const char *name = priority == GLOBAL_PAUSE ? "global" : lane;
+        double frames = counted(nic_counter(nic, "%s_%s_pause", way, name));
+        double us = counted(nic_counter(nic, "%s_%s_pause_duration", way, name));
+        all = (Pauses){all.frames + frames, all.us + us,
+                       frames + us > most ? priority : all.priority};
+        most = MAX(most, frames + us);
+    }
+    if (all.frames == 0 && all.us == 0)
+        return (Pauses){counted(nic_counter(nic, "%s_pause_ctrl_phy", way)), 0, -1};
+    return all;
+}
+
+/* 1 where pauses become worth a warning. */
+static double weight_of(Pauses pauses)
+{
+    return pauses.us > 0 ? pauses.us / NOTABLE_PAUSE_US : pauses.frames / NOTABLE_PAUSE_FRAMES;
+}
+
+/* The caller frees it. */
+static char *describe(Pauses pauses)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%.0f %spause frames", pauses.frames,
+                    pauses.priority == GLOBAL_PAUSE ? "global " : "");
+    if (pauses.priority >= 0 && pauses.priority < GLOBAL_PAUSE)
+        g_string_append_printf(text, " on priority %d", pauses.priority);
+    if (pauses.us > 0)
+        g_string_append_printf(text, ", lasting %.1f ms", pauses.us / 1e3);
+    return g_string_free(text, FALSE);
+}
+
+static void name_origin(const NicCounters *nic, int victims, bool is_storm, GPtrArray *findings)
+{
+    Pauses sent = pauses_of(nic, "tx");
+    g_autofree char *amount = describe(sent);
+    g_autofree char *spread = victims ? g_strdup_printf("; %d other NIC%s paused by the network",
+                                                        victims, victims == 1 ? " was" : "s were")
+                                      : g_strdup("");
+    Finding *finding = NULL;
+    if (is_storm)
+        finding = findings_add(findings, "pause-storm", SEVERITY_ERROR,
+                               "%s originates a pause storm: it stopped receiving and sent %s%s. "
+                               "Drain the host and reset its NIC, and turn on the PFC watchdog of "
+                               "its switch port",
+                               nic->name, amount, spread);
+    else if (weight_of(sent) >= 1)
+        finding = findings_add(findings, "slow-receiver", SEVERITY_WARNING,
+                               "%s originates pauses: it sent %s%s. It cannot pass data on as fast "
+                               "as it arrives; check its PCIe link's width and speed (lspci -vv), "
+                               "ACS and the IOMMU, and that its buffers are on the NIC's NUMA node",
+                               nic->name, amount, spread);
+    else
+        finding = findings_add(findings, "slow-receiver", SEVERITY_INFO,
+                               "%s originates the most pauses: %s, which is usual under load",
+                               nic->name, amount);
+    finding_add_device(finding, nic->name);
+}
+
+static bool had_storm(const NicCounters *nic)
+{
+    return nic_counter(nic, "tx_pause_storm_error_events") > 0 ||
+           nic_counter(nic, "tx_pause_storm_warning_events") > 0;
+}
+
+/* A NIC forwards nothing, so the pauses that it sends are its own. */
+static void check_pauses(const Snapshot *changes, GPtrArray *findings)
+{
+    const NicCounters *most_paused = NULL;
+    double most_sent = 0;
+    double most_received = 0;
+    int victims = 0;
+    FOR_EACH_NIC(node, changes)
+    {
+        const NicCounters *nic = g_tree_node_value(node);
+        double sent = weight_of(pauses_of(nic, "tx"));
+        double received = weight_of(pauses_of(nic, "rx"));
+        most_sent = MAX(most_sent, sent);
+        most_paused = received > most_received ? nic : most_paused;
+        most_received = MAX(most_received, received);
+        victims += received >= 1 && sent < 1 && !had_storm(nic);
+    }
+    FOR_EACH_NIC(node, changes)
+    {
+        const NicCounters *nic = g_tree_node_value(node);
+        double sent = weight_of(pauses_of(nic, "tx"));
+        if (had_storm(nic) || (sent > 0 && sent >= most_sent) || sent >= MAX(1, most_sent / 10))
+            name_origin(nic, victims, had_storm(nic), findings);
+    }
+    if (!most_paused || most_received < 1 || most_sent >= 1)
+        return;
+    g_autofree char *amount = describe(pauses_of(most_paused, "rx"));
+    finding_add_device(
+        findings_add(findings, "victim-flow", SEVERITY_WARNING,
+                     "%s received %s, and no host here sent many: they start at a congested switch "
+                     "or at a host that is not in the snapshots. Check that ECN marks before PFC "
+                     "pauses, and read the switches' pause counters",
+                     most_paused->name, amount),
+        most_paused->name);
+}
+
+/* Returns whether it found any. Only the RDMA counter tells RDMA from TCP, if the NIC has it. */
+static bool check_priority(const NicCounters *nic, const char *way, PriorityPlan plan,
+                           GPtrArray *findings)
+{
+    double right = 0;
+    double most = 0;
+    int worst = -1;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        double bytes = counted(nic_counter(nic, "%s_prio%d_bytes", way, priority));
+        if (plan.rdma & 1U << priority) {
+            right += bytes;
+        } else if (bytes > most) {
+            most = bytes;
+            worst = priority;
+        }
+    }
+    int64_t rdma = nic_counter(nic, "%s_vport_rdma_unicast_bytes", way);
+    double stray = rdma < 0 ? most : MIN(most, (double)rdma - right);
+    if (stray < NOTABLE_BYTES || stray < (rdma < 0 ? right : (double)rdma / 10))
+        return false;
+    int wanted = __builtin_ctz(plan.rdma);
+    g_autofree char *remedy =
+        *way == 't'
+            ? g_strdup_printf("Give its RDMA a traffic class that maps to priority %d, such "
+                              "as NCCL_IB_TC=%d, and run 'mlnx_qos -i IF --trust dscp'",
+                              wanted, wanted == 3 ? 106 : wanted * 32 + 2)
+            : g_strdup("Check the senders' traffic class, and that this NIC and each "
+                       "switch on the way trust DSCP and map it alike");
+    finding_add_device(
+        findings_add(findings, "priority-mismatch", rdma < 0 ? SEVERITY_WARNING : SEVERITY_ERROR,
+                     "%s %s %.2f GB of %s on priority %d, and RDMA belongs on priority %d, which "
+                     "carried %.2f GB. %s",
+                     nic->name, *way == 't' ? "sent" : "received", stray / 1e9,
+                     rdma < 0 ? "RDMA or TCP" : "RDMA", worst, wanted, right / 1e9, remedy),
+        nic->name);
+    return true;
+}
+
+static void check_discards(const NicCounters *nic, PriorityPlan plan, GPtrArray *findings)
+{
+    bool has_priorities = false;
+    for (int priority = 0; priority < PRIORITIES; priority++) {
+        int64_t packets = MAX(nic_counter(nic, "rx_prio%d_discards", priority),
+                              nic_counter(nic, "rx_prio%d_buf_discard", priority));
+        has_priorities = has_priorities || packets >= 0;
+        if (packets > 0 && plan.lossless & 1U << priority)
+            finding_add_device(
+                findings_add(findings, "headroom", SEVERITY_ERROR,
+                             "%s discarded %" PRId64 " packets on priority %d, which should be "
+                             "lossless. Turn PFC on for it at both ends of the cable; if it is on, "
+                             "raise the NIC's headroom with 'mlnx_qos -i IF --cable_len METRES' or "
+                             "--buffer_size",
+                             nic->name, packets, priority),
+                nic->name);
+    }
+    int64_t packets = nic_counter(nic, "rx_discards_phy");
+    if (packets > 0 && (!has_priorities || !plan.lossless))
+        finding_add_device(findings_add(findings, "headroom", SEVERITY_WARNING,
+                                        "%s discarded %" PRId64 " packets for want of buffer, not "
+                                        "known to be on a lossless priority. Check that PFC is on "
+                                        "for RDMA's priority at both ends of the cable",
+                                        nic->name, packets),
+                           nic->name);
+}
+
+static void check_losses(const NicCounters *nic, GPtrArray *findings)
+{
+    double gaps =
+        counted(nic_counter(nic, "out_of_sequence")) + counted(nic_counter(nic, "packet_seq_err"));
+    double timeouts = counted(nic_counter(nic, "local_ack_timeout_err"));
+    if (gaps + timeouts > 0)
+        finding_add_device(findings_add(findings, "lossy-hop", SEVERITY_WARNING,
+                                        "%s saw %.0f gaps in sequence and %.0f timeouts, so RDMA "
+                                        "packets are lost or reordered. Read the discard and CRC "
+                                        "counters of the switches on its paths",
+                                        nic->name, gaps, timeouts),
+                           nic->name);
+}
+
+void counters_check(const Snapshot *changes, PriorityPlan plan, GPtrArray *findings)
+{
+    check_pauses(changes, findings);
+    FOR_EACH_NIC(node, changes)
+    {
+        const NicCounters *nic = g_tree_node_value(node);
+        if (plan.rdma && !check_priority(nic, "tx", plan, findings))
+            check_priority(nic, "rx", plan, findings);
+        check_discards(nic, plan, findings);
+        check_losses(nic, findings);
+    }
+    if (!plan.rdma)
+        findings_add(
+            findings, "assumption", SEVERITY_INFO,
+            "no NIC shows PFC on a priority, so the priorities of traffic and discards are "
+            "not checked; name a scenario to say which should be lossless");
+}

@@ -1,0 +1,16 @@
+/* Names the causes of a cluster's trouble from what its NICs counted. */
+#pragma once
+
+#include "analysis/measurements/snapshot.h"
+
+/* Sets of priorities, a bit for each. */
+typedef struct {
+    unsigned lossless;
+    unsigned rdma; /* that RDMA should use; 0 if that is not known */
+} PriorityPlan;
+
+/* What the counters themselves show: a NIC lists pause counters for the priorities with PFC. */
+PriorityPlan priority_plan_of(const Snapshot *snapshot);
+
+/* Adds findings, each with its remedy, on the result of snapshot_subtract(). */
+void counters_check(const Snapshot *changes, PriorityPlan plan, GPtrArray *findings);

@@ -1,0 +1,151 @@
+#include "analysis/measurements/nccl_run.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void nccl_run_begin(NcclRun *self, const Reading *reading)
+{
+    nccl_run_clear(self);
+    *self = (NcclRun){
+        series_list_add(reading->series, reading->path, reading->format, SERIES_COLLECTIVE),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .factor = BUS_FACTOR_UNKNOWN};
+}
+
+void nccl_run_clear(NcclRun *self)
+{
+    g_clear_pointer(&self->hosts, g_hash_table_unref);
+}
+
+void nccl_run_add_rank(NcclRun *self, int64_t rank, const char *host, int64_t device)
+{
+    g_hash_table_add(self->hosts, g_strdup(host));
+    self->listed_ranks++;
+    self->last_rank = MAX(self->last_rank, rank);
+    self->last_device = MAX(self->last_device, device);
+}
+
+/* 0 for a type that is not known. */
+static int64_t element_bytes(const char *type)
+{
+    static const struct {
+        const char *part;
+        int64_t bytes;
+    } TYPES[] = {{"64", 8},   {"double", 8}, {"32", 4},   {"16", 2},
+                 {"half", 2}, {"8", 1},      {"float", 4}};
+    for (size_t i = 0; type && i < G_N_ELEMENTS(TYPES); i++)
+        if (strstr(type, TYPES[i].part))
+            return TYPES[i].bytes;
+    return 0;
+}
+
+static void note_columns(NcclRun *self, const NcclRow *row)
+{
+    int64_t bytes = row->count * element_bytes(row->type);
+    self->is_whole = self->is_whole || (bytes > 0 && bytes == row->size_bytes);
+    self->is_divided = self->is_divided || (bytes > 0 && bytes < row->size_bytes);
+    self->reduces = self->reduces || (row->redop && *row->redop && strcmp(row->redop, "none") != 0);
+    self->has_root = self->has_root || row->has_root;
+    for (int place = 0; place < 2; place++) {
+        self->checked[place] = self->checked[place] || !isnan(row->wrong[place]);
+        if (row->wrong[place] > 0) {
+            g_autofree char *evidence = g_strdup_printf(
+                "%.0f elements are wrong at %" PRId64 " bytes", row->wrong[place], row->size_bytes);
+            series_mark_wrong(self->series, evidence);
+        }
+    }
+}
+
+void nccl_run_add_row(NcclRun *self, const NcclRow *row)
+{
+    note_columns(self, row);
+    double size = (double)row->size_bytes;
+    Figure time = row->time_us;
+    if (row->size_bytes == 0)
+        return;
+    /* The CPU's time says nothing of the fabric, and a long time is printed as 1.2e+07. */
+    bool rate_is_precise = row->algbw.value > 100 * row->algbw.slack;
+    if (time.value == 0 || (time.value < 100 * time.slack && rate_is_precise)) {
+        self->lacks_times = self->lacks_times || time.value == 0;
+        if (rate_is_precise) {
+            series_add_row(self->series,
+                           (SeriesRow){row->size_bytes, size / row->algbw.value / 1e3});
+            bus_factor_narrow(&self->factor, row->busbw, row->algbw);
+        }
+        return;
+    }
+    /* Before mid-2020, a divided buffer's algbw was as little as half of size over time. */
+    Figure rate = figure_rate(size, time);
+    if (row->algbw.value - row->algbw.slack > 1.05 * (rate.value + rate.slack) ||
+        row->algbw.value + row->algbw.slack < 0.45 * (rate.value - rate.slack)) {
+        self->garbled_rows++;
+        return;
+    }
+    series_add_row(self->series, (SeriesRow){row->size_bytes, time.value});
+    bus_factor_narrow(&self->factor, row->busbw, rate);
+}
+
+static void count_ranks(const NcclRun *self, const Reading *reading)
+{
+    Series *series = self->series;
+    int64_t hosts = g_hash_table_size(self->hosts);
+    int64_t ranks = self->last_rank + 1;
+    bool is_whole_list = self->listed_ranks == ranks || self->is_split;
+    if (self->listed_ranks > 0 && is_whole_list) {
+        series->ranks = self->listed_ranks;
+        series->servers = hosts;
+    } else if (!series->ranks && !reading->hints->ranks && !reading->hints->servers &&
+               ranks % (self->last_device + 1) == 0 && ranks / (self->last_device + 1) == hosts) {
+        series->ranks = ranks;
+        series->servers = hosts;
+        series_assume(series,
+                      "the list of devices has gaps; its last rank and its hosts give %" PRId64
+                      " ranks on %" PRId64 " servers",
+                      ranks, hosts);
+    }
+}
+
+/* Ends `names` with NULL. */
+static void list_candidates(const NcclRun *self, const char **names)
+{
+    static const struct {
+        const char *name;
+        bool reduces, has_root, is_divided, checks_in_place;
+    } SHAPES[] = {
+        {"all_reduce", true, false, false, true},    {"all_gather", false, false, true, true},
+        {"reduce_scatter", true, false, true, true}, {"alltoall", false, false, true, false},
+        {"sendrecv", true, false, false, false},     {"broadcast", false, true, false, true},
+        {"reduce", true, true, false, true},         {"gather", false, true, true, true},
+        {"scatter", false, true, true, true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(SHAPES); i++) {
+        const char *name = SHAPES[i].name;
+        /* sendrecv prints a redop that it does not use, or none. */
+        bool fits = (SHAPES[i].reduces == self->reduces || g_str_equal(name, "sendrecv")) &&
+                    SHAPES[i].has_root == self->has_root &&
+                    !(SHAPES[i].is_divided ? self->is_whole : self->is_divided) &&
+                    (!self->checked[0] || SHAPES[i].checks_in_place == self->checked[1]) &&
+                    !(self->has_blank_redop && g_str_equal(name, "all_gather"));
+        if (fits)
+            *names++ = name;
+    }
+    *names = NULL;
+}
+
+bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error)
+{
+    Series *series = self->series;
+    if (series->rows->len == 0)
+        return true;
+    count_ranks(self, reading);
+    series->verified = self->checked[0] && !series->failure;
+    if (self->lacks_times)
+        series_assume(series, "it gives the CPU's time, so the times come from algbw, and rows "
+                              "whose algbw is too coarse for that are left out");
+    if (self->garbled_rows)
+        findings_add(series->findings, "truncated", SEVERITY_WARNING,
+                     "%s: %u rows were broken up by other output and are left out; set "
+                     "NCCL_DEBUG_FILE to keep the log apart",
+                     series->source, self->garbled_rows);
+    const char *candidates[16];
+    list_candidates(self, candidates);
+    return reading_settle(reading, series, candidates, self->factor, error);
+}

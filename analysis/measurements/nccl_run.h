@@ -1,0 +1,45 @@
+/* One run of nccl-tests or rccl-tests, gathered from its text or its JSON. */
+#pragma once
+
+#include "analysis/measurements/reader.h"
+
+typedef struct {
+    int64_t size_bytes;
+    int64_t count; /* of elements; per rank where the buffer is divided */
+    const char *type;
+    const char *redop; /* NULL if it is blank or missing */
+    bool has_root;     /* other than -1 */
+    Figure time_us;    /* 0 if only the CPU's time was printed */
+    Figure algbw;
+    Figure busbw;
+    double wrong[2]; /* elements, out of place and in place; NaN if they were not checked */
+} NcclRow;
+
+typedef struct {
+    Series *series;
+    GHashTable *hosts;
+    int64_t listed_ranks;
+    int64_t last_rank;
+    int64_t last_device;
+    BusFactor factor;
+    bool is_split; /* into groups of ranks */
+    bool has_blank_redop;
+    bool reduces;
+    bool has_root;
+    bool is_divided;
+    bool is_whole;
+    bool checked[2];
+    bool lacks_times;
+    guint garbled_rows;
+} NcclRun;
+
+void nccl_run_begin(NcclRun *self, const Reading *reading);
+void nccl_run_clear(NcclRun *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NcclRun, nccl_run_clear)
+
+/* Of the first group, where the ranks were split into several. */
+void nccl_run_add_rank(NcclRun *self, int64_t rank, const char *host, int64_t device);
+void nccl_run_add_row(NcclRun *self, const NcclRow *row);
+
+/* Works out what the run does not name. */
+bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error);

@@ -1,0 +1,234 @@
+/* The text of nccl-tests and rccl-tests, in every layout since 2019. */
+#include <string.h>
+
+#include "analysis/measurements/nccl_run.h"
+
+/* What the headings say of a row. */
+typedef struct {
+    bool seen;
+    bool has_redop;
+    bool has_root;
+    bool counts_wrong; /* the older `error` is a difference, which need not be 0 */
+    bool has_cpu_time;
+    guint group_width; /* of the out-of-place columns */
+} Headings;
+
+typedef struct {
+    Reading *reading;
+    NcclRun run;
+    bool is_open;
+    bool has_begun; /* the run has printed something of its own */
+    Headings headings;
+    GString *row; /* so far, since the log may cut into it */
+} Parser;
+
+static bool is_headings(const char *line)
+{
+    return strstr(line, "busbw") && strstr(line, " algbw") && strstr(line, " count ") &&
+           strstr(line, "size ");
+}
+
+static bool is_banner(const char *line)
+{
+    return strstr(line, " minBytes ") && strstr(line, " maxBytes ");
+}
+
+static bool recognise(const Reading *reading)
+{
+    for (char **line = reading->lines; *line; line++)
+        if (is_headings(*line) || is_banner(*line))
+            return true;
+    return false;
+}
+
+static Headings read_headings(const char *line)
+{
+    Headings headings = {true, strstr(line, "redop"), strstr(line, "root"), strstr(line, "#wrong"),
+                         strstr(line, "cputime")};
+    headings.group_width = strstr(line, "i_min") ? 8 : 4;
+    return headings;
+}
+
+static double wrong_count(const Headings *headings, const char *word)
+{
+    Figure figure;
+    if (!figure_parse(word, &figure))
+        return NAN;
+    return headings->counts_wrong ? figure.value : 0;
+}
+
+static bool parse_row(Parser *self, char **words, NcclRow *row)
+{
+    const Headings *headings = &self->headings;
+    guint count = g_strv_length(words);
+    guint at = 2;
+    if (count < 6 || !count_parse(words[0], &row->size_bytes) ||
+        !count_parse(words[1], &row->count))
+        return false;
+    row->type = g_ascii_isalpha(*words[at]) ? words[at++] : NULL;
+    row->redop = g_ascii_isalpha(*words[at]) ? words[at++] : NULL;
+    row->has_root = headings->has_root && *words[at++] != '-';
+    if (count < at + 4 || !figure_parse(words[at], &row->time_us) ||
+        !figure_parse(words[at + 1], &row->algbw) || !figure_parse(words[at + 2], &row->busbw))
+        return false;
+    guint in_place = at + headings->group_width + 3;
+    row->wrong[0] = wrong_count(headings, words[at + 3]);
+    row->wrong[1] = wrong_count(headings, in_place < count ? words[in_place] : NULL);
+    row->time_us.value = headings->has_cpu_time ? 0 : row->time_us.value;
+    self->run.has_blank_redop = headings->has_redop && !headings->has_root && !row->redop;
+    return true;
+}
+
+static void end_row(Parser *self, bool may_be_cut)
+{
+    g_auto(GStrv) words = split_words(self->row->str);
+    NcclRow row = {0};
+    if (parse_row(self, words, &row))
+        nccl_run_add_row(&self->run, &row);
+    else if (*words && !may_be_cut)
+        self->run.garbled_rows++;
+    g_string_truncate(self->row, 0);
+}
+
+static bool end_run(Parser *self, bool is_whole, GError **error)
+{
+    end_row(self, !is_whole);
+    GPtrArray *list = self->reading->series;
+    if (!self->has_begun)
+        g_ptr_array_remove_index(list, list->len - 1);
+    else if (!is_whole)
+        series_mark_truncated(self->run.series, "a run lacks its closing lines");
+    bool settled = !self->has_begun || nccl_run_settle(&self->run, self->reading, error);
+    self->is_open = self->has_begun = self->headings.seen = false;
+    return settled;
+}
+
+static const char *word_after(char **words, const char *label)
+{
+    for (; *words; words++)
+        if (g_str_equal(*words, label))
+            return words[1];
+    return NULL;
+}
+
+static void read_log(Series *series, const char *message)
+{
+    g_auto(GStrv) words = split_words(message);
+    const char *to = strstr(message, " set by environment to ");
+    to = to ? to : strstr(message, " set to ");
+    if (to && is_library_variable(words[0])) {
+        g_autofree char *value = g_strstrip(g_strdup(strstr(to, " to ") + strlen(" to ")));
+        if (g_str_has_suffix(value, "."))
+            value[strlen(value) - 1] = '\0';
+        series_set_variable(series, words[0], value);
+    }
+    if (!series->ranks && count_parse(word_after(words, "nNodes"), &series->servers))
+        count_parse(word_after(words, "nRanks"), &series->ranks);
+}
+
+/* Ends `line` where "host:pid:tid [0] NCCL INFO" begins, which may be hard against a row's cell. */
+static void cut_log(char *line, char *mark)
+{
+    static const char *const CELLS[] = {"-1",  "0",   "N/A",  "sum",   "prod",   "max",
+                                        "min", "avg", "none", "float", "double", "half"};
+    *mark = '\0';
+    char *word = strchr(line, ':');
+    while (word && word > line && word[-1] != ' ')
+        word--;
+    size_t kept = word && word > line ? strspn(word, "0123456789") : 0;
+    for (size_t i = 0; word && word > line && i < G_N_ELEMENTS(CELLS); i++)
+        if (g_str_has_prefix(word, CELLS[i]))
+            kept = strlen(CELLS[i]);
+    (word ? word : line)[kept] = '\0';
+    line[strcspn(line, "[")] = '\0';
+}
+
+static void read_cells(Parser *self, const char *line, char **words)
+{
+    int64_t count = 0;
+    Figure figure;
+    bool begins = count_parse(words[0], &count) && count_parse(words[1], &count) &&
+                  (!words[2] || g_ascii_isalpha(*words[2]));
+    if (begins)
+        end_row(self, false);
+    if (begins ||
+        (self->row->len && figure_parse(words[0], &figure) && figure_parse(words[1], &figure)))
+        g_string_append_printf(self->row, " %s", line);
+}
+
+static void read_rank(NcclRun *run, char **words)
+{
+    int64_t rank = 0;
+    int64_t group = 0;
+    int64_t device = 0;
+    const char *host = word_after(words, "on");
+    count_parse(word_after(words, "Group"), &group);
+    count_parse(word_after(words, "device"), &device);
+    run->is_split = run->is_split || group > 0;
+    if (host && group == 0 && count_parse(word_after(words, "Rank"), &rank))
+        nccl_run_add_rank(run, rank, host, device);
+}
+
+static void read_preamble(Parser *self, const char *line, char **words)
+{
+    Series *series = self->run.series;
+    if (is_headings(line)) {
+        self->headings = read_headings(line);
+        self->has_begun = true;
+    } else if (is_banner(line)) {
+        const char *warmup = strstr(line, "warmup iters:");
+        g_auto(GStrv) rest = split_words(warmup ? warmup + strlen("warmup iters:") : line);
+        count_parse(word_after(rest, "iters:"), &series->iterations);
+        self->has_begun = true;
+    } else if (strstr(line, " Rank ") && strstr(line, " Pid ")) {
+        read_rank(&self->run, words);
+    } else if (!strstr(line, "test concluded")) {
+        series_read_command(series, words, "_perf");
+    }
+}
+
+static bool read_line(Parser *self, char *line, GError **error)
+{
+    bool starts_run = is_headings(line)
+                          ? self->headings.seen
+                          : self->has_begun && (is_banner(line) || strstr(line, "test starting"));
+    if (starts_run && !end_run(self, false, error))
+        return false;
+    if (!self->is_open)
+        nccl_run_begin(&self->run, self->reading);
+    self->is_open = true;
+    char *mark = strstr(line, " NCCL INFO ");
+    mark = mark ? mark : strstr(line, " NCCL WARN ");
+    if (mark) {
+        read_log(self->run.series, mark + strlen(" NCCL INFO "));
+        cut_log(line, mark);
+    }
+    g_auto(GStrv) words = split_words(line);
+    if (!*words)
+        return true;
+    if (strstr(line, "Out of bounds values")) {
+        end_row(self, false);
+        if (strstr(line, "FAILED"))
+            series_mark_wrong(self->run.series, "it reports values out of bounds");
+        return end_run(self, true, error);
+    }
+    if (self->headings.seen)
+        read_cells(self, line, words);
+    else
+        read_preamble(self, line, words);
+    return true;
+}
+
+static bool read_text(Reading *reading, GError **error)
+{
+    g_autoptr(GString) row = g_string_new(NULL);
+    Parser self = {reading, .row = row};
+    bool read = true;
+    for (char **line = reading->lines; *line && read; line++)
+        read = read_line(&self, *line, error);
+    read = read && (!self.is_open || end_run(&self, false, error));
+    nccl_run_clear(&self.run);
+    return read;
+}
+
+const MeasurementFormat NCCL_TESTS_FORMAT = {"nccl-tests", recognise, read_text};

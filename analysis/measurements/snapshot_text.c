@@ -1,0 +1,183 @@
+/* Reads counters as ethtool, grep, head, pdsh, clush and dshbak print them. */
+#include <string.h>
+
+#include "analysis/measurements/formats.h"
+#include "analysis/measurements/snapshot.h"
+#include "scenarios/import/text_file.h"
+
+enum {
+    DEEPEST_FOLDER = 8,
+    MOST_FILES = 1000000
+};
+
+static const char UNNAMED_HOST[] = "host";
+
+typedef struct {
+    Snapshot *snapshot;
+    GHashTable *repeats; /* by a NIC's name, how often its counters have begun again */
+    int files;
+} Reader;
+
+/* "before/node01.txt" is node01. The caller frees it. */
+static char *host_of_file(const char *path)
+{
+    static const char *const ENDINGS[] = {".txt", ".log", ".out", ".before", ".after"};
+    char *name = g_path_get_basename(path);
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++)
+        if (g_str_has_suffix(name, ENDINGS[i]))
+            name[strlen(name) - strlen(ENDINGS[i])] = '\0';
+    return name;
+}
+
+/* Adds the device of ".../mlx5_0/ports/1/hw_counters/NAME", and its port unless that is 1. */
+static void append_device(GString *nic, const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    for (guint i = 1; parts[0] && parts[i] && parts[i + 1]; i++) {
+        if (!g_str_equal(parts[i], "ports"))
+            continue;
+        g_string_append_printf(nic, "/%s", parts[i - 1]);
+        if (!g_str_equal(parts[i + 1], "1"))
+            g_string_append_printf(nic, ":%s", parts[i + 1]);
+    }
+}
+
+/* A counter that comes again belongs to the host's next NIC. */
+static void put(Reader *self, const char *host, const char *path, const char *digits)
+{
+    guint64 value = 0;
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    if (!g_ascii_isalpha(*name) || strpbrk(name, " \t") ||
+        !g_ascii_string_to_unsigned(digits, 10, 0, INT64_MAX, &value, NULL))
+        return;
+    g_autoptr(GString) base = g_string_new(host);
+    append_device(base, path);
+    guint repeat = GPOINTER_TO_UINT(g_hash_table_lookup(self->repeats, base->str));
+    for (;; repeat++) {
+        g_autofree char *label =
+            repeat ? g_strdup_printf("%s#%u", base->str, repeat + 1) : g_strdup(base->str);
+        NicCounters *nic = snapshot_nic(self->snapshot, label);
+        if (!g_hash_table_contains(nic->values, name)) {
+            nic_set_counter(nic, name, (int64_t)value);
+            return;
+        }
+        g_hash_table_insert(self->repeats, g_strdup(base->str), GUINT_TO_POINTER(repeat + 1));
+    }
+}
+
+/* "[HOST:]... NAME: VALUE" */
+static void read_line(Reader *self, const char *line, const char *host)
+{
+    g_auto(GStrv) fields = g_strsplit(line, ":", 8);
+    guint count = g_strv_length(fields);
+    if (count < 2)
+        return;
+    g_autoptr(GString) nic = g_string_new(count == 2 ? host : NULL);
+    for (guint i = 0; i + 2 < count; i++) {
+        g_autofree char *part = host_of_file(g_strstrip(fields[i]));
+        g_string_append_printf(nic, "%s%s", i ? "/" : "", part);
+    }
+    put(self, nic->str, g_strstrip(fields[count - 2]), g_strstrip(fields[count - 1]));
+}
+
+static void read_text(Reader *self, const char *text, const char *default_host)
+{
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    g_autofree char *host = g_strdup(default_host);
+    for (char **line = lines; *line; line++) {
+        bool is_boxed = line > lines && g_str_has_prefix(line[-1], "-----") && line[1] &&
+                        g_str_has_prefix(line[1], "-----");
+        if (is_boxed || g_str_has_prefix(*line, "==> ")) {
+            const char *name = *line + (is_boxed ? 0 : strlen("==> "));
+            g_autofree char *word = g_strndup(name, strcspn(name, " "));
+            g_free(host);
+            host = host_of_file(word);
+        } else {
+            read_line(self, *line, host);
+        }
+    }
+}
+
+bool snapshot_recognise(const char *text)
+{
+    return g_regex_match_simple(
+        "(^|[ "
+        "\\t:/])([rt]x_prio[0-7]_\\w+|[rt]x_(packets|bytes|pause\\w*|global_pause\\w*|\\w+_phy)|"
+        "[nr]p_(cnp|ecn)_\\w+|out_of_(sequence|buffer)|packet_seq_err): *[0-9]+ *$",
+        text, G_REGEX_MULTILINE, 0);
+}
+
+static bool read_file(Reader *self, const char *path, const char *host, GError **error)
+{
+    g_autofree char *text = text_file_read(path, LARGEST_MEASUREMENT_MIB, NULL, error);
+    if (!text)
+        return false;
+    g_autofree char *name = g_utf8_make_valid(path, -1);
+    if (!strchr(text, ':'))
+        put(self, host, name, g_strstrip(text));
+    else
+        read_text(self, text, host);
+    return true;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The top folder's entries name the hosts, unless they are themselves counters. */
+static bool read_folder(Reader *self, const char *path, const char *host, int depth, GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder || depth > DEEPEST_FOLDER)
+        return fail_input(error,
+                          "cannot read the folder '%s', or it lies over %d deep; copy the "
+                          "snapshots to a folder of their own",
+                          path, DEEPEST_FOLDER);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(folder));)
+        if (*name != '.')
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, by_text);
+    if (!host && g_ptr_array_find_with_equal_func(names, "out_of_sequence", g_str_equal, NULL))
+        host = UNNAMED_HOST;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *valid = g_utf8_make_valid(names->pdata[i], -1);
+        g_autofree char *owner = host ? g_strdup(host) : host_of_file(valid);
+        if (++self->files > MOST_FILES)
+            return fail_input(error, "'%s' has over %d files; name the snapshots' own folder", path,
+                              MOST_FILES);
+        if (g_file_test(inner, G_FILE_TEST_IS_DIR)
+                ? !read_folder(self, inner, owner, depth + 1, error)
+                : g_file_test(inner, G_FILE_TEST_IS_REGULAR) &&
+                      !read_file(self, inner, owner, error))
+            return false;
+    }
+    return true;
+}
+
+Snapshot *snapshot_read(const char *path, GError **error)
+{
+    g_autoptr(Snapshot) snapshot = snapshot_new();
+    g_autoptr(GHashTable) repeats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Reader self = {snapshot, repeats};
+    if (g_file_test(path, G_FILE_TEST_IS_DIR) ? !read_folder(&self, path, NULL, 0, error)
+                                              : !read_file(&self, path, UNNAMED_HOST, error))
+        return NULL;
+    FOR_EACH_NIC(node, snapshot)
+    {
+        g_autoptr(GList) names =
+            g_hash_table_get_keys(((const NicCounters *)g_tree_node_value(node))->values);
+        for (const GList *name = names; name; name = name->next) {
+            g_autofree char *line = g_strconcat(name->data, ":0", NULL);
+            if (snapshot_recognise(line))
+                return g_steal_pointer(&snapshot);
+        }
+    }
+    error_set(error, ERROR_INPUT, NULL,
+              "'%s' has no counters of a NIC; give the output of 'ethtool -S IF', or of 'grep . "
+              "/sys/class/infiniband/*/ports/*/hw_counters/*'",
+              path);
+    return NULL;
+}

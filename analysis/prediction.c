@@ -1,0 +1,188 @@
+#include "analysis/prediction.h"
+
+#include <string.h>
+
+const Field PREDICTION_FIELDS[] = {
+    FIELD(PredictionRow, design, FIELD_TEXT),
+    FIELD(PredictionRow, job, FIELD_TEXT),
+    FIELD(PredictionRow, ranks, FIELD_INTEGER),
+    FIELD(PredictionRow, size_bytes, FIELD_INTEGER),
+    FIELD(PredictionRow, counter, FIELD_TEXT),
+    FIELD(PredictionRow, measured, FIELD_REAL),
+    FIELD(PredictionRow, simulated, FIELD_REAL),
+    FIELD(PredictionRow, error, FIELD_REAL),
+    {0},
+};
+
+/* Those that NICs and the model both keep. */
+static bool is_compared(const char *counter)
+{
+    static const char *const NAMES[] = {"np_cnp_sent",
+                                        "np_ecn_marked_roce_packets",
+                                        "rp_cnp_handled",
+                                        "out_of_sequence",
+                                        "packet_seq_err",
+                                        "local_ack_timeout_err",
+                                        NULL};
+    return g_strv_contains(NAMES, counter) ||
+           (strstr(counter, "x_prio") &&
+            (g_str_has_suffix(counter, "_pause") || g_str_has_suffix(counter, "_pause_duration") ||
+             g_str_has_suffix(counter, "_discards") || g_str_has_suffix(counter, "_bytes")) &&
+            !strstr(counter, "peak"));
+}
+
+static void add_row(GArray *rows, PredictionRow row)
+{
+    row.error = row.measured > 0 ? row.simulated / row.measured - 1 : (double)NAN;
+    g_array_append_val(rows, row);
+}
+
+static int by_name(const void *a, const void *b, void *unused)
+{
+    return strcmp(a, b);
+}
+
+/* `totals` has two doubles for each counter, of which `side` is added to. */
+static void sum_counters(GTree *totals, const RunResult *run, int side)
+{
+    for (guint i = 0; i < run->ports->len; i++) {
+        const PortCounter *row = &g_array_index(run->ports, PortCounter, i);
+        if (!is_compared(row->counter) ||
+            (!result_measurement(run) && !strstr(row->device, ".nic")))
+            continue;
+        double *pair = g_tree_lookup(totals, row->counter);
+        if (!pair) {
+            pair = g_new0(double, 2);
+            g_tree_insert(totals, (void *)row->counter, pair);
+        }
+        pair[side] += (double)row->value;
+    }
+}
+
+/* Zeros are not stored, so a counter that is missing was zero only if its kind was read at all. */
+static bool was_read(const RunResult *run, const char *counter)
+{
+    return (strstr(counter, "x_prio") ? run->counters.pause_frames : run->counters.cnps) !=
+           INTEGER_NULL;
+}
+
+static void add_counters(Prediction *self, const RunResult *measured, const RunResult *other,
+                         PredictionRow row)
+{
+    g_autoptr(GTree) totals = g_tree_new_full(by_name, NULL, NULL, g_free);
+    sum_counters(totals, measured, 0);
+    sum_counters(totals, other, 1);
+    for (GTreeNode *node = g_tree_node_first(totals); node; node = g_tree_node_next(node)) {
+        const double *pair = g_tree_node_value(node);
+        row.counter = g_tree_node_key(node);
+        row.measured = pair[0];
+        row.simulated = pair[1];
+        if ((pair[0] > 0 || was_read(measured, row.counter)) &&
+            (pair[1] > 0 || was_read(other, row.counter)))
+            add_row(self->counters, row);
+    }
+}
+
+/* 0 if they are different work; more where the names and the swept keys agree too. */
+static int likeness(const RunResult *run, const JobResult *job, const RunResult *other_run,
+                    const JobResult *other)
+{
+    bool same_name = g_str_equal(job->name, other->name);
+    bool same_work =
+        g_str_equal(job->kind, other->kind) && job->size_bytes == other->size_bytes &&
+        (job->ranks == INTEGER_NULL || other->ranks == INTEGER_NULL || job->ranks == other->ranks);
+    if (g_str_equal(job->kind, "collective"))
+        same_work = same_work && (!job->collective || !other->collective ||
+                                  g_str_equal(job->collective, other->collective));
+    else
+        same_work = same_work && (same_name || (run->jobs->len == 1 && other_run->jobs->len == 1));
+    if (!same_work || !(other->time_us > 0))
+        return 0;
+    return 1 + (run->scenario && same_name) +
+           2 * (run->scenario && g_str_equal(run->parameters, other_run->parameters));
+}
+
+/* Returns whether the job has a counterpart. */
+static bool add_job(Prediction *self, const RunResult *run, guint index, const Contender *contender)
+{
+    const JobResult *job = &g_array_index(run->jobs, JobResult, index);
+    guint times = self->times->len;
+    guint counters = self->counters->len;
+    int best = 0;
+    for (guint r = 0; r < contender->runs->len; r++) {
+        const RunResult *other_run = contender->runs->pdata[r];
+        for (guint j = 0; j < other_run->jobs->len; j++) {
+            const JobResult *other = &g_array_index(other_run->jobs, JobResult, j);
+            int score = likeness(run, job, other_run, other);
+            if (score == 0 || score < best)
+                continue;
+            if (score > best) {
+                g_array_set_size(self->times, times);
+                g_array_set_size(self->counters, counters);
+            }
+            best = score;
+            PredictionRow row = {contender->label,
+                                 other->collective ? other->collective : other->name,
+                                 other->ranks,
+                                 job->size_bytes,
+                                 .parameters = other_run->parameters,
+                                 .measured = job->time_us,
+                                 .simulated = other->time_us};
+            add_row(self->times, row);
+            if (index == 0)
+                add_counters(self, run, other_run, row);
+        }
+    }
+    return best > 0;
+}
+
+static void add_run(Prediction *self, const RunResult *run, const Contender *contender)
+{
+    self->has_failed_run = self->has_failed_run || result_measurement(run)->failure;
+    for (guint j = 0; j < run->jobs->len; j++)
+        if (g_array_index(run->jobs, JobResult, j).time_us > 0)
+            self->unmatched += !add_job(self, run, j, contender);
+    for (guint r = 0; r < contender->runs->len && run->jobs->len == 0; r++) {
+        const RunResult *other = contender->runs->pdata[r];
+        add_counters(self, run, other,
+                     (PredictionRow){contender->label, NULL, INTEGER_NULL, INTEGER_NULL,
+                                     .parameters = other->parameters});
+    }
+}
+
+Prediction *prediction_new(const GPtrArray *contenders, const char *baseline)
+{
+    const Contender *measured = NULL;
+    for (guint c = 0; c < contenders->len; c++) {
+        const Contender *contender = contenders->pdata[c];
+        g_autofree char *marked = g_strconcat(baseline ? baseline : "", MEASURED_MARK, NULL);
+        if (result_measurement(contender->runs->pdata[0]) &&
+            (!measured || g_str_equal(contender->label, marked)))
+            measured = contender;
+    }
+    if (!measured)
+        return NULL;
+    Prediction *self = g_new(Prediction, 1);
+    *self = (Prediction){measured, g_array_new(FALSE, FALSE, sizeof(PredictionRow)),
+                         g_array_new(FALSE, FALSE, sizeof(PredictionRow))};
+    for (guint c = 0; c < contenders->len; c++) {
+        const Contender *contender = contenders->pdata[c];
+        const RunResult *first = contender->runs->pdata[0];
+        /* Two replays are designs like any others. */
+        if (contender == measured || (result_measurement(first) && first->scenario &&
+                                      ((const RunResult *)measured->runs->pdata[0])->scenario))
+            continue;
+        for (guint r = 0; r < measured->runs->len; r++)
+            add_run(self, measured->runs->pdata[r], contender);
+    }
+    return self;
+}
+
+void prediction_free(Prediction *self)
+{
+    if (!self)
+        return;
+    g_array_unref(self->times);
+    g_array_unref(self->counters);
+    g_free(self);
+}

@@ -1,0 +1,32 @@
+/* How far simulated times and counters lie from measured ones. */
+#pragma once
+
+#include "analysis/contenders.h"
+
+typedef struct {
+    const char *design; /* the label of what is held against the measurement */
+    const char *job;    /* the collective, or else the job's name */
+    int64_t ranks;
+    int64_t size_bytes;
+    const char *counter;    /* NULL for a time, which is in microseconds */
+    const char *parameters; /* of the simulated run, as JSON */
+    double measured;
+    double simulated;
+    double error; /* simulated / measured - 1; null if nothing was measured */
+} PredictionRow;
+
+extern const Field PREDICTION_FIELDS[];
+
+typedef struct {
+    const Contender *measured;
+    GArray *times;    /* PredictionRow */
+    GArray *counters; /* PredictionRow; each is a sum over the NICs */
+    guint unmatched;  /* measured jobs with no counterpart */
+    bool has_failed_run;
+} Prediction;
+
+/* Holds the others against the first measured contender, or the one labelled `baseline` if that is
+ * measured. Borrows them. NULL if none is measured. */
+Prediction *prediction_new(const GPtrArray *contenders, const char *baseline);
+void prediction_free(Prediction *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prediction, prediction_free)

@@ -1,0 +1,123 @@
+#include "cli/prediction_output.h"
+
+#include <inttypes.h>
+
+#include "cli/table.h"
+#include "sim/base/quantity.h"
+
+static const PredictionRow *row_at(const GArray *rows, guint index)
+{
+    return &g_array_index(rows, PredictionRow, index);
+}
+
+/* Whether only the swept keys tell some rows apart. */
+static bool needs_parameters(const GArray *rows)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const PredictionRow *row = row_at(rows, i);
+        char *key = g_strdup_printf("%s %s %" PRId64 " %" PRId64 " %s", row->design,
+                                    row->job ? row->job : "", row->ranks, row->size_bytes,
+                                    row->counter ? row->counter : "");
+        if (!g_hash_table_add(seen, key))
+            return true;
+    }
+    return false;
+}
+
+static void print_rows(const GArray *rows, OutputFormat format)
+{
+    g_autoptr(Table) table = table_new();
+    bool with_parameters = needs_parameters(rows);
+    for (guint i = 0; i < rows->len; i++) {
+        const PredictionRow *row = row_at(rows, i);
+        int decimals = row->counter ? 0 : 2;
+        table_add_row(table);
+        table_put(table, "study", CELL_TEXT, "%s", row->design);
+        if (with_parameters)
+            table_put(table, "parameters", CELL_TEXT, "%s", row->parameters);
+        if (row->job)
+            table_put(table, "job", CELL_TEXT, "%s", row->job);
+        if (row->ranks != INTEGER_NULL)
+            table_put(table, "ranks", CELL_NUMBER, "%" PRId64, row->ranks);
+        if (row->size_bytes != INTEGER_NULL) {
+            g_autofree char *size = quantity_format((double)row->size_bytes, QUANTITY_SIZE);
+            table_put(table, "size", CELL_NUMBER, "%s", size);
+        }
+        if (row->counter)
+            table_put(table, "counter, over all NICs", CELL_TEXT, "%s", row->counter);
+        table_put(table, row->counter ? "measured" : "measured (us)", CELL_NUMBER, "%.*f", decimals,
+                  row->measured);
+        table_put(table, row->counter ? "predicted" : "predicted (us)", CELL_NUMBER, "%.*f",
+                  decimals, row->simulated);
+        if (isnan(row->error))
+            table_put(table, "error", CELL_NUMBER, "-");
+        else
+            table_put(table, "error", CELL_NUMBER, "%+.1f%%", 100 * row->error);
+    }
+    table_print(table, format);
+}
+
+static void print_summaries(const GArray *rows, OutputFormat format)
+{
+    for (guint first = 0, end = 0; first < rows->len; first = end) {
+        double sum = 0;
+        double worst = 0;
+        for (; end < rows->len && row_at(rows, end)->design == row_at(rows, first)->design; end++) {
+            sum += fabs(row_at(rows, end)->error);
+            worst = MAX(worst, fabs(row_at(rows, end)->error));
+        }
+        prose_print(format, "Study %s is off by %.1f%% on average and %.1f%% at worst, over %u %s.",
+                    row_at(rows, first)->design, 100 * sum / (end - first), 100 * worst,
+                    end - first, end - first == 1 ? "time" : "times");
+    }
+}
+
+static void print_csv(const Prediction *prediction)
+{
+    g_autoptr(Table) table = table_new();
+    const GArray *lists[] = {prediction->times, prediction->counters};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (guint i = 0; i < lists[list]->len; i++) {
+            table_add_row(table);
+            table_put_record(table, PREDICTION_FIELDS, row_at(lists[list], i));
+            table_put(table, "parameters", CELL_TEXT, "%s", row_at(lists[list], i)->parameters);
+        }
+    }
+    table_print(table, FORMAT_CSV);
+}
+
+void prediction_print(const Prediction *prediction, OutputFormat format)
+{
+    if (format == FORMAT_CSV) {
+        print_csv(prediction);
+        return;
+    }
+    prose_print(format, "Error against study %s:", prediction->measured->label);
+    print_rows(prediction->times, format);
+    print_summaries(prediction->times, format);
+    if (prediction->unmatched)
+        prose_print(format,
+                    "Measured times with no job of the same collective, ranks and size: %u.",
+                    prediction->unmatched);
+    print_rows(prediction->counters, format);
+}
+
+static void put_rows(JsonBuilder *builder, const char *name, const GArray *rows)
+{
+    json_begin_list(builder, name);
+    for (guint i = 0; i < rows->len; i++) {
+        json_put_fields(json_builder_begin_object(builder), PREDICTION_FIELDS, row_at(rows, i));
+        json_put_embedded(builder, "parameters", row_at(rows, i)->parameters);
+        json_builder_end_object(builder);
+    }
+    json_builder_end_array(builder);
+}
+
+void prediction_put_json(JsonBuilder *builder, const Prediction *prediction)
+{
+    json_put_text(builder, "measured", prediction->measured->label);
+    json_put_integer(builder, "unmatched", prediction->unmatched);
+    put_rows(builder, "errors", prediction->times);
+    put_rows(builder, "counter_errors", prediction->counters);
+}

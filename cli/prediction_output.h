@@ -1,0 +1,12 @@
+/* The error of simulated studies against a measured one. */
+#pragma once
+
+#include "analysis/prediction.h"
+#include "cli/command.h"
+#include "cli/json_output.h"
+
+/* As tables and sentences, or as CSV. */
+void prediction_print(const Prediction *prediction, OutputFormat format);
+
+/* Members of the open object. */
+void prediction_put_json(JsonBuilder *builder, const Prediction *prediction);
