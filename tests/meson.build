@@ -12,6 +12,7 @@ support = [
 
 suites = [
   'analysis/compare_test.c',
+  'analysis/congestion_test.c',
   'analysis/expect_test.c',
   'analysis/figures_test.c',
   'analysis/measurements_test.c',

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define LINK_RATES .min = 1e8, .max = 1e13
+#define LINK_RATES .min = 1e6, .max = 1e13
 #define LINK_DELAYS .min = 0, .max = 100 * MILLISECOND
 #define CABLE_LENGTHS .min = 0, .max = 2e7
 #define TIERED .when = "kind=auto|leaf-spine|fat-tree"

@@ -1,0 +1,15 @@
+/* Fits ECN, XOFF and DCQCN to replayed incasts. docs/calibrating-congestion.md has the method. */
+#pragma once
+
+#include "analysis/calibration/calibration.h"
+#include "analysis/calibration/trial.h"
+#include "analysis/measurements/measurement.h"
+
+/* Whether the series is of stored runs in which flows from several NICs meet at one. */
+bool congestion_is_incast(const Series *series);
+
+/* Adds values, rows, scales and notices for the incasts among `series`, and nothing if there are
+ * none. Values that `calibration` has already fitted are in force. False if the bench's scenario
+ * cannot hold the incasts. */
+bool congestion_calibrate(const Bench *bench, const GPtrArray *series, Calibration *calibration,
+                          GError **error);

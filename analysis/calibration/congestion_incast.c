@@ -1,0 +1,79 @@
+#include "analysis/calibration/congestion_incast.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "scenarios/load/value_format.h"
+#include "scenarios/load/yaml_reader.h"
+
+const char *const SIGNAL_NAMES[] = {"time_us", "mean_flow_us", "ecn_marks", "cnps",
+                                    "pause_frames", "paused_us", NULL};
+
+/* Assumed. Marks depend on the queue alone, the others also on timers that are not fitted. */
+static const double RELATIVE_ERRORS[SIGNAL_COUNT] = {0.05, 0.05, 0.04, 0.1, 0.1, 0.1};
+
+/* Assumed: what posting, polling and a barrier's skew add to a time. */
+static const double HOST_JITTER_US = 10;
+
+static double sum_over_nics(const RunResult *run, const char *pattern)
+{
+    double sum = 0;
+    for (guint i = 0; i < run->ports->len; i++) {
+        const PortCounter *row = &g_array_index(run->ports, PortCounter, i);
+        if (g_str_has_prefix(row->device, "server") && g_pattern_match_simple(pattern, row->counter))
+            sum += (double)row->value;
+    }
+    return sum;
+}
+
+Signals signals_of(const RunResult *run)
+{
+    if (!run || g_strcmp0(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+        return (Signals){{NAN, NAN, NAN, NAN, NAN, NAN}};
+    Signals self = {{[SIGNAL_MARKS] = sum_over_nics(run, "np_ecn_marked_roce_packets"),
+                     [SIGNAL_CNPS] = sum_over_nics(run, "np_cnp_sent"),
+                     [SIGNAL_PAUSES] = sum_over_nics(run, "rx_prio?_pause"),
+                     [SIGNAL_PAUSED_TIME] = sum_over_nics(run, "rx_prio?_pause_duration")}};
+    for (guint i = 0; i < run->jobs->len; i++)
+        self.of[SIGNAL_TIME] += g_array_index(run->jobs, JobResult, i).time_us / run->jobs->len;
+    for (guint i = 0; i < run->flows->len; i++)
+        self.of[SIGNAL_FLOW_TIME] +=
+            g_array_index(run->flows, FlowResult, i).time_us / run->flows->len;
+    if (run->counters.ecn_marks == INTEGER_NULL)
+        self.of[SIGNAL_MARKS] = NAN;
+    if (run->counters.cnps == INTEGER_NULL)
+        self.of[SIGNAL_CNPS] = NAN;
+    return self;
+}
+
+/* The integral of 1 / deviation. A count's variance is that of two Poisson draws, the measured and
+ * the simulated, plus the relative error's. */
+double signal_score(Signal signal, double value)
+{
+    double relative = RELATIVE_ERRORS[signal];
+    if (signal == SIGNAL_MARKS || signal == SIGNAL_CNPS || signal == SIGNAL_PAUSES)
+        return 2 / relative * asinh(relative * sqrt((value + 0.375) / 2));
+    return asinh(relative * value / HOST_JITTER_US) / relative;
+}
+
+bool incast_read(Arena *arena, const char *source, const RunResult *run, Incast *incast)
+{
+    const char *text = run->scenario ? run->scenario : "";
+    const Value *stored = yaml_read(arena, text, strlen(text), (Origin){source}, NULL);
+    const Value *jobs = value_get(stored, "jobs");
+    const Value *servers = value_at(stored, "servers.count");
+    const Value *nics = value_at(stored, "servers.nics");
+    if (!jobs || !value_is(servers, VALUE_SCALAR) || !value_is(nics, VALUE_SCALAR))
+        return false;
+    g_autofree char *json = value_to_json(jobs);
+    *incast = (Incast){source,
+                       run->design ? run->design : g_array_index(run->jobs, JobResult, 0).name,
+                       {arena_printf(arena, "servers.count=%s", servers->text),
+                        arena_printf(arena, "servers.nics=%s", nics->text), "jobs=null",
+                        arena_printf(arena, "jobs=%s", json)},
+                       .measured = signals_of(run)};
+    for (guint i = 0; i < run->flows->len; i++)
+        incast->largest_flow =
+            MAX(incast->largest_flow, g_array_index(run->flows, FlowResult, i).size_bytes);
+    return true;
+}

@@ -1,0 +1,9 @@
+description: Two hosts on a link that is said to be a quarter faster than the lab shapes it
+
+servers: {preset: host, count: 2}
+fabric: {rate: 12.5Mbps}
+jobs:
+  job: {env: {NCCL_PROTO: Simple, NCCL_ALGO: Ring}}
+designs:
+  fitted: {jobs.job: {collective: broadcast, size: [512KiB, 1MiB, 2MiB]}}
+  predicted: {jobs.job: {collective: all_reduce, size: 1MiB}}
