@@ -102,7 +102,7 @@ foreach suite : suites
 endforeach
 
 # These boot QEMU guests, and run only when asked for: tests/run --suite hardware.
-hardware_suites = ['hardware/lab_test.c', 'hardware/replay_test.c']
+hardware_suites = ['hardware/calibration_test.c', 'hardware/lab_test.c', 'hardware/replay_test.c']
 
 hardware_tests = executable('hardware_tests', hardware_suites,
   'hardware/capture.c', 'hardware/lab.c', 'support/program.c', 'support/test.c',

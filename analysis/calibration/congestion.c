@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/calibration/congestion_search.h"
+#include "analysis/calibration/congestion_ramp.h"
 
 /* A flow that takes less at line rate is over before DCQCN raises a rate again. */
 static const double LONGEST_BURST_S = 50e-6;
@@ -117,13 +117,6 @@ static void forget_silent_pauses(GArray *incasts, const IncastSearch *all)
             g_array_index(incasts, Incast, i).measured.of[signal] = NAN;
 }
 
-static Estimate improve(const IncastSearch *search, Estimate best, DialSet dials)
-{
-    if (!search_explains(search, &best))
-        best = search_scan(search, best, dials);
-    return search_descend(search, best, dials);
-}
-
 static Dials put_back(const Fitter *self, Dials dials, DialSet which)
 {
     double *at = dials.at;
@@ -160,15 +153,15 @@ static void settle(Fitter *self, const IncastSearch *search, Estimate best, Dial
     self->rough |= dials & vague;
 }
 
-/* With too low a pmax the thresholds close up into a step, where pmax no longer matters. */
-static Estimate reopen_ramp(const IncastSearch *search, Estimate best)
+static Estimate better_of(Estimate a, Estimate b)
 {
-    double *at = best.dials.at;
-    if (at[DIAL_KMAX] > 3 * at[DIAL_KMIN])
-        return best;
-    at[DIAL_KMIN] = MAX(at[DIAL_KMIN] / 2, DIALS[DIAL_KMIN].least);
-    at[DIAL_KMAX] = MIN(at[DIAL_KMAX] * 2, DIALS[DIAL_KMAX].most);
-    return search_scan(search, search_assess(search, &best.dials), DIAL_BIT(DIAL_PMAX));
+    return b.loss < a.loss ? b : a;
+}
+
+static Estimate guess(const Fitter *self, const IncastSearch *search, Dials dials, bool frees_pmax)
+{
+    dials = ramp_guess(search, scenario_path_mtu(self->scenario, 0, 1), dials, frees_pmax);
+    return search_assess(search, &dials);
 }
 
 /* Below kmax, marks show only the slope pmax / (kmax - kmin). So pmax stays as the scenario has it,
@@ -179,10 +172,14 @@ static void fit_switch(Fitter *self, const IncastSearch *search)
     DialSet dials = (marks ? THRESHOLDS : 0) | (is_paused(search) ? DIAL_BIT(DIAL_XOFF) : 0);
     if (!dials)
         return;
-    Estimate best = improve(search, search_assess(search, &self->dials), dials);
+    Estimate best = search_assess(search, &self->dials);
+    if (marks)
+        best = better_of(best, guess(self, search, best.dials, false));
+    best = search_scan(search, best, dials & ~THRESHOLDS);
+    best = search_descend(search, best, dials);
     if (marks && best.loss > SIGNIFICANT_LOSS) {
         DialSet wider = dials | DIAL_BIT(DIAL_PMAX);
-        Estimate freed = search_descend(search, reopen_ramp(search, best), wider);
+        Estimate freed = search_descend(search, better_of(best, guess(self, search, best.dials, true)), wider);
         if (freed.loss < best.loss - SIGNIFICANT_LOSS) {
             best = freed;
             dials = wider;
@@ -216,6 +213,8 @@ static const char *why_left_alone(const Fitter *self, const IncastSearch *all, D
         return "the scenario does not use it";
     if (dial != DIAL_XOFF && !is_notified(all))
         return "no NIC counted a mark or a CNP";
+    if (dial <= DIAL_PMAX && !(self->tried & THRESHOLDS))
+        return "no short burst was marked, and long incasts confound it with DCQCN";
     if (dial == DIAL_PMAX && !(self->tried & DIAL_BIT(dial)))
         return "no other value explains the marks clearly better";
     if (!(self->tried & DIAL_BIT(dial)) && RATES & DIAL_BIT(dial))
@@ -296,7 +295,7 @@ static void fit(Fitter *self, const Bench *bench, GArray *incasts)
            (double)all.incasts[bursts.count].largest_flow <= longest_burst)
         bursts.count++;
     IncastSearch lasting = {bench, all.incasts + bursts.count, all.count - bursts.count, "DCQCN", 3};
-    fit_switch(self, is_notified(&bursts) ? &bursts : &all);
+    fit_switch(self, &bursts);
     fit_senders(self, &lasting);
     report_values(self, &all);
     report_rows(self, &all);

@@ -72,8 +72,11 @@ bool incast_read(Arena *arena, const char *source, const RunResult *run, Incast 
                         arena_printf(arena, "servers.nics=%s", nics->text), "jobs=null",
                         arena_printf(arena, "jobs=%s", json)},
                        .measured = signals_of(run)};
-    for (guint i = 0; i < run->flows->len; i++)
-        incast->largest_flow =
-            MAX(incast->largest_flow, g_array_index(run->flows, FlowResult, i).size_bytes);
+    for (guint i = 0; i < run->flows->len; i++) {
+        Bytes size = g_array_index(run->flows, FlowResult, i).size_bytes;
+        incast->largest_flow = MAX(incast->largest_flow, size);
+        incast->bytes += (double)size;
+    }
+    incast->peak_queue = incast->bytes / run->jobs->len - (double)incast->largest_flow;
     return true;
 }

@@ -24,6 +24,8 @@ typedef struct {
     const char *subject; /* its design, or else its first job */
     const char *sets[5]; /* that put its servers and jobs in the scenario; ended by NULL */
     Bytes largest_flow;
+    double bytes;      /* of all its flows */
+    double peak_queue; /* bytes, if each job is one burst into one port and nobody slows down */
     Signals measured;
 } Incast;
 

@@ -62,14 +62,72 @@ static const FittedValue *value_of(const Calibration *calibration, const char *n
     g_error("there is no %s", name);
 }
 
-TEST(explore)
+static void check_fitted(const Calibration *calibration, const char *name, double truth)
 {
-    g_auto(GStrv) truth = g_strsplit(g_getenv("TRUTH"), ";", -1);
-    g_autoptr(GPtrArray) runs = measure(g_getenv("DESIGNS"), (const char *const *)truth);
-    g_autoptr(Calibration) c = calibrate(runs, NULL);
-    for (guint i = 0; i < c->values->len; i++) {
-        const FittedValue *v = value_of(c, g_array_index(c->values, FittedValue, i).parameter->name);
-        if (!v->left_alone) printf("%s=%.4g%s ", v->parameter->name, v->after, v->remark && *v->remark==114 && v->remark[1]==111 ? "~" : "");
+    const FittedValue *value = value_of(calibration, name);
+    CHECK_THAT(!value->left_alone, "%s was left alone: %s", name, value->left_alone);
+    CHECK_NEAR(value->after, truth, 0.2);
+}
+
+static void check_left_alone(const Calibration *calibration, const char *name, const char *reason)
+{
+    const FittedValue *value = value_of(calibration, name);
+    CHECK_CONTAINS(value->left_alone ? value->left_alone : "fitted", reason);
+    CHECK(value->after == value->before || isnan(value->after));
+}
+
+TEST(ecn_thresholds_are_recovered_from_noisy_bursts)
+{
+    static const struct {
+        const char *truth;
+        double kmin, kmax;
+    } CASES[] = {{"switch.ecn={kmin: 400KB, kmax: 1600KB}", 400e3, 1600e3},
+                 {"switch.ecn={kmin: 2500KB, kmax: 4500KB}", 2500e3, 4500e3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GPtrArray) runs = measure("burst", SETS(CASES[i].truth));
+        g_autoptr(Calibration) calibration = calibrate(runs, NULL);
+        check_fitted(calibration, "ecn_kmin", CASES[i].kmin);
+        check_fitted(calibration, "ecn_kmax", CASES[i].kmax);
+        check_left_alone(calibration, "xoff", "no NIC counted a pause");
+        check_left_alone(calibration, "additive_step", "long enough");
+        CHECK(!calibration->unexplained);
     }
-    printf("unexplained=%d cpu=%.1f\n", c->unexplained, (double)clock() / 1e6);
+}
+
+TEST(xoff_is_recovered_from_pauses)
+{
+    g_autoptr(GPtrArray) runs =
+        measure("burst-(576|864)k", SETS("switch.ecn=off", "switch.pfc.xoff=300KB"));
+    g_autoptr(Calibration) calibration = calibrate(runs, SETS("switch.ecn=off"));
+    check_fitted(calibration, "xoff", 300e3);
+    check_left_alone(calibration, "ecn_kmin", "does not use it");
+}
+
+TEST(the_pace_of_recovery_is_recovered_from_long_incasts)
+{
+    g_autoptr(GPtrArray) runs = measure("long", SETS("nic.dcqcn.increase_period=100us"));
+    g_autoptr(Calibration) calibration = calibrate(runs, NULL);
+    check_fitted(calibration, "increase_period", 100.0 * MICROSECOND);
+    check_left_alone(calibration, "hyper_step", "do not tell");
+    check_left_alone(calibration, "ecn_kmax", "no short burst");
+}
+
+TEST(a_fabric_that_marks_nothing_is_named_and_not_fitted)
+{
+    g_autoptr(GPtrArray) runs = measure("burst-2048k", SETS("switch.ecn=off"));
+    g_autoptr(Calibration) calibration = calibrate(runs, NULL);
+    CHECK_EQUAL(calibration_fitted_count(calibration), 0);
+    CHECK(calibration->unexplained);
+    if (CHECK_EQUAL(calibration->suspects->len, 1))
+        CHECK_CONTAINS(calibration->suspects->pdata[0], "ECN may be off");
+}
+
+TEST(repeated_flows_are_left_out)
+{
+    g_autoptr(GPtrArray) runs = measure("burst-576k", NULL);
+    g_array_index(((RunResult *)runs->pdata[0])->jobs, JobResult, 0).iterations = 5;
+    g_autoptr(Calibration) calibration = calibrate(runs, NULL);
+    CHECK_EQUAL(calibration->values->len, 0);
+    if (CHECK_EQUAL(calibration->notices->len, 1))
+        CHECK_CONTAINS(calibration->notices->pdata[0], "--iterations");
 }
