@@ -179,7 +179,8 @@ static void fit_switch(Fitter *self, const IncastSearch *search)
     best = search_descend(search, best, dials);
     if (marks && best.loss > SIGNIFICANT_LOSS) {
         DialSet wider = dials | DIAL_BIT(DIAL_PMAX);
-        Estimate freed = search_descend(search, better_of(best, guess(self, search, best.dials, true)), wider);
+        Estimate freed =
+            search_descend(search, better_of(best, guess(self, search, best.dials, true)), wider);
         if (freed.loss < best.loss - SIGNIFICANT_LOSS) {
             best = freed;
             dials = wider;
@@ -257,9 +258,10 @@ static void report_rows(const Fitter *self, const IncastSearch *all)
         for (Signal k = 0; k < SIGNAL_COUNT; k++) {
             double measured = incast->measured.of[k];
             if (isfinite(measured) && (measured > 0 || before[i].of[k] > 0 || after[i].of[k] > 0))
-                calibration_add_row(calibration, (FitRow){incast->source, SIGNAL_NAMES[k],
-                                                          incast->subject, incast->largest_flow,
-                                                          measured, before[i].of[k], after[i].of[k]});
+                calibration_add_row(calibration,
+                                    (FitRow){incast->source, SIGNAL_NAMES[k], incast->subject,
+                                             incast->largest_flow, measured, before[i].of[k],
+                                             after[i].of[k]});
         }
         if (!is_paused(all) && after[i].of[SIGNAL_PAUSES] > 0)
             calibration_say(calibration, calibration->notices,
@@ -294,7 +296,8 @@ static void fit(Fitter *self, const Bench *bench, GArray *incasts)
     while (bursts.count < all.count &&
            (double)all.incasts[bursts.count].largest_flow <= longest_burst)
         bursts.count++;
-    IncastSearch lasting = {bench, all.incasts + bursts.count, all.count - bursts.count, "DCQCN", 3};
+    IncastSearch lasting = {bench, all.incasts + bursts.count, all.count - bursts.count, "DCQCN",
+                            3};
     fit_switch(self, &bursts);
     fit_senders(self, &lasting);
     report_values(self, &all);

@@ -6,8 +6,8 @@
 #include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
 
-const char *const SIGNAL_NAMES[] = {"time_us", "mean_flow_us", "ecn_marks", "cnps",
-                                    "pause_frames", "paused_us", NULL};
+const char *const SIGNAL_NAMES[] = {"time_us",      "mean_flow_us", "ecn_marks", "cnps",
+                                    "pause_frames", "paused_us",    NULL};
 
 /* Assumed. Marks depend on the queue alone, the others also on timers that are not fitted. */
 static const double RELATIVE_ERRORS[SIGNAL_COUNT] = {0.05, 0.05, 0.04, 0.1, 0.1, 0.1};
@@ -20,7 +20,8 @@ static double sum_over_nics(const RunResult *run, const char *pattern)
     double sum = 0;
     for (guint i = 0; i < run->ports->len; i++) {
         const PortCounter *row = &g_array_index(run->ports, PortCounter, i);
-        if (g_str_has_prefix(row->device, "server") && g_pattern_match_simple(pattern, row->counter))
+        if (g_str_has_prefix(row->device, "server") &&
+            g_pattern_match_simple(pattern, row->counter))
             sum += (double)row->value;
     }
     return sum;

@@ -1,4 +1,5 @@
-/* A first guess at the ECN ramp, in closed form, since the search finds only the nearest minimum. */
+/* A first guess at the ECN ramp, in closed form, since the search finds only the nearest minimum.
+ */
 #pragma once
 
 #include "analysis/calibration/congestion_search.h"

@@ -50,9 +50,10 @@ static Signals *simulate(const IncastSearch *self, const Dials *points, size_t c
 {
     size_t runs = count * self->count;
     g_autoptr(GPtrArray) trials = trials_new();
-    for (size_t i = 0; i < runs; i++)
-        for (unsigned k = 0; k < self->seeds; k++)
-            add_trial(trials, &self->incasts[i % self->count], &points[i / self->count], seed + k);
+    for (size_t point = 0; point < count; point++)
+        for (size_t i = 0; i < self->count; i++)
+            for (unsigned k = 0; k < self->seeds; k++)
+                add_trial(trials, &self->incasts[i], &points[point], seed + k);
     trials_run(trials, self->bench, self->stage);
     Signals *means = g_new0(Signals, runs + 1);
     for (guint i = 0; i < trials->len; i++) {
@@ -73,7 +74,7 @@ static double *residuals_at(const IncastSearch *self, const Dials *points, size_
                             unsigned seed)
 {
     g_autofree Signals *simulated = simulate(self, points, count, seed);
-    double *residuals = g_new0(double, count * figure_count(self) + 1);
+    double *residuals = g_new0(double, count *figure_count(self) + 1);
     for (size_t i = 0; i < count * figure_count(self); i++) {
         Signal signal = i % SIGNAL_COUNT;
         double measured = self->incasts[i / SIGNAL_COUNT % self->count].measured.of[signal];
@@ -174,6 +175,7 @@ static double star_change(const Star *self, unsigned arm, unsigned up, size_t fi
 }
 
 /* Each side has its own slope, since a threshold may matter on one side only. */
+// NOLINTNEXTLINE(readability-non-const-parameter): NLopt's signature
 static double modelled_loss(unsigned count, const double *steps, double *gradient, void *data)
 {
     (void)gradient;
@@ -263,7 +265,7 @@ static void remove_component(double *vector, const double *direction, size_t cou
 static double own_change(const Star *star, unsigned arm, unsigned up)
 {
     size_t n = star->figures;
-    g_autofree double *vectors = g_new0(double, star->count * n + 1);
+    g_autofree double *vectors = g_new0(double, star->count *n + 1);
     double *vector = vectors;
     for (unsigned k = 1; k <= star->count; k++) {
         unsigned other = (arm + k) % star->count;

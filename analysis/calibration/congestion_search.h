@@ -1,4 +1,5 @@
-/* Minimises a noisy, stepped response, on a smooth model of it that is drawn through distant points.
+/* Minimises a noisy, stepped response, on a smooth model of it that is drawn through distant
+ * points.
  */
 #pragma once
 

@@ -36,7 +36,8 @@ static GPtrArray *measure(const char *designs, const char *const *truth)
         if (!g_regex_match_simple(designs, scenario->design, 0, 0))
             continue;
         g_autoptr(Simulation) simulation = simulation_new(scenario);
-        g_autoptr(GRand) random = g_rand_new_with_seed((guint32)(100 * scenario->settings.seed + (int64_t)i));
+        g_autoptr(GRand) random =
+            g_rand_new_with_seed((guint32)(100 * scenario->settings.seed + (int64_t)i));
         g_ptr_array_add(runs, simulation_finish(simulation));
         disturb(runs->pdata[runs->len - 1], random);
     }
