@@ -41,9 +41,12 @@ static void add_value(JsonBuilder *builder, const Value *self)
 char *value_to_json(const Value *self)
 {
     g_autoptr(JsonBuilder) builder = json_builder_new();
+    /* A builder takes no scalar as its root. */
+    json_builder_begin_array(builder);
     add_value(builder, self);
+    json_builder_end_array(builder);
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    return json_to_string(root, FALSE);
+    return json_to_string(json_array_get_element(json_node_get_array(root), 0), FALSE);
 }
 
 static void append_line(GString *line, const Value *self)
