@@ -11,6 +11,7 @@ support = [
 ]
 
 suites = [
+  'analysis/calibrate_test.c',
   'analysis/compare_test.c',
   'analysis/congestion_test.c',
   'analysis/expect_test.c',

@@ -179,9 +179,8 @@ static void add_stored_run(Translator *self, const SeriesRow *measured, Observat
     }
 }
 
-static void describe_stored(Translator *self, const Value *tree)
+static void describe_stored(Translator *self, const Value *tree, const JobResult *job)
 {
-    const JobResult *job = series_row(self->series, 0)->job;
     self->servers = g_ascii_strtoll(value_at(tree, "servers.count")->text, NULL, 10);
     self->ranks = MAX(job->ranks, 0);
     self->operation = job->collective ? job->collective : job->kind;
@@ -289,12 +288,46 @@ static void tell_scale(const Translator *self, const GArray *rows)
                     self->series->host_memory ? ", in host memory" : "");
 }
 
+static bool is_observed(const GArray *observations, const JobResult *job)
+{
+    for (guint i = 0; i < observations->len; i++)
+        if (g_array_index(observations, Observation, i).job == job->name)
+            return true;
+    return false;
+}
+
+/* A list of flows has no size, and so its series no rows. A run's lists come in the order of their
+ * series, so each takes the first that is left, with the size of its largest flow. */
+static GArray *rows_of(const Series *series, const GArray *observations)
+{
+    GArray *rows = g_array_copy(series->rows);
+    for (guint r = 0; series->rows->len == 0 && r < series->runs->len; r++) {
+        SeriesRow row = {.run = series->runs->pdata[r]};
+        for (guint j = 0; !row.job && j < row.run->jobs->len; j++) {
+            const JobResult *job = &g_array_index(row.run->jobs, JobResult, j);
+            if (strcmp(job->kind, "flows") == 0 && job->time_us > 0 && !is_observed(observations, job))
+                row.job = job;
+        }
+        for (guint f = 0; row.job && f < row.run->flows->len; f++) {
+            const FlowResult *flow = &g_array_index(row.run->flows, FlowResult, f);
+            if (strcmp(flow->job, row.job->name) == 0)
+                row.size_bytes = MAX(row.size_bytes, flow->size_bytes);
+        }
+        row.time_us = row.job ? row.job->time_us : 0;
+        if (row.size_bytes > 0)
+            g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
 bool observations_add(GArray *observations, const Series *series, const Bench *bench,
                       const Scenario *scenario, Calibration *calibration, GError **error)
 {
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
     Translator self = {series, scenario, calibration, calibration->arena, shared};
-    if (series->rows->len == 0)
+    g_autoptr(GArray) measured = rows_of(series, observations);
+    const SeriesRow *first = &g_array_index(measured, SeriesRow, 0);
+    if (measured->len == 0)
         return fail_input(error, "%s has no times to fit; give a sweep or a replay",
                           series->source);
     g_ptr_array_add(shared, "jobs=null");
@@ -304,19 +337,19 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
         notice(&self, "the scenario's %s are left out.", "faults");
     if (series->host_memory)
         remove_gpu_costs(&self);
-    const Value *stored = stored_scenario(&self, series_row(series, 0));
+    const Value *stored = stored_scenario(&self, first);
     if (stored)
-        describe_stored(&self, stored);
+        describe_stored(&self, stored, first->job);
     else if (!describe(&self, error))
         return false;
 
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Observation));
     int64_t count = 0;
-    for (guint i = 0; i < series->rows->len; i++) {
-        if (!is_modelled(&self, series_row(series, i)))
+    for (guint i = 0; i < measured->len; i++) {
+        if (!is_modelled(&self, first + i))
             continue;
         g_autoptr(GPtrArray) sets = g_ptr_array_new();
-        Observation row = translate_row(&self, series_row(series, i), stored != NULL, sets);
+        Observation row = translate_row(&self, first + i, stored != NULL, sets);
         count = count ? count : cluster_size(&self, bench, sets, error);
         if (!count)
             return false;

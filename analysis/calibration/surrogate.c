@@ -5,15 +5,17 @@
 
 /* How well a quiet cluster repeats a timing. */
 #define NOISE 0.02
+/* Beyond this error a row pulls less and less. */
+#define STRAY 0.1
 /* A mean loss below this is as good as none. */
 #define LOSS_FLOOR 0.002
-#define CHARGE_PER_KNOB 3.0
+#define CHARGE_PER_KNOB 2.0
 /* A knob is determined if noise moves it by under half its typical value, and if a tenth of its
  * effect is its own. */
 #define LEAST_LEVERAGE (2 * NOISE)
 #define LEAST_OWN_SHARE 0.1
 /* By how much of a score a later knob must beat an earlier one. */
-#define PREFERENCE 0.5
+#define PREFERENCE 0.25
 
 enum {
     MOST_EVALUATIONS = 300
@@ -27,7 +29,7 @@ typedef struct {
 
 double row_loss(double simulated_us, double measured_us)
 {
-    return hypot(log(simulated_us / measured_us), NOISE) - NOISE;
+    return STRAY * log1p((hypot(log(simulated_us / measured_us), NOISE) - NOISE) / STRAY);
 }
 
 double fit_score(double loss, size_t rows, KnobSet fitted)
@@ -53,7 +55,8 @@ static double objective(unsigned count, const double *x, double *gradient, void 
         time_us = fmax(time_us, row->simulated_us / 100);
         loss += row_loss(time_us, row->measured_us);
         double residual = log(time_us / row->measured_us);
-        double pull = residual / hypot(residual, NOISE) / time_us;
+        double distance = hypot(residual, NOISE);
+        double pull = residual / distance / (1 + (distance - NOISE) / STRAY) / time_us;
         for (unsigned i = 0; gradient && i < count; i++)
             gradient[i] += pull * row->slope_us.at[problem->knobs[i]];
     }

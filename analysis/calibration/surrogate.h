@@ -23,11 +23,11 @@ typedef struct {
     Point low, high; /* the bounds, within the trust region */
 } Surrogate;
 
-/* Of one row. It grows as the square of a small error, but only as the logarithm of a large ratio,
- * so that a few slow rows cannot dominate. */
+/* Of one row. It grows as the square of a small error, but hardly at all with a large one, so
+ * that a few slow rows cannot dominate. */
 double row_loss(double simulated_us, double measured_us);
 
-/* Lower is better: an information criterion, which charges for each knob that is fitted. */
+/* Lower is better: Akaike's criterion, which charges for each knob that is fitted. */
 double fit_score(double loss, size_t rows, KnobSet fitted);
 
 /* Minimises the loss over `fitted`, and returns it. */

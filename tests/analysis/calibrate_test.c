@@ -1,0 +1,147 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/calibration/surrogate.h"
+#include "tests/support/program.h"
+#include "tests/support/test.h"
+
+#define TWO_GPUS "servers: {preset: hgx-h100, count: 2}\n"
+#define RING                                                                                       \
+    "jobs: {a: {collective: all_reduce, size: 1MiB, gpus_per_server: 1,\n"                         \
+    "           env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}}\n"
+#define SIZES "--set 'jobs.a.size={from: 1KiB, to: 64MiB}' "
+
+/* Simulates a.yaml as `options` say, and saves the times with 1% of noise as m.csv. */
+static void measure(Sandbox *box, const char *options, guint slow_row)
+{
+    g_autofree char *arguments = g_strconcat("run a.yaml --json ", options, NULL);
+    CHECK_RUNS(box, arguments, 0);
+    g_autoptr(JsonNode) root = sandbox_json(box);
+    JsonArray *runs = json_object_get_array_member(json_node_get_object(root), "runs");
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    g_autoptr(GString) text = g_string_new("size_bytes,time_us\n");
+    for (guint i = 0; i < json_array_get_length(runs); i++) {
+        JsonObject *job = json_array_get_object_element(
+            json_object_get_array_member(json_array_get_object_element(runs, i), "jobs"), 0);
+        double noise = g_rand_double_range(random, 0.99, 1.01) * (i == slow_row ? 1.4 : 1);
+        g_string_append_printf(text, "%" PRId64 ",%.3f\n",
+                               json_object_get_int_member(job, "size_bytes"),
+                               json_object_get_double_member(job, "time_us") * noise);
+    }
+    sandbox_write(box, "m.csv", text->str);
+}
+
+/* From the last output. NAN if the parameter was left alone. */
+static double fitted(const Sandbox *box, const char *name, QuantityKind kind)
+{
+    g_autoptr(JsonNode) root = sandbox_json(box);
+    JsonArray *list = json_object_get_array_member(json_node_get_object(root), "parameters");
+    double value = NAN;
+    for (guint i = 0; i < json_array_get_length(list); i++) {
+        JsonObject *entry = json_array_get_object_element(list, i);
+        if (strcmp(json_object_get_string_member(entry, "name"), name) == 0 &&
+            json_object_get_boolean_member(entry, "fitted"))
+            quantity_parse(json_object_get_string_member(entry, "after"), kind, &value, NULL);
+    }
+    return value;
+}
+
+static double first_time_us(Sandbox *box, const char *arguments)
+{
+    CHECK_RUNS(box, arguments, 0);
+    g_autoptr(JsonNode) root = sandbox_json(box);
+    g_autoptr(JsonNode) times = json_path_query("$.runs[0].jobs[0].time_us", root, NULL);
+    return json_array_get_double_element(json_node_get_array(times), 0);
+}
+
+TEST(noisy_times_give_back_a_latency_and_a_rate_for_their_own_fabric_alone)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", TWO_GPUS RING);
+    measure(box, SIZES "--set servers.gpu.launch=30us --set fabric.efficiency=40%", 4);
+    CHECK_RUNS(box,
+               "calibrate a.yaml m.csv -o f.yaml --json --fit launch,link_rate,switch_latency,ll_rate",
+               0);
+    CHECK_NEAR(fitted(box, "launch", QUANTITY_TIME), 30 * MICROSECOND, 0.05);
+    CHECK_NEAR(fitted(box, "link_rate", QUANTITY_NUMBER), 0.4, 0.05);
+    CHECK(isnan(fitted(box, "switch_latency", QUANTITY_TIME)));
+    CHECK_CONTAINS(box->out, "no effect on these runs");
+
+    sandbox_write(box, "b.yaml", "include: [f.yaml]\n" TWO_GPUS RING);
+    CHECK_NEAR(first_time_us(box, "run b.yaml --json"),
+               first_time_us(box, "run a.yaml --json --set servers.gpu.launch=30us --set "
+                                  "fabric.efficiency=40%"),
+               0.02);
+    CHECK_EQUAL(first_time_us(box, "run b.yaml --json --set fabric.type=infiniband"),
+                first_time_us(box, "run a.yaml --json --set fabric.type=infiniband"));
+}
+
+TEST(the_search_finds_which_parameters_differ)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "servers: {preset: host, count: 2}\nfabric: {rate: 1Gbps}\n"
+                  "jobs: {a: {flows: [{from: server0, to: server1, size: 1}]}}\n");
+    CHECK_RUNS(box,
+               "run a.yaml --set 'sweep.\"jobs.a.flows.0.size\"={from: 64, to: 4MiB, factor: 4}' "
+               "--set nic.latency=40us --set fabric.efficiency=5%",
+               0);
+    CHECK_RUNS(box, "calibrate a.yaml 1 -o f.yaml --json", 0);
+    CHECK_NEAR(fitted(box, "nic_latency", QUANTITY_TIME), 40 * MICROSECOND, 0.05);
+    CHECK_NEAR(fitted(box, "link_rate", QUANTITY_NUMBER) * 1000, 50, 0.05);
+    CHECK(isnan(fitted(box, "launch", QUANTITY_TIME)));
+}
+
+TEST(a_cluster_on_one_nic_is_named_as_such)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", TWO_GPUS "jobs: {a: {collective: all_gather, size: 1MiB}}\n");
+    measure(box, "--set 'jobs.a.size=[32MiB, 64MiB]' --set servers.nics=1", G_MAXUINT);
+    CHECK_RUNS(box, "calibrate a.yaml m.csv -o f.yaml --fit launch", 0);
+    CHECK_CONTAINS(box->out, "No plausible parameters");
+    CHECK_CONTAINS(box->out, "Suspect: each server uses only 1 NIC");
+}
+
+TEST(a_measurement_replaces_the_scale_and_bad_usage_writes_nothing)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", TWO_GPUS RING);
+    sandbox_write(box, "m.csv", "size_bytes,time_us\n1024,90\n2048,91\n");
+    static const char *const REFUSED[] = {
+        "calibrate a.yaml -o f.yaml",
+        "calibrate a.yaml m.csv",
+        "calibrate a.yaml m.csv -o m.csv",
+        "calibrate a.yaml m.csv -o f.yaml --fit lunch",
+        "calibrate a.yaml m.csv -o f.yaml --budget 3",
+        "calibrate a.yaml m.csv -o f.yaml --ranks 64 --servers 2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(REFUSED); i++)
+        CHECK_RUNS(box, REFUSED[i], 2);
+    CHECK_RUNS(box, "calibrate a.yaml m.csv -o none/f.yaml", 3);
+    g_autofree char *path = sandbox_path(box, "f.yaml");
+    CHECK(!g_file_test(path, G_FILE_TEST_EXISTS));
+    CHECK_RUNS(box, "calibrate a.yaml m.csv -o f.yaml --ranks 6 --servers 3 --budget 18", 0);
+    CHECK_CONTAINS(box->err, "6 ranks on 3 servers replace the scenario's 2 on 2");
+    CHECK_CONTAINS(box->err, "stopped early");
+}
+
+/* time = a + b x size, where the first two knobs both stand for a. */
+TEST(the_surrogate_recovers_any_line_and_fits_one_of_two_twins)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 20; round++) {
+        double a = g_rand_double_range(random, 1.3, 3);
+        double b = g_rand_double_range(random, 1.3, 3);
+        SurrogateRow rows[12];
+        Surrogate model = {rows, G_N_ELEMENTS(rows), {{1, 1, 1}}, {{1, 1, 1}}, {{0}}, {{9, 9, 9}}};
+        for (int i = 0; i < 12; i++) {
+            double size = ldexp(1, i - 5);
+            rows[i] = (SurrogateRow){(a + 1 + b * size) * (i == round % 12 ? 5 : 1), 2 + size,
+                                     {{1, 1, size}}};
+        }
+        CHECK_EQUAL(surrogate_select(&model, 7, true), 5);
+        Point best;
+        surrogate_minimise(&model, 5, &best);
+        CHECK_NEAR(best.at[0], a, 0.05);
+        CHECK_NEAR(best.at[2], b, 0.05);
+    }
+}
