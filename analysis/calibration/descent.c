@@ -11,7 +11,7 @@
 #define LARGEST_SLOWDOWN 5.0
 /* The unit of a latency that the scenario has at zero. */
 #define TYPICAL_LATENCY (0.5 * (double)MICROSECOND)
-#define LEAST_GAIN 1.0
+#define LEAST_GAIN 0.3
 
 enum {
     MOST_ROUNDS = 6,
@@ -85,12 +85,18 @@ static void follow_stand_ins(const Descent *self, SurrogateRow *rows)
     }
 }
 
-static double score_rows(const SurrogateRow *rows, size_t count, KnobSet charged)
+/* Knobs that the user names are free. */
+static double charge(const Descent *self, KnobSet fitted, const Point *point)
+{
+    return self->spec->wanted ? 0 : surrogate_charge(&self->model, fitted, point);
+}
+
+static double score_rows(const SurrogateRow *rows, size_t count)
 {
     double loss = 0;
     for (size_t i = 0; i < count; i++)
         loss += row_loss(rows[i].simulated_us, rows[i].measured_us);
-    return fit_score(loss, count, charged);
+    return fit_score(loss, count);
 }
 
 /* Moves there if the simulator agrees that it is better. */
@@ -109,7 +115,7 @@ static bool try_point(Descent *self, const Point *point, KnobSet fitted)
             rows[i].simulated_us = observation_time_us(sample_at(self, i)->observation,
                                                        ((Trial *)trials->pdata[next++])->result);
     follow_stand_ins(self, rows);
-    double score = score_rows(rows, model->count, self->spec->wanted ? 0 : fitted);
+    double score = score_rows(rows, model->count) + charge(self, fitted, point);
     if (isnan(score) || score >= self->score)
         return false;
     g_free(model->rows);
@@ -181,7 +187,8 @@ static void trust(Descent *self, double radius)
     Surrogate *model = &self->model;
     for (size_t k = 0; k < KNOB_COUNT; k++) {
         double x = model->centre.at[k];
-        double reach = (radius - 1) * fmax(x, 1);
+        /* Times are so nearly linear in a latency that it is trusted until a step fails. */
+        double reach = radius == WIDEST_RADIUS ? (double)INFINITY : (radius - 1) * fmax(x, 1);
         model->low.at[k] = fmax(self->low.at[k], knob_is_rate(k) ? x / radius : x - reach);
         model->high.at[k] = fmin(self->high.at[k], knob_is_rate(k) ? x * radius : x + reach);
     }
@@ -195,8 +202,8 @@ static bool advance(Descent *self)
         KnobSet fitted = surrogate_select(&self->model, self->candidates, !self->spec->wanted);
         Point point;
         double loss = surrogate_minimise(&self->model, fitted, &point);
-        double promised = fit_score(loss, self->model.count, self->spec->wanted ? 0 : fitted);
-        if (promised >= self->score)
+        double promised = fit_score(loss, self->model.count) + charge(self, fitted, &point);
+        if (promised > self->score - LEAST_GAIN)
             return false;
         if (try_point(self, &point, fitted))
             return true;
@@ -325,14 +332,13 @@ void descent_run(const DescentSpec *spec, Calibration *calibration)
         rates |= (KnobSet)knob_is_rate(k) << k;
     }
     self.model.centre = self.model.home;
-    self.score = score_rows(self.model.rows, samples->len, 0);
+    self.score = score_rows(self.model.rows, samples->len);
     seed_slow_link(&self);
     for (int round = 1; round <= MOST_ROUNDS; round++) {
         /* A latency's slope hardly changes, so that of one which is not fitted is taken once. */
         KnobSet stale = self.candidates & (round == 1 ? ALL_KNOBS : rates | self.fitted);
         g_autofree char *stage = g_strdup_printf("Round %d", round);
-        double before = self.score;
-        if (!linearise(&self, stale, stage) || !advance(&self) || before - self.score < LEAST_GAIN)
+        if (!linearise(&self, stale, stage) || !advance(&self))
             break;
     }
     report(&self, calibration);

@@ -41,7 +41,10 @@ static const char *json_of(const Translator *self, const Value *value)
 
 static const char *quoted(const Translator *self, const char *text)
 {
-    return json_of(self, value_new_scalar(self->arena, text, (Origin){0}));
+    GString *yaml = g_string_new(text);
+    g_string_replace(yaml, "'", "''", 0);
+    g_string_append_c(g_string_prepend_c(yaml, '\''), '\'');
+    return arena_adopt(self->arena, g_string_free(yaml, FALSE), g_free);
 }
 
 static const JobPlan *first_collective(const Scenario *scenario)
@@ -186,8 +189,8 @@ static void describe_stored(Translator *self, const Value *tree, const JobResult
     self->operation = job->collective ? job->collective : job->kind;
     static const char *const SHAPE[] = {"servers.gpus", "servers.nics"};
     for (size_t i = 0; i < G_N_ELEMENTS(SHAPE); i++)
-        if (value_at(tree, SHAPE[i]))
-            add_set(self, self->shared, "%s=%s", SHAPE[i], json_of(self, value_at(tree, SHAPE[i])));
+        if (value_is(value_at(tree, SHAPE[i]), VALUE_SCALAR))
+            add_set(self, self->shared, "%s=%s", SHAPE[i], value_at(tree, SHAPE[i])->text);
     notice(self, "its own jobs on %" PRId64 " servers replace the scenario's.", self->servers);
 }
 

@@ -9,7 +9,11 @@
 #define STRAY 0.1
 /* A mean loss below this is as good as none. */
 #define LOSS_FLOOR 0.002
-#define CHARGE_PER_KNOB 2.0
+/* Presets are near the truth, so the further a knob moves, the more evidence it needs. The offset
+ * keeps a latency of zero at a finite distance. */
+#define CHARGE_PER_KNOB 1.0
+#define CHARGE_PER_FOLD 3.0
+#define LATENCY_OFFSET 0.5
 /* A knob is determined if noise moves it by under half its typical value, and if a tenth of its
  * effect is its own. */
 #define LEAST_LEVERAGE (2 * NOISE)
@@ -32,10 +36,21 @@ double row_loss(double simulated_us, double measured_us)
     return STRAY * log1p((hypot(log(simulated_us / measured_us), NOISE) - NOISE) / STRAY);
 }
 
-double fit_score(double loss, size_t rows, KnobSet fitted)
+double fit_score(double loss, size_t rows)
 {
-    return 2 * (double)rows * log(loss / (double)rows + LOSS_FLOOR) +
-           CHARGE_PER_KNOB * __builtin_popcount(fitted);
+    return 2 * (double)rows * log(loss / (double)rows + LOSS_FLOOR);
+}
+
+double surrogate_charge(const Surrogate *self, KnobSet fitted, const Point *point)
+{
+    double charge = 0;
+    for (size_t k = 0; k < KNOB_COUNT; k++) {
+        double offset = knob_is_rate(k) ? 0 : LATENCY_OFFSET;
+        if (knobs_have(fitted, k))
+            charge += CHARGE_PER_KNOB + CHARGE_PER_FOLD * fabs(log((point->at[k] + offset) /
+                                                                   (self->home.at[k] + offset)));
+    }
+    return charge;
 }
 
 static double objective(unsigned count, const double *x, double *gradient, void *data)
@@ -138,8 +153,9 @@ bool surrogate_determines(const Surrogate *self, size_t knob, KnobSet others)
 
 static double score_of(const Surrogate *self, KnobSet fitted)
 {
-    Point ignored;
-    return fit_score(surrogate_minimise(self, fitted, &ignored), self->count, fitted);
+    Point best;
+    double loss = surrogate_minimise(self, fitted, &best);
+    return fit_score(loss, self->count) + surrogate_charge(self, fitted, &best);
 }
 
 /* A latency that hardly shows at its typical value is determined if the data want much more. */

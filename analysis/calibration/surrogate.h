@@ -27,8 +27,11 @@ typedef struct {
  * that a few slow rows cannot dominate. */
 double row_loss(double simulated_us, double measured_us);
 
-/* Lower is better: Akaike's criterion, which charges for each knob that is fitted. */
-double fit_score(double loss, size_t rows, KnobSet fitted);
+/* Minus twice the log-likelihood, but for a constant; lower is better. */
+double fit_score(double loss, size_t rows);
+
+/* What fitting these knobs to that point adds to the score. */
+double surrogate_charge(const Surrogate *self, KnobSet fitted, const Point *point);
 
 /* Minimises the loss over `fitted`, and returns it. */
 double surrogate_minimise(const Surrogate *self, KnobSet fitted, Point *best);
