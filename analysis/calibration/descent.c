@@ -14,7 +14,7 @@
 #define LEAST_GAIN 0.3
 
 enum {
-    MOST_ROUNDS = 6,
+    MOST_ROUNDS = 7,
     MOST_RETREATS = 3
 };
 
@@ -25,8 +25,13 @@ typedef struct {
     KnobSet fitted;
     Point unit; /* ps, or for a rate, the value at which its coordinate is 1 */
     Point low, high;
-    Surrogate model; /* about the best point so far */
+    Surrogate model; /* about the present point */
     double score;
+    struct {
+        Point point;
+        KnobSet fitted;
+        double score;
+    } best;
     int64_t runs_left;
     bool out_of_runs;
 } Descent;
@@ -99,8 +104,8 @@ static double score_rows(const SurrogateRow *rows, size_t count)
     return fit_score(loss, count);
 }
 
-/* Moves there if the simulator agrees that it is better. */
-static bool try_point(Descent *self, const Point *point, KnobSet fitted)
+/* Moves there unless the simulator finds it worse by `slack` or more. */
+static bool try_point(Descent *self, const Point *point, KnobSet fitted, double slack)
 {
     Surrogate *model = &self->model;
     g_autoptr(GPtrArray) trials = trials_new();
@@ -116,13 +121,18 @@ static bool try_point(Descent *self, const Point *point, KnobSet fitted)
                                                        ((Trial *)trials->pdata[next++])->result);
     follow_stand_ins(self, rows);
     double score = score_rows(rows, model->count) + charge(self, fitted, point);
-    if (isnan(score) || score >= self->score)
+    if (isnan(score) || score >= self->score + slack)
         return false;
     g_free(model->rows);
     model->rows = g_steal_pointer(&rows);
     model->centre = *point;
     self->score = score;
     self->fitted = fitted;
+    if (score < self->best.score) {
+        self->best.point = *point;
+        self->best.fitted = fitted;
+        self->best.score = score;
+    }
     return true;
 }
 
@@ -139,12 +149,27 @@ static double slowdown(const Descent *self, Uses uses)
     return longest ? longest->measured_us / longest->simulated_us : 1;
 }
 
-/* Only the slowest stage of a pipeline shows, so a rate is stepped the way that it must go. */
+/* By how much the shortest run that the knob affects is too quick. */
+static double shortfall_us(const Descent *self, size_t knob)
+{
+    const SurrogateRow *shortest = NULL;
+    for (size_t i = 0; i < self->model.count; i++) {
+        const SurrogateRow *row = &self->model.rows[i];
+        if (affects(knob, sample_at(self, i)) &&
+            (!shortest || row->measured_us < shortest->measured_us))
+            shortest = row;
+    }
+    return shortest ? shortest->measured_us - shortest->simulated_us : 0;
+}
+
+/* Of costs that overlap, only the largest shows, so a step goes as far as the data may need. */
 static double step_of(const Descent *self, size_t knob)
 {
     double x = self->model.centre.at[knob];
-    if (!knob_is_rate(knob))
-        return LATENCY_STEP * fmax(x, 1);
+    if (!knob_is_rate(knob)) {
+        double needed = shortfall_us(self, knob) * (double)MICROSECOND / self->unit.at[knob];
+        return fmax(LATENCY_STEP * fmax(x, 1), fmin(needed, self->high.at[knob] - x));
+    }
     double gap = slowdown(self, KNOBS[knob].needs) - 1;
     return x * (gap < -RATE_STEP ? -RATE_STEP : CLAMP(gap, RATE_STEP, 1));
 }
@@ -205,7 +230,8 @@ static bool advance(Descent *self)
         double promised = fit_score(loss, self->model.count) + charge(self, fitted, &point);
         if (promised > self->score - LEAST_GAIN)
             return false;
-        if (try_point(self, &point, fitted))
+        /* A step across a kink may land a little worse, but where the slopes are truer. */
+        if (try_point(self, &point, fitted, (self->score - promised) / 2))
             return true;
         radius = 1 + (fmin(radius, 2.5) - 1) / 3;
     }
@@ -221,7 +247,7 @@ static void seed_slow_link(Descent *self)
             continue;
         Point point = self->model.centre;
         point.at[k] = fmin(gap, self->high.at[k]);
-        try_point(self, &point, 1U << k);
+        try_point(self, &point, 1U << k, 0);
     }
 }
 
@@ -331,8 +357,8 @@ void descent_run(const DescentSpec *spec, Calibration *calibration)
         place_knob(&self, k);
         rates |= (KnobSet)knob_is_rate(k) << k;
     }
-    self.model.centre = self.model.home;
-    self.score = score_rows(self.model.rows, samples->len);
+    self.best.point = self.model.centre = self.model.home;
+    self.best.score = self.score = score_rows(self.model.rows, samples->len);
     seed_slow_link(&self);
     for (int round = 1; round <= MOST_ROUNDS; round++) {
         /* A latency's slope hardly changes, so that of one which is not fitted is taken once. */
@@ -341,6 +367,8 @@ void descent_run(const DescentSpec *spec, Calibration *calibration)
         if (!linearise(&self, stale, stage) || !advance(&self))
             break;
     }
+    self.model.centre = self.best.point;
+    self.fitted = self.best.fitted;
     report(&self, calibration);
     g_free(self.model.rows);
 }

@@ -28,7 +28,8 @@ enum {
 typedef struct {
     const Surrogate *surrogate;
     size_t knobs[KNOB_COUNT];
-    Point point;
+    Point point, best;
+    double least_loss;
 } Problem;
 
 double row_loss(double simulated_us, double measured_us)
@@ -75,12 +76,16 @@ static double objective(unsigned count, const double *x, double *gradient, void 
         for (unsigned i = 0; gradient && i < count; i++)
             gradient[i] += pull * row->slope_us.at[problem->knobs[i]];
     }
+    if (loss < problem->least_loss) {
+        problem->least_loss = loss;
+        problem->best = problem->point;
+    }
     return loss;
 }
 
 double surrogate_minimise(const Surrogate *self, KnobSet fitted, Point *best)
 {
-    Problem problem = {.surrogate = self, .point = self->home};
+    Problem problem = {.surrogate = self, .point = self->home, .least_loss = INFINITY};
     double x[KNOB_COUNT] = {0};
     double low[KNOB_COUNT] = {0};
     double high[KNOB_COUNT] = {0};
@@ -93,21 +98,25 @@ double surrogate_minimise(const Surrogate *self, KnobSet fitted, Point *best)
         high[count] = self->high.at[k];
         x[count++] = CLAMP(self->centre.at[k], self->low.at[k], self->high.at[k]);
     }
-    if (count > 0) {
-        nlopt_opt optimiser = nlopt_create(NLOPT_LD_SLSQP, count);
+    objective(count, x, NULL, &problem);
+    /* The loss is not convex, and where one method stalls the other goes on. */
+    static const nlopt_algorithm METHODS[] = {NLOPT_LD_SLSQP, NLOPT_LD_LBFGS};
+    for (size_t m = 0; count > 0 && m < G_N_ELEMENTS(METHODS); m++) {
+        nlopt_opt optimiser = nlopt_create(METHODS[m], count);
         nlopt_set_min_objective(optimiser, objective, &problem);
         nlopt_set_lower_bounds(optimiser, low);
         nlopt_set_upper_bounds(optimiser, high);
         nlopt_set_xtol_rel(optimiser, 1e-6);
         nlopt_set_maxeval(optimiser, MOST_EVALUATIONS);
         double ignored = 0;
-        /* Whatever stops it, `x` is the best point seen, and a simulation will judge that. */
+        /* Whatever stops it, the best point that it saw is kept. */
         (void)nlopt_optimize(optimiser, x, &ignored);
         nlopt_destroy(optimiser);
+        for (unsigned i = 0; i < count; i++)
+            x[i] = problem.best.at[problem.knobs[i]];
     }
-    double loss = objective(count, x, NULL, &problem);
-    *best = problem.point;
-    return loss;
+    *best = problem.best;
+    return problem.least_loss;
 }
 
 static double dot(const double *a, const double *b, size_t count)
