@@ -14,6 +14,7 @@
 
 const Knob KNOBS[KNOB_COUNT] = {
     {SERVER_LATENCY("launch", "gpu.launch", 100), USES_GPU},
+    {SERVER_LATENCY("proxy_start", "proxy_start", 100), USES_GPU | USES_NETWORK},
     {SERVER_LATENCY("proxy_latency", "proxy_latency", 50), USES_GPU | USES_NETWORK},
     /* The bound admits a NIC in software, such as Soft-RoCE. */
     {LATENCY("nic_latency", "nic.latency", OWNER_NIC, 2000), USES_NETWORK},

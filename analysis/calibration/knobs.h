@@ -21,7 +21,7 @@ typedef struct {
 } Knob;
 
 enum {
-    KNOB_COUNT = 19
+    KNOB_COUNT = 20
 };
 
 /* Of two that explain the data equally well, the earlier is fitted. */

@@ -58,7 +58,8 @@ static const JobPlan *first_collective(const Scenario *scenario)
 static void remove_gpu_costs(Translator *self)
 {
     add_set(self, self->shared,
-            "servers={proxy_latency: 0, proxy_work: 0, proxy_handover: 0, gpu: {launch: 0, "
+            "servers={proxy_start: 0, "
+            "proxy_latency: 0, proxy_work: 0, proxy_handover: 0, gpu: {launch: 0, "
             "step: 0, fence: 0, barrier: 0, copy_rate: unlimited, reduce_rate: unlimited, "
             "local_rate: unlimited}}");
 }
@@ -308,7 +309,8 @@ static GArray *rows_of(const Series *series, const GArray *observations)
         SeriesRow row = {.run = series->runs->pdata[r]};
         for (guint j = 0; !row.job && j < row.run->jobs->len; j++) {
             const JobResult *job = &g_array_index(row.run->jobs, JobResult, j);
-            if (strcmp(job->kind, "flows") == 0 && job->time_us > 0 && !is_observed(observations, job))
+            if (strcmp(job->kind, "flows") == 0 && job->time_us > 0 &&
+                !is_observed(observations, job))
                 row.job = job;
         }
         for (guint f = 0; row.job && f < row.run->flows->len; f++) {

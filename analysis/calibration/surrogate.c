@@ -8,11 +8,12 @@
 /* Beyond this error a row pulls less and less. */
 #define STRAY 0.1
 /* A mean loss below this is as good as none. */
-#define LOSS_FLOOR 0.002
+#define LOSS_FLOOR 0.004
 /* Presets are near the truth, so the further a knob moves, the more evidence it needs. The offset
  * keeps a latency of zero at a finite distance. */
 #define CHARGE_PER_KNOB 1.0
 #define CHARGE_PER_FOLD 3.0
+#define CHARGE_PER_FOLD_OF_RATE 10.0
 #define LATENCY_OFFSET 0.5
 /* A knob is determined if noise moves it by under half its typical value, and if a tenth of its
  * effect is its own. */
@@ -47,9 +48,10 @@ double surrogate_charge(const Surrogate *self, KnobSet fitted, const Point *poin
     double charge = 0;
     for (size_t k = 0; k < KNOB_COUNT; k++) {
         double offset = knob_is_rate(k) ? 0 : LATENCY_OFFSET;
+        double per_fold = knob_is_rate(k) ? CHARGE_PER_FOLD_OF_RATE : CHARGE_PER_FOLD;
         if (knobs_have(fitted, k))
-            charge += CHARGE_PER_KNOB + CHARGE_PER_FOLD * fabs(log((point->at[k] + offset) /
-                                                                   (self->home.at[k] + offset)));
+            charge += CHARGE_PER_KNOB +
+                      per_fold * fabs(log((point->at[k] + offset) / (self->home.at[k] + offset)));
     }
     return charge;
 }

@@ -121,9 +121,10 @@ static void try_suspects(const GArray *samples, const Bench *bench, const Scenar
 }
 
 /* By the median over all fitted rows, and by each sweep's longest, which small ones outvote. */
-static bool fits_badly(const GArray *samples, const Calibration *calibration)
+static bool fits_badly(const GArray *samples, const Calibration *calibration, bool after)
 {
-    bool is_bad = calibration_error(calibration, false).after > TOLERATED_ERROR;
+    FitError overall = calibration_error(calibration, false);
+    bool is_bad = (after ? overall.after : overall.before) > TOLERATED_ERROR;
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < samples->len; i++) {
         const Sample *sample = &g_array_index(samples, Sample, i);
@@ -131,8 +132,8 @@ static bool fits_badly(const GArray *samples, const Calibration *calibration)
             continue;
         g_array_set_size(errors, 0);
         for (guint back = 0; back < MIN(3, i + 1); back++) {
-            double error =
-                error_of(g_array_index(calibration->rows, FitRow, i - back).after, sample - back);
+            const FitRow *row = &g_array_index(calibration->rows, FitRow, i - back);
+            double error = error_of(after ? row->after : row->before, sample - back);
             if ((sample - back)->observation->series == sample->observation->series)
                 g_array_append_val(errors, error);
         }
@@ -147,8 +148,10 @@ void suspects_examine(const GArray *samples, const Bench *bench, const Scenario 
     Uses uses = 0;
     for (guint i = 0; i < samples->len; i++)
         uses |= g_array_index(samples, Sample, i).uses;
-    calibration->unexplained = fits_badly(samples, calibration);
-    for (guint i = 0; i < calibration->values->len; i++) {
+    calibration->unexplained = fits_badly(samples, calibration, true);
+    /* A rate that the times hardly feel can move far while the scenario was right all along. */
+    bool was_wrong = fits_badly(samples, calibration, false);
+    for (guint i = 0; was_wrong && i < calibration->values->len; i++) {
         const FittedValue *value = &g_array_index(calibration->values, FittedValue, i);
         const Parameter *parameter = value->parameter;
         bool is_far_below = value->after < LEAST_PLAUSIBLE_SHARE * value->before;

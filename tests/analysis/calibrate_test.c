@@ -6,8 +6,8 @@
 #include "tests/support/test.h"
 
 #define TWO_GPUS "servers: {preset: hgx-h100, count: 2}\n"
-#define RING                                                                                       \
-    "jobs: {a: {collective: all_reduce, size: 1MiB, gpus_per_server: 1,\n"                         \
+#define RING                                                               \
+    "jobs: {a: {collective: all_reduce, size: 1MiB, gpus_per_server: 1,\n" \
     "           env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}}}\n"
 #define SIZES "--set 'jobs.a.size={from: 1KiB, to: 64MiB}' "
 
@@ -59,9 +59,9 @@ TEST(noisy_times_give_back_a_latency_and_a_rate_for_their_own_fabric_alone)
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "a.yaml", TWO_GPUS RING);
     measure(box, SIZES "--set servers.gpu.launch=30us --set fabric.efficiency=40%", 4);
-    CHECK_RUNS(box,
-               "calibrate a.yaml m.csv -o f.yaml --json --fit launch,link_rate,switch_latency,ll_rate",
-               0);
+    CHECK_RUNS(
+        box,
+        "calibrate a.yaml m.csv -o f.yaml --json --fit launch,link_rate,switch_latency,ll_rate", 0);
     CHECK_NEAR(fitted(box, "launch", QUANTITY_TIME), 30 * MICROSECOND, 0.05);
     CHECK_NEAR(fitted(box, "link_rate", QUANTITY_NUMBER), 0.4, 0.05);
     CHECK(isnan(fitted(box, "switch_latency", QUANTITY_TIME)));
@@ -135,8 +135,8 @@ TEST(the_surrogate_recovers_any_line_and_fits_one_of_two_twins)
         Surrogate model = {rows, G_N_ELEMENTS(rows), {{1, 1, 1}}, {{1, 1, 1}}, {{0}}, {{9, 9, 9}}};
         for (int i = 0; i < 12; i++) {
             double size = ldexp(1, i - 5);
-            rows[i] = (SurrogateRow){(a + 1 + b * size) * (i == round % 12 ? 5 : 1), 2 + size,
-                                     {{1, 1, size}}};
+            rows[i] = (SurrogateRow){
+                (a + 1 + b * size) * (i == round % 12 ? 5 : 1), 2 + size, {{1, 1, size}}};
         }
         CHECK_EQUAL(surrogate_select(&model, 7, true), 5);
         Point best;
