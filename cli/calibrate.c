@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/calibration/congestion.h"
 #include "analysis/calibration/fitted_file.h"
 #include "analysis/calibration/timing.h"
 #include "cli/calibrate_output.h"
@@ -103,7 +104,18 @@ static bool fit(const Options *options, const Bench *bench, Calibration *calibra
     if (options->fit && !knobs_parse(options->fit, &timing.wanted, error))
         return false;
     g_autoptr(GPtrArray) series = load_measurements(options, calibration, error);
-    return series && timing_calibrate(bench, series, timing, calibration, error);
+    if (!series)
+        return false;
+    /* --fit names latencies and rates only, so with it an incast counts as a plain timing. */
+    g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    for (guint i = 0; i < series->len; i++)
+        if (options->fit || !congestion_is_incast(series->pdata[i]))
+            g_ptr_array_add(timed, series->pdata[i]);
+    if (timed->len == 0 && options->budget != OPTION_UNSET)
+        calibration_say(calibration, calibration->notices,
+                        "--budget is ignored, since it does not limit the fit to incasts.");
+    return (timed->len == 0 || timing_calibrate(bench, timed, timing, calibration, error)) &&
+           (timed->len == series->len || congestion_calibrate(bench, series, calibration, error));
 }
 
 static int execute(const Options *options, GError **error)

@@ -247,7 +247,7 @@ static void seed_slow_link(Descent *self)
             continue;
         Point point = self->model.centre;
         point.at[k] = fmin(gap, self->high.at[k]);
-        try_point(self, &point, 1U << k, 0);
+        try_point(self, &point, 1U << k, INFINITY);
     }
 }
 

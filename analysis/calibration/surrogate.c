@@ -14,6 +14,7 @@
 #define CHARGE_PER_KNOB 1.0
 #define CHARGE_PER_FOLD 3.0
 #define CHARGE_PER_FOLD_OF_RATE 10.0
+#define MOST_CHARGE 6.0
 #define LATENCY_OFFSET 0.5
 /* A knob is determined if noise moves it by under half its typical value, and if a tenth of its
  * effect is its own. */
@@ -49,9 +50,10 @@ double surrogate_charge(const Surrogate *self, KnobSet fitted, const Point *poin
     for (size_t k = 0; k < KNOB_COUNT; k++) {
         double offset = knob_is_rate(k) ? 0 : LATENCY_OFFSET;
         double per_fold = knob_is_rate(k) ? CHARGE_PER_FOLD_OF_RATE : CHARGE_PER_FOLD;
-        if (knobs_have(fitted, k))
-            charge += CHARGE_PER_KNOB +
-                      per_fold * fabs(log((point->at[k] + offset) / (self->home.at[k] + offset)));
+        if (!knobs_have(fitted, k))
+            continue;
+        double folds = fabs(log((point->at[k] + offset) / (self->home.at[k] + offset)));
+        charge += fmin(CHARGE_PER_KNOB + per_fold * folds, MOST_CHARGE);
     }
     return charge;
 }
