@@ -155,7 +155,9 @@ static char decimal_mark_in(const char *cell)
         return 0;
     if (strchr(cell, *mark) != mark)
         return point ? ',' : '.';
-    return strspn(mark + 1, "0123456789") != 3 || mark - cell > 3 || *cell == '0' ? *mark : 0;
+    if (strspn(mark + 1, "0123456789") == 3 && mark - cell <= 3 && *cell != '0')
+        return 0;
+    return *mark;
 }
 
 static char find_decimal_mark(const Reading *reading, const Layout *layout)

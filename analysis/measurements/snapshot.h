@@ -34,8 +34,9 @@ int64_t nic_counter(const NicCounters *nic, const char *format, ...) G_GNUC_PRIN
 /* A measured run with no jobs. The caller frees it. */
 RunResult *snapshot_to_run(const Snapshot *self);
 
-#define FOR_EACH_NIC(node, snapshot) \
-    for (GTreeNode *node = g_tree_node_first((snapshot)->nics); node; node = g_tree_node_next(node))
+#define FOR_EACH_NIC(node, snapshot)                                       \
+    for (GTreeNode * (node) = g_tree_node_first((snapshot)->nics); (node); \
+         (node) = g_tree_node_next(node))
 
 /* For the reader: an empty snapshot, and its NIC of that name, which is added if need be. */
 Snapshot *snapshot_new(void);

@@ -65,6 +65,15 @@ static void put(Reader *self, const char *host, const char *path, const char *di
     }
 }
 
+/* `grep -r` on a folder of hosts prints "before/HOST/mlx5_0/ports/...". The caller frees it. */
+static char *host_in_path(const char *path, const char *otherwise)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    bool names_host = g_strv_length(parts) > 4 && g_str_equal(parts[3], "ports") &&
+                      !g_str_equal(parts[1], "infiniband");
+    return g_strdup(names_host ? parts[1] : otherwise);
+}
+
 /* "[HOST:]... NAME: VALUE" */
 static void read_line(Reader *self, const char *line, const char *host)
 {
@@ -72,7 +81,8 @@ static void read_line(Reader *self, const char *line, const char *host)
     guint count = g_strv_length(fields);
     if (count < 2)
         return;
-    g_autoptr(GString) nic = g_string_new(count == 2 ? host : NULL);
+    g_autofree char *owner = count == 2 ? host_in_path(fields[0], host) : NULL;
+    g_autoptr(GString) nic = g_string_new(owner);
     for (guint i = 0; i + 2 < count; i++) {
         g_autofree char *part = host_of_file(g_strstrip(fields[i]));
         g_string_append_printf(nic, "%s%s", i ? "/" : "", part);

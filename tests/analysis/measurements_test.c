@@ -151,6 +151,10 @@ TEST(counters_name_the_culprits_and_survive_a_reset)
     CHECK_CONTAINS(box->out, "(counter-reset): d:");
     CHECK_CONTAINS(box->out, "1 error and 3 warnings");
     CHECK_RUNS(box, "check --counters after after", 0);
+    sandbox_write(box, "early", "early/n2/mlx5_0/ports/1/hw_counters/out_of_sequence:1\n");
+    sandbox_write(box, "late", "late/n2/mlx5_0/ports/1/hw_counters/out_of_sequence:9\n");
+    CHECK_RUNS(box, "check --counters early late", 0);
+    CHECK_CONTAINS(box->out, "n2/mlx5_0 saw 8 gaps");
     sandbox_write(box, "s.yaml",
                   "servers: {preset: host, count: 2}\nnic: {pfc.priorities: [0]}\n"
                   "jobs: {any: {collective: all_reduce, size: 1MiB}}\n");
