@@ -156,7 +156,7 @@ TEST(counters_name_the_culprits_and_survive_a_reset)
     CHECK_RUNS(box, "check --counters early late", 0);
     CHECK_CONTAINS(box->out, "n2/mlx5_0 saw 8 gaps");
     sandbox_write(box, "s.yaml",
-                  "servers: {preset: host, count: 2}\nnic: {pfc.priorities: [0]}\n"
+                  "servers: {preset: host, count: 2}\nnic: {pfc: {priorities: [0]}}\n"
                   "jobs: {any: {collective: all_reduce, size: 1MiB}}\n");
     CHECK_RUNS(box, "check s.yaml --counters before after", 0);
     CHECK_CONTAINS(box->out, "0 errors and 2 warnings");
