@@ -132,3 +132,22 @@ TEST(repeated_flows_are_left_out)
     if (CHECK_EQUAL(calibration->notices->len, 1))
         CHECK_CONTAINS(calibration->notices->pdata[0], "--iterations");
 }
+
+TEST(the_command_fits_a_stored_incast_and_its_file_takes_effect)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    g_autofree char *path = source_path("scenarios/calibration-incast.yaml");
+    g_autofree char *quoted = g_shell_quote(path);
+    g_autofree char *line = g_strdup_printf(
+        "run %s --design burst-864k --set switch.pfc.xoff=150KB --set switch.ecn=off", quoted);
+    CHECK_RUNS(box, line, 0);
+    sandbox_write(box, "cluster.yaml", CLUSTER);
+    CHECK_RUNS(box, "calibrate cluster.yaml 1 --set switch.ecn=off -o fitted.yaml", 0);
+    sandbox_write(box, "both.yaml", "include: [cluster.yaml, fitted.yaml]");
+    g_autofree char *both = sandbox_path(box, "both.yaml");
+    g_autoptr(Study) study = study_load(both, &(StudyOptions){0}, NULL);
+    if (!CHECK(study != NULL))
+        return;
+    g_autoptr(Scenario) scenario = study_scenario(study, 0);
+    CHECK_NEAR(scenario->settings.switches.pfc.xoff, 150e3, 0.2);
+}

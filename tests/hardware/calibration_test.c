@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* The shaper counts 58 B of framing per packet and the model 82, which is 0.6% at this MTU. */
+/* Slow enough for the link to be the limit, while each emulated guest gets about half a core. The
+ * shaper counts 58 B of framing per packet and the model 82, which is 0.6% at this MTU. */
 enum {
     SHAPED_MBPS = 10
 };
@@ -33,6 +34,7 @@ TEST(a_calibration_finds_the_shaped_rate_and_predicts_another_collective)
     sandbox_write(box, "nominal.yaml", scenario);
     sandbox_write(box, "calibrated.yaml", "include: [nominal.yaml, fitted.yaml]\n");
     CHECK_RUNS(box, "calibrate nominal.yaml 1 -o fitted.yaml", 0);
+    printf("\n%s", box->out);
     CHECK_RUNS(box, "run calibrated.yaml --design predicted", 0);
 
     double rate_Mbps = 1000 * number_of(box, "SELECT max(rate_Gbps) FROM cables");

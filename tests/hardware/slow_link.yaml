@@ -6,4 +6,4 @@ jobs:
   job: {env: {NCCL_PROTO: Simple, NCCL_ALGO: Ring}}
 designs:
   fitted: {jobs.job: {collective: broadcast, size: [512KiB, 1MiB, 2MiB]}}
-  predicted: {jobs.job: {collective: all_reduce, size: 1MiB}}
+  predicted: {jobs.job: {collective: all_reduce, size: 2MiB}}
