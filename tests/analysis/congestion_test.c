@@ -139,7 +139,9 @@ TEST(the_command_fits_a_stored_incast_and_its_file_takes_effect)
     g_autofree char *path = source_path("scenarios/calibration-incast.yaml");
     g_autofree char *quoted = g_shell_quote(path);
     g_autofree char *line = g_strdup_printf(
-        "run %s --design burst-864k --set switch.pfc.xoff=150KB --set switch.ecn=off", quoted);
+        "run %s --design burst-864k --set switch.pfc.xoff=150KB --set switch.ecn=off "
+        "--set 'sweep.\"jobs.*.size\"=[96KiB, 160KiB, 256KiB, 384KiB]'",
+        quoted);
     CHECK_RUNS(box, line, 0);
     sandbox_write(box, "cluster.yaml", CLUSTER);
     CHECK_RUNS(box, "calibrate cluster.yaml 1 --set switch.ecn=off -o fitted.yaml", 0);
