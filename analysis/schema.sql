@@ -19,6 +19,7 @@ CREATE TABLE stored_run (
     outcome TEXT NOT NULL,
     simulated_us REAL,
     host_cores REAL,
+    skipped_share REAL,
     topology TEXT,
     seed INTEGER,
     program_version TEXT,
@@ -267,7 +268,7 @@ FROM stored_study;
 CREATE VIEW runs AS
 SELECT study, id AS run, position, design, parameters, outcome, simulated_us, topology, seed,
        program_version, scenario, data_packet_hops, drops, pause_frames, ecn_marks, cnps,
-       retransmitted_packets, cpu_s, events, host_cores
+       retransmitted_packets, cpu_s, events, host_cores, skipped_share
 FROM stored_run
 LEFT JOIN stored_counters ON stored_counters.run = id
 LEFT JOIN stored_host ON stored_host.run = id;

@@ -99,6 +99,7 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
     json_put_text(builder, "outcome", run->outcome);
     put_real(builder, "simulated_us", run->simulated_us);
     put_real(builder, "host_cores", run->host_cores);
+    put_real(builder, "skipped_share", run->skipped_share);
     json_put_text(builder, "topology", run->topology);
     json_put_records(builder, "jobs", JOB_FIELDS, run->jobs);
     json_put_records(builder, "flows", FLOW_FIELDS, run->flows);

@@ -31,6 +31,12 @@ void schedule_share_by_threads(Schedule *schedule)
     schedule_share_out(schedule, schedule->communicator->channel_count, least[operation->protocol]);
 }
 
+Repetition repetition_of_loops(const Schedule *schedule, uint32_t channel, Bytes loop_bytes)
+{
+    Bytes bytes = channel_span(schedule, channel).bytes;
+    return (Repetition){divide_up(bytes, loop_bytes), 0, bytes / loop_bytes};
+}
+
 Bytes schedule_chunk_of(const Schedule *schedule, Protocol protocol, int slots)
 {
     Bytes bytes = schedule->operation.fifo_bytes[protocol] / FIFO_SLOTS * slots;

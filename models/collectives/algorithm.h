@@ -20,6 +20,8 @@ typedef struct {
     /* Counts steps and slices in chunks. */
     void (*list_strands)(StrandList *list);
     Step (*chunk)(const Schedule *schedule, const Strand *strand, int64_t index);
+    /* May be NULL. */
+    Repetition (*repetition)(const Schedule *schedule, uint32_t channel, int64_t unit);
 } AlgorithmOps;
 
 extern const AlgorithmOps RING_ALGORITHM;
@@ -36,6 +38,9 @@ void schedule_share_out(Schedule *schedule, uint32_t channels, Bytes least_bytes
 
 /* The same for Ring and Tree, whose threads each need so many bytes. */
 void schedule_share_by_threads(Schedule *schedule);
+
+/* For an algorithm whose unit is one loop over so many bytes. The last loop may be short. */
+Repetition repetition_of_loops(const Schedule *schedule, uint32_t channel, Bytes loop_bytes);
 
 /* The payload of that many slots of the protocol's FIFO. */
 Bytes schedule_chunk_of(const Schedule *schedule, Protocol protocol, int slots);

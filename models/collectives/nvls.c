@@ -241,6 +241,11 @@ static Step nvls_chunk(const Schedule *schedule, const Strand *strand, int64_t i
                   .continues = head + 1 < heads};
 }
 
+static Repetition nvls_repetition(const Schedule *schedule, uint32_t channel, int64_t unit)
+{
+    return repetition_of_loops(schedule, channel, bytes_per_loop(schedule));
+}
+
 const AlgorithmOps NVLS_ALGORITHM = {
     .name = "NVLS",
     .operations =
@@ -248,6 +253,7 @@ const AlgorithmOps NVLS_ALGORITHM = {
     .size = nvls_size,
     .list_strands = nvls_list_strands,
     .chunk = nvls_chunk,
+    .repetition = nvls_repetition,
 };
 
 const AlgorithmOps NVLS_TREE_ALGORITHM = {
@@ -256,6 +262,7 @@ const AlgorithmOps NVLS_TREE_ALGORITHM = {
     .size = nvls_size,
     .list_strands = nvls_list_strands,
     .chunk = nvls_chunk,
+    .repetition = nvls_repetition,
 };
 
 const AlgorithmOps COLLNET_DIRECT_ALGORITHM = {

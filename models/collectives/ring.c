@@ -113,6 +113,22 @@ static void ring_list_strands(StrandList *list)
     }
 }
 
+/* A long ring repeats itself within one loop: first the steps that reduce, then those that copy. */
+static Repetition ring_repetition(const Schedule *schedule, uint32_t channel, int64_t unit)
+{
+    enum {
+        LONGEST_SHORT_RING = 48
+    };
+    Repetition loops = repetition_of_loops(schedule, channel, bytes_per_loop(schedule));
+    int64_t ranks = schedule->communicator->rank_count;
+    int64_t steps = steps_per_loop(schedule);
+    if (ranks <= LONGEST_SHORT_RING || steps == 1)
+        return loops;
+    int64_t first = unit - unit % steps + (unit % steps < ranks - 1 ? 0 : ranks - 1);
+    return (Repetition){loops.units * steps, first + 1,
+                        MIN(first + ranks, (unit / steps + 1) * steps) - 1};
+}
+
 const AlgorithmOps RING_ALGORITHM = {
     .name = "Ring",
     .operations = 1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER |
@@ -121,4 +137,5 @@ const AlgorithmOps RING_ALGORITHM = {
     .size = ring_size,
     .list_strands = ring_list_strands,
     .chunk = ring_chunk,
+    .repetition = ring_repetition,
 };

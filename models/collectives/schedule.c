@@ -77,6 +77,14 @@ const GArray *schedule_strands(const Schedule *self, Rank rank, Arena *arena)
     return list.strands;
 }
 
+Repetition schedule_repetition(const Schedule *self, uint32_t channel, int64_t unit)
+{
+    const AlgorithmOps *algorithm = ALGORITHMS[self->operation.algorithm];
+    if (!algorithm->repetition || schedule_reduces_in_network(self))
+        return (Repetition){0};
+    return algorithm->repetition(self, channel, unit);
+}
+
 Step schedule_step(const Schedule *self, const Strand *strand, int64_t index)
 {
     int64_t slices = self->slices_per_chunk;

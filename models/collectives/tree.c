@@ -112,12 +112,18 @@ static Step tree_chunk(const Schedule *schedule, const Strand *strand, int64_t i
                   {0, strand->sink_count}};
 }
 
+static Repetition tree_repetition(const Schedule *schedule, uint32_t channel, int64_t unit)
+{
+    return repetition_of_loops(schedule, channel, schedule->chunk_bytes);
+}
+
 const AlgorithmOps TREE_ALGORITHM = {
     .name = "Tree",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = tree_size,
     .list_strands = tree_list_strands,
     .chunk = tree_chunk,
+    .repetition = tree_repetition,
 };
 
 const AlgorithmOps COLLNET_CHAIN_ALGORITHM = {

@@ -58,6 +58,24 @@ int64_t queue_pair_unacknowledged_psn(const QueuePair *self);
 /* The work requests that were behind the one that failed. */
 int64_t queue_pair_flushed_requests(const QueuePair *self);
 
+/* The next six serve jumps over a steady pattern, and are called between windows. */
+
+/* It sends one more packet, which asks for an acknowledgement, and then none before `until`. */
+void queue_pair_hold(QueuePair *queue_pair, SimTime until);
+
+Bytes queue_pair_bytes_in_flight(const QueuePair *queue_pair);
+
+/* How much of the one write in progress could be left out. */
+Bytes queue_pair_spare_bytes(const QueuePair *queue_pair);
+
+/* Shortens that write by whole packets, and returns by how much. */
+Bytes queue_pair_leave_out(QueuePair *queue_pair, Bytes bytes);
+void queue_pair_count_received(QueuePair *queue_pair, Bytes bytes);
+
+/* Whether congestion control holds it below the line's rate. */
+bool queue_pair_is_throttled(const QueuePair *queue_pair);
+
+Bytes queue_pair_path_mtu(const QueuePair *self);
 Partition *queue_pair_partition(const QueuePair *self);
 Nic *queue_pair_remote_nic(const QueuePair *self);
 

@@ -35,6 +35,7 @@ typedef struct {
     uint8_t retry_count;
     BusRoute from_memory;
     SimTime fetched_at;
+    SimTime held_until;
     SimTime failed_at;
     SimTime post_latency;
     Timer retry;

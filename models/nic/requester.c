@@ -81,8 +81,8 @@ static void on_wake(void *owner, SimTime now)
 static void fetch_payload(Requester *self, Bytes bytes, SimTime now)
 {
     dma_book(&self->reads, self->from_memory, bytes, now);
-    self->fetched_at =
-        MAX(now + pace_time(self->from_memory.path->slowest, bytes), dma_free_at(&self->reads));
+    SimTime fetched = MAX(now + pace_time(self->from_memory.path->slowest, bytes), dma_free_at(&self->reads));
+    self->fetched_at = MAX(self->fetched_at, fetched);
 }
 
 static void note_sent(QueuePair *queue_pair, const Packet *packet, SimTime now)
@@ -125,6 +125,7 @@ G_ALWAYS_INLINE static inline Packet *build_packet(QueuePair *queue_pair, SimTim
         flags |= PACKET_WANTS_ACK;
         self->until_ack_request = self->ack_every;
         self->ack_request_due = now + self->timeout / 4;
+        self->fetched_at = self->held_until;
     }
     self->answers_nak = false;
     Packet *packet = queue_pair_new_packet(queue_pair, PACKET_DATA, payload + overhead);

@@ -8,7 +8,8 @@ typedef struct {
     SimTime *free_at;
     uint32_t count; /* 0 until a connection needs them */
     Pace pace;
-    double booked_ps; /* over all cores, which could overflow a SimTime */
+    int64_t booked_ns; /* over all cores, which could overflow a SimTime */
+    SimTime booked_beyond;
 } HostCores;
 
 /* Returns when the payload has been dealt with. */
@@ -18,14 +19,16 @@ static inline SimTime host_cores_book(HostCores *self, Bytes payload, SimTime no
     for (SimTime *other = core + 1; *core > now && other < self->free_at + self->count; other++)
         core = *other < *core ? other : core;
     SimTime work = pace_time(self->pace, payload);
-    self->booked_ps += (double)work;
+    self->booked_beyond += work;
+    self->booked_ns += self->booked_beyond / NANOSECOND;
+    self->booked_beyond %= NANOSECOND;
     return *core = MAX(*core, now) + work;
 }
 
 /* How many were busy on average from the start of the run. */
 static inline double host_cores_used(const HostCores *self, SimTime now)
 {
-    double busy_ps = self->booked_ps;
+    double busy_ps = (double)self->booked_ns * NANOSECOND + (double)self->booked_beyond;
     for (uint32_t core = 0; core < self->count; core++)
         busy_ps -= (double)MAX(self->free_at[core] - now, 0);
     return now > 0 ? MAX(busy_ps, 0) / (double)now : 0;

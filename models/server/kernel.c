@@ -1,4 +1,4 @@
-#include "models/server/kernel.h"
+#include "models/server/kernel_private.h"
 
 /* The most that a strand moves in one go, where no link sets a shorter burst. Strands of one
  * channel take turns at this grain. */
@@ -6,54 +6,6 @@
 
 enum {
     FULL_THREADS = 512
-};
-
-typedef struct StrandRun StrandRun;
-
-typedef struct {
-    StrandRun *first;
-    StrandRun *last;
-    StrandRun *upcoming; /* the first of the next phase */
-    uint32_t running;
-    SimTime phase_ends_at;
-    SimTime free_at; /* its threads */
-} Channel;
-
-struct StrandRun {
-    StrandRun *next; /* on its channel */
-    Kernel *kernel;
-    Channel *channel;
-    Timer timer;
-    const Strand *strand;
-    const Endpoint *sources;
-    const Endpoint *sinks;
-    Bytes burst_bytes;
-    SimTime step_time;
-    int64_t step_index;
-    Step step;
-    Bytes bytes_left; /* of the step, on the wire */
-    SimTime idle_from;
-    bool waiting; /* for a FIFO whose time is not known yet */
-};
-
-struct Kernel {
-    KernelSpec spec;
-    const GpuSettings *gpu;
-    Arena *arena;
-    Pace copy_pace; /* of wire bytes, like the next four */
-    Pace reduce_pace;
-    Pace ll_pace;
-    Pace ll128_pace;
-    Pace local_pace;
-    double multicast_framing;
-    double store_framing;
-    SimTime multicast_latency;
-    SimTime proxy_start;
-    Timer boundary; /* between iterations */
-    Channel *channels;
-    int64_t launched;
-    uint32_t running_channels;
-    SimTime ends_at;
 };
 
 static void await_fifos(void *owner, SimTime now)
@@ -145,7 +97,10 @@ static void finish_step(StrandRun *self, SimTime done, SimTime now)
                   done + bus_latency(end->near_leg) + bus_latency(end->far_leg), now);
     }
     self->idle_from = done;
-    if (++self->step_index < self->strand->step_count)
+    self->step_index++;
+    if (G_UNLIKELY(self->milestones))
+        milestones_note(self->milestones, self->step_index, done);
+    if (self->step_index < self->strand->step_count)
         begin_step(self, now);
     else
         end_strand(self, now);
@@ -227,6 +182,8 @@ static void move_burst(void *owner, SimTime now)
 static void launch_next(void *owner, SimTime now)
 {
     Kernel *self = owner;
+    if (self->milestones)
+        milestones_note(self->milestones, self->launched, now);
     if (self->spec.repeats) {
         if (self->launched > 0 && !self->spec.repeats(self->spec.on_finished.owner, now))
             return;
@@ -240,8 +197,11 @@ static void launch_next(void *owner, SimTime now)
     self->running_channels = 1;
     for (Channel *channel = self->channels;
          channel < self->channels + self->spec.schedule->channel_count; channel++) {
-        for (StrandRun *run = channel->first; run; run = run->next)
+        for (StrandRun *run = channel->first; run; run = run->next) {
             run->step_index = 0;
+            if (run->milestones)
+                milestones_restart(run->milestones, run->milestones->every);
+        }
         channel->upcoming = channel->first;
         if (channel->first) {
             self->running_channels++;

@@ -7,6 +7,7 @@
 #include "models/port/spell.h"
 #include "models/server/bus.h"
 #include "models/server/fifo.h"
+#include "models/server/milestones.h"
 #include "models/server/proxy.h"
 
 /* A strand's end of a connection. */
@@ -29,6 +30,7 @@ typedef struct GpuLag {
 } GpuLag;
 
 typedef struct Kernel Kernel;
+typedef struct StrandRun StrandRun;
 
 /* Everything pointed to is borrowed. */
 typedef struct {
@@ -56,3 +58,25 @@ void kernel_resume(Kernel *self, SimTime at);
 
 /* From 0 to 1. */
 double kernel_progress(const Kernel *self);
+
+/* The rest serve jumps over a steady pattern, and are called between windows. */
+
+/* From now on they count the iterations that the kernel has ended, or the strand's steps. */
+Milestones *kernel_watch(Kernel *self);
+Milestones *strand_run_watch(StrandRun *self);
+
+int64_t kernel_launches(const Kernel *self);
+
+/* Appends the channel's StrandRuns. */
+void kernel_list_strands(const Kernel *self, uint32_t channel, GPtrArray *runs);
+
+/* Counts that many iterations as done, and stands still for `span`. */
+void kernel_jump(Kernel *self, int64_t iterations, SimTime span, SimTime now);
+
+int64_t strand_run_step_count(const StrandRun *self);
+
+/* In which of its `units` equal parts the strand is; `units` once it has ended. */
+int64_t strand_run_unit(const StrandRun *self, int64_t units);
+
+/* Leaves out `count` of those parts, which must be like the present one. */
+void strand_run_leave_out(StrandRun *self, int64_t count, int64_t units);

@@ -187,3 +187,8 @@ void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTim
     self->expected_from = at;
     plan_offer(self, now);
 }
+
+void receive_proxy_forget(ReceiveProxy *self, int64_t slices)
+{
+    self->expected -= slices;
+}

@@ -40,3 +40,6 @@ ReceiveProxy *receive_proxy_start(Arena *arena, const ProxySpec *spec);
 
 /* From `at`, the rank expects `slices` more. */
 void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTime now);
+
+/* So many of those will not come. */
+void receive_proxy_forget(ReceiveProxy *self, int64_t slices);

@@ -148,6 +148,14 @@ const char *scenario_fabric_type(const Scenario *self)
                                         : setting_find(&FABRIC_SETTINGS, "type")->fallback;
 }
 
+bool scenario_has_own_routes(const Scenario *self)
+{
+    bool own = self->settings.topology.kind == TOPOLOGY_CUSTOM || self->routes->group_count > self->routes->shared_groups;
+    for (guint i = 0; !own && i < self->faults->len; i++)
+        own = fault_cuts_cable(g_array_index(self->faults, FaultPlan, i).settings);
+    return own;
+}
+
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b)
 {
     if (self->settings.fabric.path_mtu != SETTING_WORD)

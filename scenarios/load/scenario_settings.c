@@ -9,7 +9,7 @@ const char *const STUDY_KEYS[] = {"include", "designs", "sweep", "expect", NULL}
 static const char *const PATTERNS[] = {"incast", "permutation", NULL};
 static const char *const PLACEMENTS[] = {"packed", "scattered", NULL};
 static const char *const DATADIST_ROLES[] = {"none", "managed", "transfers", NULL};
-static const char *const FIDELITIES[] = {"exact", NULL};
+static const char *const FIDELITIES[] = {"exact", "fast", NULL};
 
 static const Setting FLOW_ROWS[] = {
     {SETTING(FlowSettings, from, SETTING_FREE_FORM, NULL, "The sending NIC"), .required = true},
@@ -136,7 +136,7 @@ static const Setting SCENARIO_ROWS[] = {
     {SETTING(ScenarioSettings, until, SETTING_TIME, "end",
              "Limit of simulated time; `end` is when the jobs end or can no longer progress"),
      .min = 1, .max = LONGEST_SETTING_TIME, .word = "end"},
-    {SETTING(ScenarioSettings, fidelity, SETTING_CHOICE, "exact", "Every packet is simulated"),
+    {SETTING(ScenarioSettings, fidelity, SETTING_CHOICE, "exact", "`exact` simulates every packet; `fast` jumps over steady patterns. See [fast.md](fast.md)"),
      .words = FIDELITIES},
     {SETTING(ScenarioSettings, servers, SETTING_SECTION, NULL, "The servers, all alike"),
      .table = &SERVER_SETTINGS},

@@ -75,7 +75,8 @@ typedef struct {
 } PriceSettings;
 
 typedef enum {
-    FIDELITY_EXACT
+    FIDELITY_EXACT,
+    FIDELITY_FAST,
 } Fidelity;
 
 typedef struct {

@@ -1,11 +1,13 @@
 /* Runs a collective job: a kernel for each rank, and a FIFO or a pair of proxies per connection. */
 #include "scenarios/run/channel_wiring.h"
+#include "scenarios/run/collective_stream.h"
 #include "scenarios/run/sharp.h"
 #include "scenarios/run/tracing.h"
 
 typedef struct {
     Job job;
     Kernel **kernels; /* by group, then rank */
+    guint *receiver_ends; /* by group: where its part of the job's receivers ends */
 } CollectiveJob;
 
 static const GpuLag *lags_of(Fabric *fabric, RankPlace place)
@@ -89,7 +91,21 @@ static void collective_resume(Job *job, uint32_t part, SimTime at)
     kernel_resume(((CollectiveJob *)job)->kernels[part], at);
 }
 
-static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report, collective_resume};
+static void collective_list_streams(Job *job, GPtrArray *streams)
+{
+    const CollectiveJob *self = (const CollectiveJob *)job;
+    uint32_t group_size = job->plan->schedule.communicator->rank_count;
+    guint receiver = 0;
+    uint32_t first = 0;
+    for (const JobPlan *group = job->plan; group; group = group->next_group, first += group_size) {
+        Stream *stream = collective_stream_new(group, self->kernels + first, job->parts + first);
+        while (receiver < self->receiver_ends[first / group_size])
+            g_ptr_array_add(stream->receivers, job->receivers->pdata[receiver++]);
+        g_ptr_array_add(streams, stream);
+    }
+}
+
+static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report, collective_resume, collective_list_streams};
 
 static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
 {
@@ -123,10 +139,13 @@ Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *tr
     job_init(&self->job, &COLLECTIVE_JOB, fabric, plan, rank_count);
     self->job.fails_as_one = true;
     self->kernels = arena_array(fabric->arena, Kernel *, rank_count);
+    self->receiver_ends = arena_array(fabric->arena, guint, rank_count / group_size);
     uint32_t first = 0;
-    for (const JobPlan *group = plan; group; group = group->next_group, first += group_size)
+    for (const JobPlan *group = plan; group; group = group->next_group, first += group_size) {
         start_group(
             &(JobGroup){&self->job, group, self->job.parts + first, first / group_size, trace},
             fabric, self->kernels + first);
+        self->receiver_ends[first / group_size] = self->job.receivers->len;
+    }
     return &self->job;
 }

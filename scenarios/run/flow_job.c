@@ -1,6 +1,6 @@
 /* Runs a `flows` or `pattern` job: each flow is one RDMA write on its own queue pair. */
 #include "scenarios/load/plan_transport.h"
-#include "scenarios/run/job.h"
+#include "scenarios/run/flow_stream.h"
 
 typedef struct {
     const FlowPlan *plan;
@@ -90,7 +90,14 @@ static void flow_report(const Job *job, JobResult *figures, RunResult *result)
     figures->algbw_GBps = total_bytes / figures->time_us / 1e3;
 }
 
-static const JobOps FLOW_JOB = {flow_progress, flow_report, flow_resume};
+static void flow_list_streams(Job *job, GPtrArray *streams)
+{
+    const Flow *flows = ((const FlowJob *)job)->flows;
+    for (const Flow *flow = flows; flow < flows + job->part_count; flow++)
+        g_ptr_array_add(streams, flow_stream_new(flow->part, flow->plan, flow->ends));
+}
+
+static const JobOps FLOW_JOB = {flow_progress, flow_report, flow_resume, flow_list_streams};
 
 /* That of the nearest GPU or, without GPUDirect RDMA, of its CPU. */
 static PartId memory_beside(const Fabric *fabric, DeviceId nic)

@@ -16,6 +16,8 @@ typedef struct {
     void (*report)(const Job *job, JobResult *figures, RunResult *result);
     /* Begins the next repetition of a part that was held. */
     void (*resume)(Job *job, uint32_t part, SimTime at);
+    /* Appends its Streams. Called at most once, before the run. */
+    void (*list_streams)(Job *job, GPtrArray *streams);
 } JobOps;
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "scenarios/run/counters.h"
 #include "scenarios/run/cures.h"
 #include "scenarios/run/diagnosis.h"
+#include "scenarios/run/fast_forward.h"
 #include "scenarios/run/figures.h"
 #include "scenarios/run/job.h"
 #include "scenarios/run/standstill.h"
@@ -36,6 +37,7 @@ struct Simulation {
     DeadlockWatch *deadlocks;
     StormWatch *storms;
     Timeline *timeline;
+    FastForward *fast; /* NULL under exact fidelity */
     SimTime last_look;
     SimTime next_look;
     GPtrArray *findings;
@@ -76,6 +78,8 @@ Simulation *simulation_new(const Scenario *scenario)
     self->deadlocks = deadlock_watch_new(self->lookout);
     self->storms = storm_watch_new(self->lookout);
     self->timeline = timeline_new(self->lookout);
+    if (scenario->settings.fidelity == FIDELITY_FAST)
+        self->fast = fast_forward_new(self->fabric, self->jobs, self->job_count, self->limit);
     self->next_look = LOOK_INTERVAL;
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     return self;
@@ -135,15 +139,23 @@ static void look(Simulation *self, SimTime now)
 
 static SimTime next_duty(const Simulation *self)
 {
+    SimTime fast = self->fast ? fast_forward_next_look(self->fast) : TIME_NEVER;
     return MIN(MIN(self->standstill.next_check, self->next_look),
-               timeline_next_sample(self->timeline));
+               MIN(timeline_next_sample(self->timeline), fast));
 }
 
 /* Whatever needs the whole fabric, once every event before `now` has run. */
 static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
 {
-    if (now == timeline_next_sample(self->timeline))
+    if (now == timeline_next_sample(self->timeline)) {
+        if (self->fast)
+            fast_forward_extrapolate(self->fast, now);
         timeline_sample(self->timeline);
+    }
+    if (self->fast && now == fast_forward_next_look(self->fast)) {
+        fast_forward_look(self->fast, self->standstill.idle_until);
+        self->background.moved_at = MAX(self->background.moved_at, fast_forward_jumps_until(self->fast));
+    }
     if (now == self->next_look) {
         look(self, now);
         if (deadlock_watch_grip(self->deadlocks) == GRIP_FINAL)
@@ -212,6 +224,10 @@ RunResult *simulation_finish(Simulation *self)
     scenario_describe(self->scenario, result);
     if (self->ended_at > self->last_look)
         look(self, self->ended_at);
+    if (self->fast) {
+        fast_forward_extrapolate(self->fast, self->ended_at);
+        fast_forward_report(self->fast, self->ended_at, result);
+    }
     Outcome outcome = self->outcome;
     for (uint32_t i = 0; i < self->job_count; i++) {
         if (report_job(self, i, result))

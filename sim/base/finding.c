@@ -15,7 +15,7 @@ const char *const FINDING_KINDS[] = {
     "deadlock",
     "ecn-threshold",
     "eee",
-    "flooding",
+    "extrapolated", "flooding",
     "global-pause",
     "hash-collision",
     "headroom",

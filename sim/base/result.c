@@ -10,6 +10,7 @@ const Field RUN_FIELDS[] = {
     FIELD(RunResult, outcome, FIELD_TEXT),
     FIELD(RunResult, simulated_us, FIELD_REAL),
     FIELD(RunResult, host_cores, FIELD_REAL),
+    FIELD(RunResult, skipped_share, FIELD_REAL),
     FIELD(RunResult, topology, FIELD_TEXT),
     FIELD(RunResult, seed, FIELD_INTEGER),
     FIELD(RunResult, program_version, FIELD_TEXT),
@@ -151,7 +152,7 @@ static void clear_numbers(const Field *fields, void *record)
 RunResult *result_new_measured(void)
 {
     RunResult *self = result_new();
-    self->simulated_us = self->host_cores = NAN;
+    self->simulated_us = self->host_cores = self->skipped_share = NAN;
     clear_numbers(COUNTER_FIELDS, &self->counters);
     clear_numbers(FABRIC_FIELDS, &self->fabric);
     clear_numbers(HOST_FIELDS, &self->host);

@@ -135,6 +135,7 @@ typedef struct {
     const char *parameters; /* a JSON object of the swept keys */
     const char *outcome;
     double simulated_us;
+    double skipped_share; /* of the simulated time; null under exact fidelity */
     double host_cores;    /* that the kernel's TCP kept busy on average, in the busiest server */
     const char *topology; /* in a line */
     int64_t seed;

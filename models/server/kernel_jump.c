@@ -1,0 +1,60 @@
+/* Lets a kernel leave out work whose pace is known. */
+#include "models/server/kernel_private.h"
+
+Milestones *kernel_watch(Kernel *self)
+{
+    return self->milestones = arena_array(self->arena, Milestones, 1);
+}
+
+Milestones *strand_run_watch(StrandRun *self)
+{
+    return self->milestones = arena_array(self->kernel->arena, Milestones, 1);
+}
+
+int64_t kernel_launches(const Kernel *self)
+{
+    return self->launched;
+}
+
+void kernel_list_strands(const Kernel *self, uint32_t channel, GPtrArray *runs)
+{
+    for (StrandRun *run = self->channels[channel].first; run; run = run->next)
+        g_ptr_array_add(runs, run);
+}
+
+void kernel_jump(Kernel *self, int64_t iterations, SimTime span, SimTime now)
+{
+    self->launched += iterations;
+    self->ends_at = MAX(self->ends_at, now) + span;
+    timer_postpone(&self->boundary, span);
+    for (Channel *channel = self->channels;
+         channel < self->channels + self->spec.schedule->channel_count; channel++) {
+        channel->free_at += span;
+        channel->phase_ends_at += span;
+        for (StrandRun *run = channel->first; run; run = run->next) {
+            run->idle_from = MAX(run->idle_from, now) + span;
+            timer_postpone(&run->timer, span);
+        }
+    }
+}
+
+int64_t strand_run_step_count(const StrandRun *self)
+{
+    return self->strand->step_count;
+}
+
+int64_t strand_run_unit(const StrandRun *self, int64_t units)
+{
+    return self->step_index / (self->strand->step_count / units);
+}
+
+void strand_run_leave_out(StrandRun *self, int64_t count, int64_t units)
+{
+    const Strand *strand = self->strand;
+    self->step_index += count * (strand->step_count / units);
+    /* Rounded up, since the first step of a ring's loop receives nothing. */
+    for (uint32_t i = 0; i < strand->source_count; i++)
+        if (self->sources[i].proxy)
+            receive_proxy_forget(self->sources[i].proxy,
+                                 count * divide_up(strand->sources[i].slices, units));
+}
