@@ -71,7 +71,7 @@ static const Setting FABRIC_ROWS[] = {
      LINK_RATES, .from_preset = true},
     {SETTING(FabricSettings, efficiency, SETTING_NUMBER, "100%",
              "The share of its nominal rate that every cable carries, as a calibration finds it"),
-     .min = 0.01, .max = 1},
+     .min = 1e-5, .max = 1},
     {SETTING(FabricSettings, delay, SETTING_TIME, "auto",
              "The whole one-way delay of every cable; `auto` is `cable` plus `fec_delay`"),
      LINK_DELAYS, .word = "auto"},

@@ -138,7 +138,8 @@ const GArray *schedule_strands(const Schedule *self, Rank rank, Arena *arena);
 Step schedule_step(const Schedule *self, const Strand *strand, int64_t index);
 
 /* Every strand of a channel, on every rank, does `units` equal numbers of steps. Those from `first`
- * up to `end` are alike: leaving some out at all ranks keeps the ends of each connection in step. */
+ * up to `end` are alike: leaving some out at all ranks keeps the ends of each connection in step.
+ */
 typedef struct {
     int64_t units; /* 0 if the algorithm has no such pattern */
     int64_t first;

@@ -81,7 +81,8 @@ static void on_wake(void *owner, SimTime now)
 static void fetch_payload(Requester *self, Bytes bytes, SimTime now)
 {
     dma_book(&self->reads, self->from_memory, bytes, now);
-    SimTime fetched = MAX(now + pace_time(self->from_memory.path->slowest, bytes), dma_free_at(&self->reads));
+    SimTime fetched =
+        MAX(now + pace_time(self->from_memory.path->slowest, bytes), dma_free_at(&self->reads));
     self->fetched_at = MAX(self->fetched_at, fetched);
 }
 

@@ -27,7 +27,7 @@ struct StrandRun {
     Bytes bytes_left; /* of the step, on the wire */
     SimTime idle_from;
     Milestones *milestones; /* or NULL */
-    bool waiting; /* for a FIFO whose time is not known yet */
+    bool waiting;           /* for a FIFO whose time is not known yet */
 };
 
 struct Kernel {

@@ -136,7 +136,9 @@ static const Setting SCENARIO_ROWS[] = {
     {SETTING(ScenarioSettings, until, SETTING_TIME, "end",
              "Limit of simulated time; `end` is when the jobs end or can no longer progress"),
      .min = 1, .max = LONGEST_SETTING_TIME, .word = "end"},
-    {SETTING(ScenarioSettings, fidelity, SETTING_CHOICE, "exact", "`exact` simulates every packet; `fast` jumps over steady patterns. See [fast.md](fast.md)"),
+    {SETTING(ScenarioSettings, fidelity, SETTING_CHOICE, "exact",
+             "`exact` simulates every packet; `fast` jumps over steady patterns. See "
+             "[fast.md](fast.md)"),
      .words = FIDELITIES},
     {SETTING(ScenarioSettings, servers, SETTING_SECTION, NULL, "The servers, all alike"),
      .table = &SERVER_SETTINGS},

@@ -6,7 +6,7 @@
 
 typedef struct {
     Job job;
-    Kernel **kernels; /* by group, then rank */
+    Kernel **kernels;     /* by group, then rank */
     guint *receiver_ends; /* by group: where its part of the job's receivers ends */
 } CollectiveJob;
 
@@ -105,7 +105,8 @@ static void collective_list_streams(Job *job, GPtrArray *streams)
     }
 }
 
-static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report, collective_resume, collective_list_streams};
+static const JobOps COLLECTIVE_JOB = {collective_progress, collective_report, collective_resume,
+                                      collective_list_streams};
 
 static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
 {

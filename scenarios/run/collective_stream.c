@@ -137,13 +137,13 @@ Stream *collective_stream_new(const JobPlan *plan, Kernel *const *kernels, JobPa
     const Schedule *schedule = &plan->schedule;
     const JobSettings *settings = plan->settings;
     CollectiveStream *self = arena_array(arena, CollectiveStream, 1);
-    *self = (CollectiveStream){
-        .schedule = schedule,
-        .kernels = kernels,
-        .parts = parts,
-        .rank_count = schedule->communicator->rank_count,
-        .iterations = settings->background ? INT64_MAX : settings->iterations,
-        .channels = arena_array(arena, ChannelLine, schedule->channel_count)};
+    *self =
+        (CollectiveStream){.schedule = schedule,
+                           .kernels = kernels,
+                           .parts = parts,
+                           .rank_count = schedule->communicator->rank_count,
+                           .iterations = settings->background ? INT64_MAX : settings->iterations,
+                           .channels = arena_array(arena, ChannelLine, schedule->channel_count)};
     stream_init(&self->stream, &COLLECTIVE_STREAM, arena, settings->start);
     pace_line_init(&self->launches, arena, ITERATION_INTERVAL);
     for (uint32_t rank = 0; rank < self->rank_count; rank++) {

@@ -172,7 +172,8 @@ static void look_at(FastForward *self, Group *group, const Forecast *forecast, S
     Footprint *footprint = group->members.footprint;
     footprint_follow(footprint, now);
     Weather weather = footprint_weather(footprint, now);
-    Scrutiny scrutiny = {group->moving_since, group->unchanged_since, weather.notified || senders_are_throttled(group), weather.queueing};
+    Scrutiny scrutiny = {group->moving_since, group->unchanged_since,
+                         weather.notified || senders_are_throttled(group), weather.queueing};
     SimTime span = find_jump(group, &scrutiny, MIN(next_start, forecast->changes_at) - now, now);
     /* Where buffers can wait for each other in a circle, any back-pressure may yet close it. */
     bool unsettled = self->may_deadlock ? weather.held_back || weather.growth > LEAST_GROWTH_BYTES
@@ -201,12 +202,16 @@ FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job
     const GArray *found = stream_groups_find(fabric, jobs, job_count);
     const Scenario *scenario = fabric->scenario;
     FastForward *self = arena_array(fabric->arena, FastForward, 1);
-    *self = (FastForward){scenario, arena_array(fabric->arena, Group, found->len), found->len,
-                          limit, scenario_has_own_routes(scenario), .next_look = 1};
+    *self = (FastForward){scenario,
+                          arena_array(fabric->arena, Group, found->len),
+                          found->len,
+                          limit,
+                          scenario_has_own_routes(scenario),
+                          .next_look = 1};
     for (guint i = 0; i < found->len; i++) {
         Group *group = &self->groups[i];
-        *group = (Group){g_array_index(found, StreamGroup, i), .next_look = 1,
-                         .busy_from = TIME_NEVER};
+        *group =
+            (Group){g_array_index(found, StreamGroup, i), .next_look = 1, .busy_from = TIME_NEVER};
         for (guint s = 0; s < group->members.streams->len; s++)
             group->busy_from =
                 MIN(group->busy_from, ((const Stream *)group->members.streams->pdata[s])->start);
@@ -243,8 +248,10 @@ void fast_forward_report(const FastForward *self, SimTime ended_at, RunResult *r
     if (self->jump_count > 0)
         findings_add(result->findings, "extrapolated", SEVERITY_INFO,
                      "%.1f%% of the simulated time was skipped, in %" PRId64
-                     " jump%s. The counters of bytes, packets, marks, CNPs and pauses, and the rates over time, are "
-                     "extrapolated; drops and resent packets are not, since no jump is made while there are any",
+                     " jump%s. The counters of bytes, packets, marks, CNPs and pauses, and the "
+                     "rates over time, are "
+                     "extrapolated; drops and resent packets are not, since no jump is made while "
+                     "there are any",
                      100 * result->skipped_share, self->jump_count,
                      self->jump_count == 1 ? "" : "s");
 }

@@ -89,8 +89,9 @@ void footprint_add_server(Footprint *self, uint32_t server)
     const Topology *topology = self->fabric->scenario->topology;
     for (uint32_t card = 0; card < topology->nics_per_server; card++) {
         for (uint32_t port = 0; port < topology->ports_per_nic; port++) {
-            Nic *nic = &self->fabric->nics[topology_port_of(
-                topology, topology_nic(topology, server, card), port)];
+            Nic *nic =
+                &self->fabric
+                     ->nics[topology_port_of(topology, topology_nic(topology, server, card), port)];
             if (!nic->port.peer)
                 continue;
             add_port(self, &nic->port, nic);
@@ -166,7 +167,8 @@ Weather footprint_weather(const Footprint *self, SimTime now)
         Symptoms after = symptoms_of(self, i, now);
         weather.held_back |= after.hindrances > before.hindrances;
         weather.notified |= after.notifications > before.notifications;
-        weather.queueing = MAX(weather.queueing, pace_time(((const Port *)self->ports->pdata[i])->pace, after.queued));
+        weather.queueing = MAX(
+            weather.queueing, pace_time(((const Port *)self->ports->pdata[i])->pace, after.queued));
         weather.lossy |= after.losses > before.losses;
         weather.growth = MAX(weather.growth, after.queued - before.queued -
                                                  (after.sent - before.sent) / GROWTH_ALLOWED_PER);

@@ -23,11 +23,11 @@ void footprint_restart(Footprint *self, SimTime now);
 void footprint_follow(Footprint *self, SimTime now);
 
 typedef struct {
-    bool held_back; /* a port was paused, or waited for credit */
-    bool notified;  /* a sender was, of congestion */
-    bool lossy;     /* packets were dropped or resent */
+    bool held_back;   /* a port was paused, or waited for credit */
+    bool notified;    /* a sender was, of congestion */
+    bool lossy;       /* packets were dropped or resent */
     SimTime queueing; /* how long the longest queue would now take to drain */
-    Bytes growth;   /* the most that a queue has grown by, beyond 1% of what its port sent */
+    Bytes growth;     /* the most that a queue has grown by, beyond 1% of what its port sent */
 } Weather;
 
 Weather footprint_weather(const Footprint *self, SimTime now);

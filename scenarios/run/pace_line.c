@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Members that still draw away from the last may load the links otherwise once they are held back. */
+/* Members that still draw away from the last may load the links otherwise once they are held back.
+ */
 static const double MOST_SPREAD = 0.03;
 enum {
     SPREADING_LEAP = 4

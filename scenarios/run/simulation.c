@@ -154,7 +154,8 @@ static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
     }
     if (self->fast && now == fast_forward_next_look(self->fast)) {
         fast_forward_look(self->fast, self->standstill.idle_until);
-        self->background.moved_at = MAX(self->background.moved_at, fast_forward_jumps_until(self->fast));
+        self->background.moved_at =
+            MAX(self->background.moved_at, fast_forward_jumps_until(self->fast));
     }
     if (now == self->next_look) {
         look(self, now);

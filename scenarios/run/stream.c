@@ -24,7 +24,8 @@ SimTime rhythm_trusted_for(const Rhythm *self, const Scrutiny *scrutiny, SimTime
 {
     SimTime length = self->ended - self->began;
     double difference = fabs(self->later_ps - self->earlier_ps) / rhythm_period_ps(self);
-    SimTime shortest = MAX(QUEUES_SEEN * scrutiny->queueing, scrutiny->throttled ? SHORTEST_THROTTLED : 0);
+    SimTime shortest =
+        MAX(QUEUES_SEEN * scrutiny->queueing, scrutiny->throttled ? SHORTEST_THROTTLED : 0);
     if (!(difference <= MOST_DIFFERENCE) || length < shortest)
         return 0;
     if (scrutiny->throttled)

@@ -8,8 +8,8 @@
 typedef struct {
     SimTime since;           /* the last jump or change, before which no pace counts */
     SimTime unchanged_since; /* the last change */
-    /* Congestion control has a memory of milliseconds. The pattern must then last that long, and any
-     * difference between its halves is taken for a trend. */
+    /* Congestion control has a memory of milliseconds. The pattern must then last that long, and
+     * any difference between its halves is taken for a trend. */
     bool throttled;
     SimTime queueing; /* how long the longest queue would take to drain */
 } Scrutiny;
@@ -43,7 +43,8 @@ typedef struct {
 
 static inline Reach reach_of_both(Reach a, Reach b)
 {
-    return (Reach){MIN(a.span, b.span), MAX(a.grain_ps, b.grain_ps), MAX(a.least_span, b.least_span)};
+    return (Reach){MIN(a.span, b.span), MAX(a.grain_ps, b.grain_ps),
+                   MAX(a.least_span, b.least_span)};
 }
 
 typedef struct Stream Stream;
@@ -59,7 +60,7 @@ typedef struct {
 struct Stream {
     const StreamOps *ops;
     SimTime start;
-    GArray *servers;       /* uint32_t: those that it runs on, perhaps repeated */
+    GArray *servers;      /* uint32_t: those that it runs on, perhaps repeated */
     GPtrArray *receivers; /* the queue pairs that take its payload */
 };
 

@@ -4,18 +4,12 @@ const char *const OUTCOME_NAMES[] = {"completed", "time-limit", "deadlock",
                                      "stalled",   "failed",     NULL};
 
 const Field RUN_FIELDS[] = {
-    FIELD(RunResult, position, FIELD_INTEGER),
-    FIELD(RunResult, design, FIELD_TEXT),
-    FIELD(RunResult, parameters, FIELD_TEXT),
-    FIELD(RunResult, outcome, FIELD_TEXT),
-    FIELD(RunResult, simulated_us, FIELD_REAL),
-    FIELD(RunResult, host_cores, FIELD_REAL),
-    FIELD(RunResult, skipped_share, FIELD_REAL),
-    FIELD(RunResult, topology, FIELD_TEXT),
-    FIELD(RunResult, seed, FIELD_INTEGER),
-    FIELD(RunResult, program_version, FIELD_TEXT),
-    FIELD(RunResult, scenario, FIELD_TEXT),
-    {0},
+    FIELD(RunResult, position, FIELD_INTEGER),   FIELD(RunResult, design, FIELD_TEXT),
+    FIELD(RunResult, parameters, FIELD_TEXT),    FIELD(RunResult, outcome, FIELD_TEXT),
+    FIELD(RunResult, simulated_us, FIELD_REAL),  FIELD(RunResult, host_cores, FIELD_REAL),
+    FIELD(RunResult, skipped_share, FIELD_REAL), FIELD(RunResult, topology, FIELD_TEXT),
+    FIELD(RunResult, seed, FIELD_INTEGER),       FIELD(RunResult, program_version, FIELD_TEXT),
+    FIELD(RunResult, scenario, FIELD_TEXT),      {0},
 };
 
 const Field JOB_FIELDS[] = {
