@@ -74,12 +74,13 @@ static bool resume(Campaign *self, GError **error)
 }
 
 /* Stops at a signal, or once the database takes no more runs. */
-static void run_all(Campaign *self, unsigned threads, GError **error)
+static void run_all(Campaign *self, const Options *options, GError **error)
 {
     sigset_t signals = stop_signals();
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &signals, &before);
-    Runner *runner = runner_start(self->study, self->runs, threads);
+    Runner *runner =
+        runner_start(self->study, self->runs, (unsigned)options->jobs, (unsigned)options->threads);
     ProgressLine progress = progress_line_start();
     while (self->runs->len < self->study->run_count) {
         bool stopping = self->stop_signal || self->store_is_broken;
@@ -166,9 +167,6 @@ static int execute(const Options *options, GError **error)
                                        : NULL;
     if (!database)
         return exit_status_of(error);
-    if (options->threads > 1)
-        terminal_print(stderr, "warning: --threads is ignored, since a run uses one thread; -j "
-                               "spreads the runs of a study over the cores\n");
 
     FILE *remarks = results_remark_stream(options);
     g_autofree char *topology = announce(study, remarks);
@@ -184,7 +182,7 @@ static int execute(const Options *options, GError **error)
     FILE *trace = options->trace ? trace_file_open(options, error) : NULL;
     if (*error)
         return exit_status_of(error);
-    run_all(&campaign, (unsigned)options->jobs, error);
+    run_all(&campaign, options, error);
     if (trace && !campaign.stop_signal)
         write_trace(&campaign, trace);
     trace_file_close(trace, options->trace, error);

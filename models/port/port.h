@@ -65,6 +65,7 @@ typedef struct {
 typedef enum {
     PORT_CREDITED = 1, /* InfiniBand's link layer */
     PORT_PEER_CUTS_THROUGH = 2,
+    PORT_PEER_ELSEWHERE = 4, /* another thread may be running it: see crossing.h */
 } PortTraits;
 
 /* Why a switch does not simply queue a packet for a port. */
@@ -95,6 +96,7 @@ typedef struct {
 typedef struct LinkFaults LinkFaults;
 typedef struct Pfc Pfc;
 typedef struct Credits Credits;
+typedef struct Outbox Outbox;
 
 typedef struct {
     int64_t drops[DROP_CAUSE_COUNT];
@@ -139,6 +141,7 @@ struct Port {
     Bytes headroom;
     SharedBuffer *buffer;
     PacketPool *pool;
+    Outbox *outbox; /* with PORT_PEER_ELSEWHERE */
     const FlowControlOps *flow_control;
     Pfc *pfc;                /* idle on InfiniBand */
     Credits *credits;        /* NULL on Ethernet */

@@ -15,6 +15,7 @@ enum {
 struct Runner {
     const Study *study;
     GPtrArray *threads;
+    unsigned threads_per_run;
     GAsyncQueue *finished;
     GArray *plan;
     atomic_size_t next; /* in the plan */
@@ -80,9 +81,11 @@ GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_c
     return plan;
 }
 
-Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count)
+Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
+                     unsigned threads_per_run)
 {
     Runner *self = g_new0(Runner, 1);
+    self->threads_per_run = threads_per_run;
     self->study = study;
     self->plan = runner_plan(study, done, thread_count);
     self->threads = g_ptr_array_new();

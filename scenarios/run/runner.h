@@ -10,8 +10,10 @@ typedef struct Runner Runner;
  * which to start them. The caller frees the array. */
 GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_count);
 
-/* Borrows the study. Leaves out the runs that are `done`. */
-Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count);
+/* Borrows the study. Leaves out the runs that are `done`. Up to `thread_count` runs go at once,
+ * each on `threads_per_run` threads; with 0, on its share of the `thread_count` where that pays. */
+Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
+                     unsigned threads_per_run);
 
 /* Abandons the runs that are not finished. Those that are can still be collected. */
 void runner_stop(Runner *self);
