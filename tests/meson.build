@@ -65,6 +65,7 @@ suites = [
   'scenarios/check_test.c',
   'scenarios/diagnosis_test.c',
   'scenarios/env_file_test.c',
+  'scenarios/fast_test.c',
   'scenarios/foresight_test.c',
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',

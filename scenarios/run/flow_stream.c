@@ -23,8 +23,7 @@ typedef struct {
     int reading_count;
     double byte_ps;
     bool repeats; /* the pace is that of many repetitions of a background flow */
-    SimTime confirmed;
-    double confirmed_byte_ps;
+    Confirmation confirmation;
 } FlowStream;
 
 static int64_t flow_running(const Stream *stream)
@@ -67,9 +66,8 @@ static Reach flow_reach(Stream *stream, const Scrutiny *scrutiny, SimTime now)
     if (!read_rhythm(self, scrutiny, now, &rhythm))
         return (Reach){0};
     self->byte_ps = rhythm_period_ps(&rhythm);
-    if (fabs(self->byte_ps / self->confirmed_byte_ps - 1) > SAME_PACE)
-        self->confirmed = 0;
-    SimTime span = rhythm_trusted_for(&rhythm, scrutiny, self->confirmed);
+    SimTime span =
+        rhythm_trusted_for(&rhythm, scrutiny, confirmation_of(&self->confirmation, self->byte_ps));
     double write_ps = (double)self->size * self->byte_ps;
     self->repeats = job_is_background(self->part->job) &&
                     (double)(now - rhythm.began) >= FEWEST_REPETITIONS * write_ps;
@@ -93,8 +91,7 @@ static void flow_jump(Stream *stream, SimTime span, SimTime now)
         Bytes unsent = MAX((Bytes)bytes - queue_pair_bytes_in_flight(self->sender), 0);
         queue_pair_count_received(self->receiver, queue_pair_leave_out(self->sender, unsent));
     }
-    self->confirmed += span;
-    self->confirmed_byte_ps = self->byte_ps;
+    confirmation_extend(&self->confirmation, self->byte_ps, span);
 }
 
 static const StreamOps FLOW_STREAM = {flow_running, flow_reach, flow_jump};

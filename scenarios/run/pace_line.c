@@ -83,23 +83,21 @@ Reach pace_line_reach(PaceLine *self, const Scrutiny *scrutiny, int64_t first, i
     if (rhythm.began < scrutiny->since)
         return (Reach){0};
     self->unit_ps = rhythm_period_ps(&rhythm);
-    bool same = fabs(self->unit_ps / self->confirmed_unit_ps - 1) <= SAME_PACE;
-    SimTime span = rhythm_trusted_for(&rhythm, scrutiny, same ? self->confirmed : 0);
+    SimTime confirmed = confirmation_of(&self->confirmation, self->unit_ps);
+    SimTime span = rhythm_trusted_for(&rhythm, scrutiny, confirmed);
     if (span == 0) {
         doubt(self, latest);
         return (Reach){0};
     }
     self->doubted_from = 0;
-    if (!same && fabs(mean_unit_ps / self->unit_ps - 1) > MOST_SPREAD)
+    if (confirmed == 0 && fabs(mean_unit_ps / self->unit_ps - 1) > MOST_SPREAD)
         span = MIN(span, SPREADING_LEAP * (rhythm.ended - rhythm.began));
     return (Reach){(SimTime)fmin((double)span, ceil((double)room * self->unit_ps)), self->unit_ps};
 }
 
 int64_t pace_line_jump(PaceLine *self, SimTime span, int64_t room)
 {
-    bool same = fabs(self->unit_ps / self->confirmed_unit_ps - 1) <= SAME_PACE;
-    self->confirmed = span + (same ? self->confirmed : 0);
-    self->confirmed_unit_ps = self->unit_ps;
+    confirmation_extend(&self->confirmation, self->unit_ps, span);
     self->owed_ps += (double)span;
     int64_t units = CLAMP(llround(self->owed_ps / self->unit_ps), 0, room);
     self->owed_ps -= (double)units * self->unit_ps;

@@ -13,8 +13,7 @@ typedef struct {
     int64_t doubted_from;
     double unit_ps; /* as last measured */
     double owed_ps; /* jumped without a whole unit's being left out */
-    SimTime confirmed;
-    double confirmed_unit_ps;
+    Confirmation confirmation;
 } PaceLine;
 
 void pace_line_init(PaceLine *self, Arena *arena, int64_t interval);

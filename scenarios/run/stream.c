@@ -34,6 +34,16 @@ SimTime rhythm_trusted_for(const Rhythm *self, const Scrutiny *scrutiny, SimTime
                          (double)TIME_NEVER / 4);
 }
 
+SimTime confirmation_of(const Confirmation *self, double period_ps)
+{
+    return fabs(period_ps - self->period_ps) <= MOST_DIFFERENCE / 2 * period_ps ? self->length : 0;
+}
+
+void confirmation_extend(Confirmation *self, double period_ps, SimTime jump)
+{
+    *self = (Confirmation){period_ps, confirmation_of(self, period_ps) + jump};
+}
+
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start)
 {
     *self = (Stream){ops, start, arena_new_array(arena, sizeof(uint32_t)),

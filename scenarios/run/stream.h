@@ -22,9 +22,6 @@ typedef struct {
     double later_ps;
 } Rhythm;
 
-/* The most by which a pace may differ from the one before the last jump, and confirm it. */
-#define SAME_PACE 0.005
-
 static inline double rhythm_period_ps(const Rhythm *self)
 {
     return (self->earlier_ps + self->later_ps) / 2;
@@ -33,6 +30,16 @@ static inline double rhythm_period_ps(const Rhythm *self)
 /* For how long the rhythm may be taken to go on; 0 if it is not steady. `confirmed` is for how long
  * it has been the same before. */
 SimTime rhythm_trusted_for(const Rhythm *self, const Scrutiny *scrutiny, SimTime confirmed);
+
+/* The jumps in a row that were made at one pace. */
+typedef struct {
+    double period_ps;
+    SimTime length;
+} Confirmation;
+
+/* Their length if `period_ps` is that pace, and otherwise 0. */
+SimTime confirmation_of(const Confirmation *self, double period_ps);
+void confirmation_extend(Confirmation *self, double period_ps, SimTime jump);
 
 /* How far a stream can jump. */
 typedef struct {

@@ -116,6 +116,7 @@ RunResult *result_new(void)
     RunResult *self = g_new(RunResult, 1);
     *self = (RunResult){.id = INTEGER_NULL,
                         .parameters = "{}",
+                        .skipped_share = NAN,
                         .jobs = g_array_new(FALSE, TRUE, sizeof(JobResult)),
                         .flows = g_array_new(FALSE, TRUE, sizeof(FlowResult)),
                         .ports = g_array_new(FALSE, TRUE, sizeof(PortCounter)),
@@ -146,7 +147,7 @@ static void clear_numbers(const Field *fields, void *record)
 RunResult *result_new_measured(void)
 {
     RunResult *self = result_new();
-    self->simulated_us = self->host_cores = self->skipped_share = NAN;
+    self->simulated_us = self->host_cores = NAN;
     clear_numbers(COUNTER_FIELDS, &self->counters);
     clear_numbers(FABRIC_FIELDS, &self->fabric);
     clear_numbers(HOST_FIELDS, &self->host);
