@@ -6,6 +6,7 @@
 #include "sim/base/words.h"
 
 enum {
+    MOST_TIMEOUT_S = 86400,
     MOST_THREADS = 1024
 };
 
@@ -86,6 +87,8 @@ static bool check_values(Options *self, gboolean json, gboolean csv, gboolean ma
         return fail_input(error, "a scenario cannot be printed as CSV; leave --csv out");
     if (self->ranks < 0 || self->servers < 0)
         return fail_input(error, "--ranks and --servers take a number from 1 up");
+    if (self->timeout_s < 1 || self->timeout_s > MOST_TIMEOUT_S)
+        return fail_input(error, "--timeout takes a number from 1 to %d", MOST_TIMEOUT_S);
     if (!*self->database)
         return fail_input(error, "--db needs a file's name");
     if (MIN(self->jobs, self->threads) < 1 || MAX(self->jobs, self->threads) > MOST_THREADS)
@@ -108,7 +111,7 @@ static char **split_joined_jobs(char **arguments)
 
 bool options_parse(Options *self, const Command *command, char **arguments, GError **error)
 {
-    *self = (Options){.jobs = (int)MIN(g_get_num_processors(), MOST_THREADS),
+    *self = (Options){.jobs = OPTION_UNSET,
                       .threads = 1,
                       .failures = 1,
                       .steps = 16,
@@ -209,6 +212,9 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_REPLAY,
          {"timeout", 0, 0, G_OPTION_ARG_INT, &self->timeout_s,
           "Give up after this long without progress (60)", "SECONDS"}},
+        {OPTIONS_RUN,
+         {"timeout", 0, 0, G_OPTION_ARG_INT, &self->timeout_s,
+          "Under mpirun or srun, give up on a rank that is silent this long (60)", "SECONDS"}},
         {~0U, {"help", 'h', 0, G_OPTION_ARG_NONE, &self->help, "Print this help"}},
         {0},
     };
@@ -225,6 +231,9 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &rest, &cause))
         return fail_input(error, "%s; see 'fabricsim %s --help'", cause->message, command->name);
+    self->jobs_given = self->jobs != OPTION_UNSET;
+    if (!self->jobs_given)
+        self->jobs = (int)MIN(g_get_num_processors(), MOST_THREADS);
     if (self->help) {
         print_help(command, rows);
         return true;

@@ -50,6 +50,7 @@ typedef struct {
     char *database;
     OutputFormat format;
     int jobs;
+    bool jobs_given; /* else `jobs` is the number of cores */
     int threads;
     gint64 run;
     gboolean flows;

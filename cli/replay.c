@@ -12,7 +12,6 @@
 
 enum {
     MOST_ITERATIONS = 1000000,
-    MOST_TIMEOUT_S = 86400,
     MOST_GID_INDEX = 255
 };
 
@@ -39,7 +38,6 @@ static bool check_options(const Options *options, GError **error)
 {
     return check_range("--warmup", options->warmup, 0, MOST_ITERATIONS, error) &&
            check_range("--iterations", options->iterations, 1, MOST_ITERATIONS, error) &&
-           check_range("--timeout", options->timeout_s, 1, MOST_TIMEOUT_S, error) &&
            check_range("--gid-index", options->gid_index, 0, MOST_GID_INDEX, error);
 }
 

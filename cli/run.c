@@ -3,10 +3,12 @@
 
 #include "cli/advice_output.h"
 #include "cli/comparison_output.h"
+#include "cli/dealer.h"
 #include "cli/debug_log.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "cli/trace_file.h"
+#include "hardware/keeper.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/run/runner.h"
 #include "scenarios/run/tracing.h"
@@ -14,6 +16,7 @@
 
 enum {
     POLL_US = 50000,
+    GRACE_US = 2 * G_USEC_PER_SEC,
     MOST_WARNINGS = 10,
     EXIT_BY_SIGNAL = 128
 };
@@ -23,8 +26,11 @@ typedef struct {
     Database *database;
     StudyRecord record;
     GPtrArray *runs;
+    Dealer *dealer; /* under a launcher; else there is a runner */
+    Runner *runner;
     int stop_signal;
     bool store_is_broken;
+    bool rank_is_lost;
 } Campaign;
 
 /* The signals are blocked and polled for, so that a run is never cut off while it is being stored.
@@ -73,18 +79,33 @@ static bool resume(Campaign *self, GError **error)
     return true;
 }
 
-/* Stops at a signal, or once the database takes no more runs. */
+static RunResult *next_run(Campaign *self, guint64 timeout_us, GError **error)
+{
+    if (!self->dealer)
+        return runner_wait(self->runner, timeout_us);
+    g_autoptr(GError) cause = NULL;
+    RunResult *run = dealer_wait(self->dealer, timeout_us, &cause);
+    self->rank_is_lost = cause != NULL;
+    if (cause && !*error)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return run;
+}
+
+/* Stops at a signal, at the loss of a rank, or once the database takes no more runs. */
 static void run_all(Campaign *self, const Options *options, GError **error)
 {
     sigset_t signals = stop_signals();
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &signals, &before);
-    Runner *runner =
-        runner_start(self->study, self->runs, (unsigned)options->jobs, (unsigned)options->threads);
+    if (self->dealer)
+        dealer_start(self->dealer, self->runs);
+    else
+        self->runner = runner_start(self->study, self->runs, (unsigned)options->jobs,
+                                    (unsigned)options->threads);
     ProgressLine progress = progress_line_start();
-    while (self->runs->len < self->study->run_count) {
+    while (self->runs->len < self->study->run_count && !self->rank_is_lost) {
         bool stopping = self->stop_signal || self->store_is_broken;
-        RunResult *run = runner_wait(runner, stopping ? 0 : POLL_US);
+        RunResult *run = next_run(self, stopping ? 0 : POLL_US, error);
         if (run) {
             g_ptr_array_add(self->runs, run);
             store(self, run, error);
@@ -92,14 +113,15 @@ static void run_all(Campaign *self, const Options *options, GError **error)
         } else if (stopping) {
             break;
         }
-        if (!self->stop_signal && (self->stop_signal = pending_stop_signal()))
-            runner_stop(runner);
+        if (!self->stop_signal && (self->stop_signal = pending_stop_signal()) && self->runner)
+            runner_stop(self->runner);
         if (progress.enabled)
             progress_line_update(&progress, self->runs->len, self->study->run_count,
-                                 runner_progress(runner));
+                                 self->dealer ? dealer_progress(self->dealer)
+                                              : runner_progress(self->runner));
     }
     progress_line_erase(&progress);
-    runner_free(runner);
+    g_clear_pointer(&self->runner, runner_free);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     g_ptr_array_sort(self->runs, by_position);
 }
@@ -158,13 +180,10 @@ static void compare_designs(const Campaign *self, const Options *options, GError
     comparison_print(self->database, (const char *const[]){number, NULL}, options, error);
 }
 
-static int execute(const Options *options, GError **error)
+/* `dealer` is NULL without a launcher. */
+static int lead(const Study *study, Dealer *dealer, const Options *options, GError **error)
 {
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
-    g_autoptr(Database) database = study && check_baseline(study, options->baseline, error)
-                                       ? database_open(options->database, DATABASE_WRITE, error)
-                                       : NULL;
+    g_autoptr(Database) database = database_open(options->database, DATABASE_WRITE, error);
     if (!database)
         return exit_status_of(error);
 
@@ -173,7 +192,7 @@ static int execute(const Options *options, GError **error)
     debug_log_print(study, remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);
     g_autoptr(GPtrArray) runs = results_new();
-    Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs};
+    Campaign campaign = {study, database, {INTEGER_NULL, study->name, source}, runs, dealer};
     campaign.record.planned_runs = (int64_t)study->run_count;
     campaign.record.kind = STUDY_SIMULATED;
     campaign.record.fingerprint = study->fingerprint;
@@ -203,13 +222,80 @@ static int execute(const Options *options, GError **error)
     return EXIT_BY_SIGNAL + campaign.stop_signal;
 }
 
+/* A launcher signals every rank, so rank 0 is given the time to end the study in good order. */
+static int serve(Dealer *dealer, GError **error)
+{
+    while (dealer_serve(dealer, POLL_US, error) && !pending_stop_signal())
+        continue;
+    if (!*error && dealer_serve(dealer, GRACE_US, error))
+        error_set(error, ERROR_ENVIRONMENT, NULL,
+                  "it was told to stop; the same command resumes the study");
+    return exit_status_of(error);
+}
+
+static int take_part(Team *team, const Study *study, const Options *options, GError **error)
+{
+    if (options->trace) {
+        error_set(error, ERROR_INPUT, NULL,
+                  "--trace does not work on several ranks; run the command without a launcher");
+        return ERROR_INPUT;
+    }
+    g_autoptr(Dealer) dealer = dealer_new(team, study, options, error);
+    if (!dealer)
+        return exit_status_of(error);
+    if (team_rank(team) != 0)
+        return serve(dealer, error);
+    terminal_print(stderr, "Dealing the runs out to %d ranks, which take %u at once.\n",
+                   team_size(team), dealer_runs_at_once(dealer));
+    return lead(study, dealer, options, error);
+}
+
+/* NULL on failure. */
+static Study *load(const Options *options, GError **error)
+{
+    StudyOptions wanted = {(const char *const *)options->sets, options->design};
+    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    return study && check_baseline(study, options->baseline, error) ? g_steal_pointer(&study)
+                                                                    : NULL;
+}
+
+static int execute_as_rank(const Options *options, GError **error)
+{
+    keeper_start();
+    /* Before the team forms, since checking a large study is a long silence. */
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(Study) study = load(options, &refusal);
+    /* MPI's own threads must inherit the mask. */
+    sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    World *world = world_join(error);
+    if (!world) {
+        g_prefix_error(error, "a study cannot be dealt out to this launcher's ranks: ");
+        return exit_status_of(error);
+    }
+    Team *team = team_new(world, options->timeout_s);
+    if (!study)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    int status = study ? take_part(team, study, options, error) : exit_status_of(error);
+    return team_finish(team, status, error);
+}
+
+static int execute(const Options *options, GError **error)
+{
+    if (world_has_company())
+        return execute_as_rank(options, error);
+    g_autoptr(Study) study = load(options, error);
+    return study ? lead(study, NULL, options, error) : exit_status_of(error);
+}
+
 const Command RUN_COMMAND = {
     "run",
     "SCENARIO",
     "Simulate a scenario file, print the results and store them",
     "  fabricsim run allreduce.yaml\n"
     "  fabricsim run allreduce.yaml --set servers.count=16 --set "
-    "jobs.gradients.env.NCCL_ALGO=Tree\n",
+    "jobs.gradients.env.NCCL_ALGO=Tree\n"
+    "  mpirun -n 8 fabricsim run sweep.yaml\n",
     OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
         OPTIONS_COMPARE | OPTIONS_FLOWS | OPTIONS_RUN,
     execute,

@@ -10,13 +10,15 @@ enum {
     FAREWELL_US = G_USEC_PER_SEC,
     /* A rank that has been idle this long naps, which then adds under 1% to what it is timing. */
     DROWSY_US = 50000,
-    NAP_US = 200,
+    IDLE_PER_NAP = 250,
+    LONGEST_NAP_US = 5000,
 };
 
 typedef enum {
     TAG_HEARTBEAT,
     TAG_PART,
     TAG_WHOLE,
+    TAG_LETTER,
     TAG_FAILURE, /* the status in a byte, then the message */
     TAG_END,     /* the status in a byte */
     TAG_FAREWELL,
@@ -32,6 +34,7 @@ struct Team {
     GBytes **parts; /* by rank, at rank 0 */
     int part_count;
     GBytes *whole;
+    GQueue letters; /* WorldMessage */
     bool signed_error;
     bool ended; /* by rank 0, with this status */
     int status;
@@ -91,6 +94,9 @@ static bool accept_message(Team *self, WorldMessage message, GError **error)
         self->part_count++;
     } else if (message.tag == TAG_WHOLE) {
         self->whole = g_steal_pointer(&bytes);
+    } else if (message.tag == TAG_LETTER) {
+        g_bytes_ref(bytes);
+        g_queue_push_tail(&self->letters, g_memdup2(&message, sizeof message));
     } else if (message.tag != TAG_HEARTBEAT) {
         self->signed_error = true;
         self->ended = message.tag == TAG_END;
@@ -128,13 +134,34 @@ bool team_tend(Team *self, GError **error)
     return g_get_monotonic_time() - self->tended_us < TEND_US || tend_now(self, error);
 }
 
+void team_send(Team *self, int to, GBytes *bytes)
+{
+    world_send(self->world, to, TAG_LETTER, bytes);
+}
+
+bool team_receive(Team *self, WorldMessage *letter, GError **error)
+{
+    if (!tend_now(self, error))
+        return false;
+    g_autofree WorldMessage *oldest = g_queue_pop_head(&self->letters);
+    if (oldest)
+        *letter = *oldest;
+    return true;
+}
+
+static void free_letter(void *letter)
+{
+    g_bytes_unref(((WorldMessage *)letter)->bytes);
+    g_free(letter);
+}
+
 void team_rest(Team *self, bool moved)
 {
     gint64 now_us = g_get_monotonic_time();
     if (moved)
         self->moved_us = now_us;
     else if (now_us - self->moved_us > DROWSY_US)
-        g_usleep(NAP_US);
+        g_usleep((gulong)MIN((now_us - self->moved_us) / IDLE_PER_NAP, LONGEST_NAP_US));
     else
         g_thread_yield();
 }
@@ -297,6 +324,7 @@ int team_finish(Team *self, int status, GError **error)
         g_clear_pointer(&self->parts[rank], g_bytes_unref);
     world_leave(self->world, status);
     g_clear_pointer(&self->whole, g_bytes_unref);
+    g_queue_clear_full(&self->letters, free_letter);
     g_free(self->parts);
     g_free(self->heard_us);
     g_free(self);

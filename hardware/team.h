@@ -23,6 +23,12 @@ int team_size(const Team *self);
 /* Call it often; it is cheap. False once a rank has failed or fallen silent. */
 bool team_tend(Team *self, GError **error);
 
+/* Between rank 0 and another. Never waits; one sender's letters arrive in order. */
+void team_send(Team *self, int to, GBytes *bytes);
+
+/* Never waits, and leaves `letter` alone if none has come. It tends the team, and fails likewise. */
+bool team_receive(Team *self, WorldMessage *letter, GError **error);
+
 /* Gives up the CPU unless the caller's last round of polling `moved` something. */
 void team_rest(Team *self, bool moved);
 

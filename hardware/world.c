@@ -47,6 +47,11 @@ static int64_t launched_ranks(void)
     return 0;
 }
 
+bool world_has_company(void)
+{
+    return world_is_launched() && launched_ranks() != 1;
+}
+
 World *world_join(GError **error)
 {
     World self = {.size = 1};

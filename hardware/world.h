@@ -10,6 +10,9 @@ typedef struct World World;
 /* From the launcher's variables. */
 bool world_is_launched(void);
 
+/* Whether there is a launcher, and it does not say that this is its only rank. */
+bool world_has_company(void);
+
 /* Whether MPI can be loaded. */
 bool world_is_possible(GError **error);
 

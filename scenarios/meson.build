@@ -116,6 +116,7 @@ run = declare_dependency(
       'run/pace_line.c',
       'run/path_wiring.c',
       'run/rerouting.c',
+      'run/run_pool.c',
       'run/runner.c',
       'run/sharp.c',
       'run/simulation.c',

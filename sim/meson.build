@@ -10,6 +10,7 @@ base = declare_dependency(
       'base/quantity.c',
       'base/record.c',
       'base/result.c',
+      'base/result_bytes.c',
       'base/setting.c',
       'base/words.c',
     ),

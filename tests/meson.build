@@ -24,6 +24,7 @@ suites = [
   'cli/commands_test.c',
   'cli/examples_test.c',
   'cli/output_test.c',
+  'cli/ranks_test.c',
   'cli/replay_command_test.c',
   'models/binary_tree_test.c',
   'models/bond_test.c',

@@ -169,6 +169,17 @@ static double weigh(const Scenario *scenario)
     return bytes;
 }
 
+/* The settings hold only the path of a job's `graph`, so this stands for what the file says. */
+static void add_graph_to_fingerprint(GChecksum *sum, const Communicator *group)
+{
+    for (size_t i = 0; i < (size_t)group->channel_count * group->rank_count; i++) {
+        const RankLinks *links = &group->links[i];
+        const Rank facts[] = {group->rings[i], links->parent, links->ring_entry_nic,
+                              links->ring_exit_nic, links->tree_nic};
+        g_checksum_update(sum, (const guchar *)facts, sizeof facts);
+    }
+}
+
 static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
 {
     g_autofree char *parameters = value_to_json(scenario->parameters);
@@ -177,6 +188,11 @@ static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
                            resolved};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_checksum_update(sum, (const guchar *)parts[i], (gssize)strlen(parts[i]) + 1);
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
+        const JobPlan *job = &scenario->jobs[i];
+        if (job->kind == JOB_COLLECTIVE && value_is_set(job->settings->graph))
+            add_graph_to_fingerprint(sum, job->schedule.communicator);
+    }
 }
 
 static bool check_runs(const Loader *self)
