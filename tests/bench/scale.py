@@ -1,0 +1,93 @@
+"""How cost grows with the fabric, the message and the cores."""
+
+from functools import partial
+
+from cases import GIB, MIB, Scenario, all_reduce, permutation, set_up_only
+from measure import Bench, Cost, Failure, Run
+from speed import run_fabricsim
+
+ALGORITHMS = "Ring", "Tree"
+MOST_MIB = 4096
+# What counts as "linear" and as "does not grow", given caches and the allocator's rounding.
+MOST_GROWTH_PER_GPU = 1.5
+MOST_MEMORY_GROWTH = 1.1
+
+
+def hosts(bench: Bench) -> None:
+    size_bytes = MIB // 64 if bench.small else 4 * MIB
+    cases = [permutation(count, size_bytes) for count in (1024, 8192)]
+    costs = bench.in_turn({f"{case.hosts} hosts, {size_bytes / MIB:g} MiB each":
+                           partial(run_fabricsim, bench, case) for case in cases})
+    few, many = (cost.hops() / cost.cpu_s / 1e6 for cost in costs)
+    bench.judge(f"{few:.2f} and {many:.2f} M hops per CPU s, a fall of {few / many:.2f} times",
+                "at most 3", few / many <= 3)
+
+
+def set_up(bench: Bench) -> None:
+    counts = (256, 512, 1024) if bench.small else (4096, 8192, 16384)
+    for algorithm in ALGORITHMS:
+        first, *_, last = bench.in_turn({
+            f"{algorithm}, {gpus} GPUs":
+            partial(bench.simulate, set_up_only(all_reduce(gpus, GIB, algorithm)))
+            for gpus in counts})
+        growth = last.wall_s / counts[-1] / (first.wall_s / counts[0])
+        bench.judge(f"{algorithm}: {last.wall_s:.2f} s", "under 2", last.wall_s < 2)
+        bench.judge(f"{algorithm}: {last.peak_mib:.0f} MiB", f"under {MOST_MIB}",
+                    last.peak_mib < MOST_MIB)
+        bench.judge(f"{algorithm}: a GPU takes {growth:.2f} times as long as among {counts[0]}",
+                    f"linear, taken as at most {MOST_GROWTH_PER_GPU}",
+                    growth <= MOST_GROWTH_PER_GPU)
+
+
+def memory(bench: Bench) -> None:
+    unit = MIB // 16 if bench.small else MIB
+    most_gpus = 256 if bench.small else 16384
+
+    def iterated(count: int) -> Scenario:
+        scenario = all_reduce(32, 64 * unit)
+        scenario["jobs"]["gradients"]["iterations"] = count
+        return scenario
+
+    pairs = {
+        "128 flows": [permutation(128, n * 16 * unit).scenario() for n in (1, 8)],
+        "Ring on 32 GPUs": [all_reduce(32, n * 1024 * unit) for n in (1, 8)],
+        "its iterations": [iterated(n * 4) for n in (1, 8)],
+        f"set-up of {most_gpus} GPUs": [set_up_only(all_reduce(most_gpus, n * 16 * GIB))
+                                        for n in (1, 8)],
+    }
+    for name, (short, long) in pairs.items():
+        less, more = bench.in_turn({name: partial(bench.simulate, short),
+                                    "with 8 times the bytes": partial(bench.simulate, long)})
+        growth = more.peak_mib / less.peak_mib
+        bench.judge(f"{name}: {growth:.2f} times the memory",
+                    f"no growth, taken as at most {MOST_MEMORY_GROWTH}",
+                    growth <= MOST_MEMORY_GROWTH)
+
+
+def without_cost(cost: Cost) -> Run:
+    return {key: value for key, value in cost.completed_run().items() if key != "host"}
+
+
+def threads(bench: Bench) -> None:
+    gpus, size_bytes = (64, 16 * MIB) if bench.small else (1024, 256 * MIB)
+    print(f"  Ring all-reduce of {size_bytes // MIB} MiB on {gpus} GPUs", flush=True)
+    one, two = bench.in_turn({
+        f"--threads {count}": partial(bench.simulate, all_reduce(gpus, size_bytes),
+                                      ["--threads", count]) for count in ("1", "2")})
+    if without_cost(one) != without_cost(two):
+        raise Failure("the results differ")
+    speedup = one.wall_s / two.wall_s
+    bench.judge(f"{speedup:.2f} times as fast, with equal results", "1.6", speedup >= 1.6)
+
+
+def largest(bench: Bench, algorithm: str, most_s: int) -> None:
+    gpus, size_bytes = (64, 64 * MIB) if bench.small else (16384, GIB)
+    scenario = all_reduce(gpus, size_bytes, algorithm) | {"fidelity": "fast"}
+    print(f"  all-reduce of {size_bytes // MIB} MiB on {gpus} GPUs, fast, on two cores; "
+          f"stopped at {2 * most_s} s", flush=True)
+    cost, = bench.in_turn({algorithm: partial(bench.simulate, scenario, ["-j", "2"],
+                                              limit_s=2 * most_s)})
+    skipped = cost.completed_run()["skipped_share"]
+    bench.judge(f"{cost.wall_s:.0f} s, with {skipped:.0%} skipped", f"under {most_s}",
+                cost.wall_s < most_s)
+    bench.judge(f"{cost.peak_mib:.0f} MiB", f"under {MOST_MIB}", cost.peak_mib < MOST_MIB)
