@@ -153,7 +153,8 @@ Database *database_open(const char *path, DatabaseAccess access, GError **error)
     /* To SQLite, a bare ":memory:" or "file:..." would not be a file's name. A reader opens for
      * writing where it can, to undo the half-written run of a writer that was killed. */
     g_autofree char *file = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
-    int flags = SQLITE_OPEN_READWRITE | (access == DATABASE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                (access == DATABASE_WRITE ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(file, &self->connection, flags, NULL) != SQLITE_OK &&
         !database_fail(self, error))
         return NULL;

@@ -1,4 +1,4 @@
-/* The SQLite file: opening it safely, transactions, and rows of records. */
+/* The SQLite file: opening it safely, transactions, and rows of records. One thread at a time. */
 #pragma once
 
 #include <sqlite3.h>

@@ -26,7 +26,8 @@ bool team_tend(Team *self, GError **error);
 /* Between rank 0 and another. Never waits; one sender's letters arrive in order. */
 void team_send(Team *self, int to, GBytes *bytes);
 
-/* Never waits, and leaves `letter` alone if none has come. It tends the team, and fails likewise. */
+/* Never waits, and leaves `letter` alone if none has come. It tends the team, and fails likewise.
+ */
 bool team_receive(Team *self, WorldMessage *letter, GError **error);
 
 /* Gives up the CPU unless the caller's last round of polling `moved` something. */

@@ -92,6 +92,7 @@ suites = [
   'topologies/repair_test.c',
   'topologies/routes_test.c',
   'topologies/server_graph_test.c',
+  'topologies/shortest_paths_test.c',
 ]
 
 unit_tests = executable('unit_tests', support, suites,

@@ -76,6 +76,65 @@ static void route_group(Routes *self, uint32_t group, DeviceId edge, Search *sea
     }
 }
 
+/* The switches that a switch's cables lead to, port by port. */
+static GBytes *list_neighbours(const Topology *topology, DeviceId id)
+{
+    const Device *device = &topology->devices[id];
+    DeviceId *peers = g_new(DeviceId, device->port_count);
+    size_t count = 0;
+    for (uint32_t port = 0; port < device->port_count; port++)
+        if (!topology_is_nic(topology, device->ports[port].peer))
+            peers[count++] = device->ports[port].peer;
+    return g_bytes_new_take(peers, count * sizeof *peers);
+}
+
+/* Over its cables to `peer`, or to any switch if that is itself. */
+static void route_directly(Routes *self, uint32_t group, DeviceId at, DeviceId peer, Search *search)
+{
+    const Topology *topology = self->topology;
+    const Device *device = &topology->devices[at];
+    uint32_t count = 0;
+    for (uint32_t port = 0; port < device->port_count; port++) {
+        DeviceId far = device->ports[port].peer;
+        if (peer == at ? !topology_is_nic(topology, far) : far == peer)
+            search->ports[count++] = (uint16_t)port;
+    }
+    SwitchRoutes *routes = &self->switches[at - topology->nic_count];
+    routes->choices[group] = intern_ports(routes, search->ports, count);
+}
+
+/* Two switches with the same neighbours, as the leaves of a pod are, are equally far from all
+ * others. So the routes to them differ only at the two and at those neighbours. */
+static void route_like_twin(Routes *self, uint32_t group, uint32_t twin, Search *search)
+{
+    const Topology *topology = self->topology;
+    DeviceId edge = self->edges[group];
+    for (uint32_t i = 0; i < switch_count(self); i++)
+        self->switches[i].choices[group] = self->switches[i].choices[twin];
+    self->switches[edge - topology->nic_count].choices[group] = 0;
+    route_directly(self, group, self->edges[twin], self->edges[twin], search);
+    const Device *device = &topology->devices[edge];
+    for (uint32_t port = 0; port < device->port_count; port++)
+        if (!topology_is_nic(topology, device->ports[port].peer))
+            route_directly(self, group, device->ports[port].peer, edge, search);
+}
+
+static void route_groups(Routes *self, Search *search)
+{
+    g_autoptr(GHashTable) searched = /* the neighbours of a group's switch, to the group */
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (uint32_t group = 0; group < self->group_count; group++) {
+        g_autoptr(GBytes) neighbours = list_neighbours(self->topology, self->edges[group]);
+        void *twin = NULL;
+        if (g_hash_table_lookup_extended(searched, neighbours, NULL, &twin)) {
+            route_like_twin(self, group, GPOINTER_TO_UINT(twin), search);
+        } else {
+            route_group(self, group, self->edges[group], search);
+            g_hash_table_insert(searched, g_steal_pointer(&neighbours), GUINT_TO_POINTER(group));
+        }
+    }
+}
+
 static void find_islands(Routes *self, DeviceId *queue)
 {
     const Topology *topology = self->topology;
@@ -143,8 +202,7 @@ Routes *routes_new(const Topology *topology)
     Search search = {arena_array(scratch, uint16_t, topology->device_count),
                      arena_array(scratch, DeviceId, topology->device_count),
                      arena_array(scratch, uint16_t, MOST_PORTS_PER_SWITCH)};
-    for (uint32_t group = 0; group < self->group_count; group++)
-        route_group(self, group, self->edges[group], &search);
+    route_groups(self, &search);
     find_islands(self, search.queue);
     return arena_adopt(arena, self, routes_clear);
 }

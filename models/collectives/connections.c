@@ -25,13 +25,13 @@ static Connection ends_of(const Strand *strand, const Peer *peer, bool outward)
 
 static Connection *find_or_add(Connections *self, Arena *arena, Connection ends)
 {
-    Connection *connection = g_hash_table_lookup(self->set, &ends);
+    Connection *connection = g_hash_table_lookup(self->sets[ends.from], &ends);
     if (!connection) {
         connection = arena_array(arena, Connection, 1);
         *connection = ends;
         connection->index = self->list->len;
         g_ptr_array_add(self->list, connection);
-        g_hash_table_add(self->set, connection);
+        g_hash_table_add(self->sets[ends.from], connection);
     }
     return connection;
 }
@@ -41,8 +41,10 @@ Connections *connections_new(Arena *arena, Arena *strand_arena, const Schedule *
     Connections *self = arena_array(arena, Connections, 1);
     self->strands = arena_array(arena, const GArray *, schedule->communicator->rank_count);
     self->list = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    self->set = arena_adopt(arena, g_hash_table_new(hash_ends, same_ends),
-                            (GDestroyNotify)g_hash_table_unref);
+    self->sets = arena_array(arena, GHashTable *, schedule->communicator->rank_count);
+    for (uint32_t rank = 0; rank < schedule->communicator->rank_count; rank++)
+        self->sets[rank] = arena_adopt(arena, g_hash_table_new(hash_ends, same_ends),
+                                       (GDestroyNotify)g_hash_table_unref);
     for (Rank rank = 0; rank < (Rank)schedule->communicator->rank_count; rank++) {
         const GArray *strands = self->strands[rank] =
             schedule_strands(schedule, rank, strand_arena);
@@ -63,13 +65,13 @@ const Connection *connections_from(const Connections *self, const Strand *strand
                                    const Peer *source)
 {
     Connection ends = ends_of(strand, source, false);
-    return g_hash_table_lookup(self->set, &ends);
+    return g_hash_table_lookup(self->sets[ends.from], &ends);
 }
 
 const Connection *connections_to(const Connections *self, const Strand *strand, const Peer *sink)
 {
     Connection ends = ends_of(strand, sink, true);
-    return g_hash_table_lookup(self->set, &ends);
+    return g_hash_table_lookup(self->sets[ends.from], &ends);
 }
 
 Carrier communicator_carrier(const Communicator *communicator, Rank from, Rank to)

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const GArray **strands; /* by rank, as schedule_strands() gives them */
     GPtrArray *list;        /* of Connection, in an order that depends only on the schedule */
-    GHashTable *set;
+    GHashTable **sets; /* by sending rank: one table for all would miss the cache at every look */
 } Connections;
 
 /* Lives in `arena`; the strands, which may be needed for longer, in `strand_arena`. */

@@ -26,6 +26,27 @@ static const GpuLag *lags_of(Fabric *fabric, RankPlace place)
     return lags;
 }
 
+static const Endpoint *endpoint_of(const Connections *connections, const ConnectionEnds *ends,
+                                   const Strand *strand, uint32_t peer, bool outward)
+{
+    return outward ? &ends[connections_to(connections, strand, &strand->sinks[peer])->index].sender
+                   : &ends[connections_from(connections, strand, &strand->sources[peer])->index]
+                          .receiver;
+}
+
+/* A strand's sinks or sources in a row. Most have one, which needs no copy. */
+static const Endpoint *line_up(Arena *arena, const Connections *connections,
+                               const ConnectionEnds *ends, const Strand *strand, bool outward)
+{
+    uint32_t count = outward ? strand->sink_count : strand->source_count;
+    if (count == 1)
+        return endpoint_of(connections, ends, strand, 0, outward);
+    Endpoint *row = arena_array(arena, Endpoint, count);
+    for (uint32_t peer = 0; peer < count; peer++)
+        row[peer] = *endpoint_of(connections, ends, strand, peer, outward);
+    return row;
+}
+
 static Kernel *start_rank(const JobGroup *group, Fabric *fabric, Rank rank,
                           const Connections *connections, const ConnectionEnds *ends)
 {
@@ -43,14 +64,8 @@ static Kernel *start_rank(const JobGroup *group, Fabric *fabric, Rank rank,
     const GArray *strands = connections->strands[rank];
     for (guint s = 0; s < strands->len; s++) {
         const Strand *strand = &g_array_index(strands, Strand, s);
-        Endpoint *sources = arena_array(fabric->arena, Endpoint, strand->source_count);
-        Endpoint *sinks = arena_array(fabric->arena, Endpoint, strand->sink_count);
-        for (uint32_t i = 0; i < strand->source_count; i++)
-            sources[i] =
-                ends[connections_from(connections, strand, &strand->sources[i])->index].receiver;
-        for (uint32_t i = 0; i < strand->sink_count; i++)
-            sinks[i] = ends[connections_to(connections, strand, &strand->sinks[i])->index].sender;
-        kernel_add_strand(kernel, strand, sources, sinks);
+        kernel_add_strand(kernel, strand, line_up(fabric->arena, connections, ends, strand, false),
+                          line_up(fabric->arena, connections, ends, strand, true));
     }
     return kernel;
 }
@@ -113,7 +128,7 @@ static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
     const Schedule *schedule = &group->plan->schedule;
     g_autoptr(Arena) scratch = arena_new();
     const Connections *connections = connections_new(scratch, fabric->arena, schedule);
-    ConnectionEnds *ends = arena_array(scratch, ConnectionEnds, connections->list->len);
+    ConnectionEnds *ends = arena_array(fabric->arena, ConnectionEnds, connections->list->len);
     for (guint i = 0; i < connections->list->len; i++) {
         const Connection *connection = connections->list->pdata[i];
         if (connection->switch_role != SWITCH_SUMS_NODES)

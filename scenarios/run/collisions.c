@@ -30,19 +30,31 @@ static bool hash_chooses_paths(const ScenarioSettings *settings)
     return settings->fabric.routing == ROUTING_ECMP && !settings->topology.routes;
 }
 
-static bool was_held_back(const RunResult *result, const char *device, uint32_t port)
+static int by_port(const void *first, const void *second)
 {
-    for (guint i = 0; i < result->ports->len; i++) {
-        const PortCounter *row = &g_array_index(result->ports, PortCounter, i);
-        if (row->port == port && strcmp(row->device, device) == 0 &&
-            port_counter_is_blocked_time(row))
-            return true;
-    }
-    return false;
+    const PortCounter *a = first;
+    const PortCounter *b = second;
+    return a->port == b->port ? strcmp(a->device, b->device) : (int)(a->port - b->port);
+}
+
+/* The PortCounters of ports that were paused or out of credit, sorted. */
+static GArray *list_held_back(Arena *arena, const RunResult *result)
+{
+    GArray *held = arena_new_array(arena, sizeof(PortCounter));
+    for (guint i = 0; i < result->ports->len; i++)
+        if (port_counter_is_blocked_time(&g_array_index(result->ports, PortCounter, i)))
+            g_array_append_val(held, g_array_index(result->ports, PortCounter, i));
+    g_array_sort(held, by_port);
+    return held;
+}
+
+static bool was_held_back(GArray *held, const char *device, uint32_t port)
+{
+    return g_array_binary_search(held, &(PortCounter){device, port}, by_port, NULL);
 }
 
 /* A single flow also builds a queue, at a link that is paused or slower than its input. */
-static bool flows_met_at(const LinkUse *use, Link link, const RunResult *result)
+static bool flows_met_at(const LinkUse *use, Link link, GArray *held)
 {
     const Port *port = fabric_port(use->fabric, link.device, link.port);
     Bytes peak = 0;
@@ -62,17 +74,16 @@ static bool flows_met_at(const LinkUse *use, Link link, const RunResult *result)
         fastest_input = MAX(fastest_input, device->ports[other.port].cable.rate);
     }
     return (double)link_bytes(use, link) > CLEAR_EXCESS * (double)largest_input ||
-           (out->cable.rate >= fastest_input && !was_held_back(result, device->name, link.port));
+           (out->cable.rate >= fastest_input && !was_held_back(held, device->name, link.port));
 }
 
-static void find_among(const LinkUse *use, const Uplinks *uplinks, const RunResult *result,
-                       GArray *found)
+static void find_among(const LinkUse *use, const Uplinks *uplinks, GArray *held, GArray *found)
 {
     for (guint i = 0; i < uplinks->links->len; i++) {
         Link link = g_array_index(uplinks->links, Link, i);
         Collision collision = {link, link_load(use, link), uplinks->least_load};
         if (collision.load > MAX(CLEAR_EXCESS * uplinks->mean_load, LEAST_LOAD) &&
-            flows_met_at(use, link, result))
+            flows_met_at(use, link, held))
             g_array_append_val(found, collision);
     }
 }
@@ -99,10 +110,14 @@ static void report(const LinkUse *use, const GArray *found, GPtrArray *findings)
         "busy %.0f%%",
         names->str, found->len > 1 ? "the first" : "it", 100 * all->load,
         100 * all->least_sibling_load);
+    g_autofree bool *named = g_new0(bool, use->topology->device_count);
     for (guint i = 0; i < found->len; i++) {
-        finding_add_device(finding, topology_name(use->topology, all[i].link.device));
-        finding_add_device(finding,
-                           topology_name(use->topology, link_attachment(use, all[i].link)->peer));
+        const DeviceId ends[] = {all[i].link.device, link_attachment(use, all[i].link)->peer};
+        for (size_t end = 0; end < G_N_ELEMENTS(ends); end++) {
+            if (!named[ends[end]])
+                finding_add_device(finding, topology_name(use->topology, ends[end]));
+            named[ends[end]] = true;
+        }
     }
 }
 
@@ -112,10 +127,11 @@ void collisions_report(const LinkUse *use, RunResult *result)
         return;
     g_autoptr(Arena) scratch = arena_new();
     GArray *found = arena_new_array(scratch, sizeof(Collision));
+    GArray *held = list_held_back(scratch, result);
     for (DeviceId id = use->topology->nic_count; id < use->topology->device_count; id++) {
         for (Direction direction = TOWARD_SPINES; direction <= FROM_SPINES; direction++) {
             Uplinks uplinks = uplinks_of(use, scratch, id, direction);
-            find_among(use, &uplinks, result, found);
+            find_among(use, &uplinks, held, found);
         }
     }
     g_array_sort(found, busiest_first);
