@@ -71,6 +71,7 @@ models = declare_dependency(
       'nic/storm_guard.c',
       'nic/tcp.c',
       'port/credits.c',
+      'port/crossing.c',
       'port/eee.c',
       'port/packet.c',
       'port/pfc.c',

@@ -118,6 +118,8 @@ run = declare_dependency(
       'run/rerouting.c',
       'run/run_pool.c',
       'run/runner.c',
+      'run/shards.c',
+      'run/sharing.c',
       'run/sharp.c',
       'run/simulation.c',
       'run/standstill.c',

@@ -21,6 +21,7 @@ engine = declare_dependency(
   dependencies: base,
   link_with: static_library('engine',
     files(
+      'engine/crew.c',
       'engine/engine.c',
       'engine/partition.c',
     ),

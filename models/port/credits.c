@@ -1,5 +1,7 @@
 #include "models/port/credits.h"
 
+#include "models/port/crossing.h"
+
 enum {
     UPDATE_BYTES = 6, /* a flow control packet */
     ALL_LANES = 0xff,
@@ -65,6 +67,12 @@ static void begin_waiting(Port *port, unsigned priority G_GNUC_UNUSED, SimTime n
     credits_count_wait(port, now);
 }
 
+void credits_land_update(Port *port, Packet *update)
+{
+    if (packet_queue_push(&port->credits->updates, update) && port->blocked)
+        timer_set(&port->credits->update_arrival, update->arrival);
+}
+
 /* Grants what the lane owes and no longer holds. The update waits for the frame in progress. */
 static void grant(Port *port, unsigned priority, SimTime now)
 {
@@ -77,9 +85,10 @@ static void grant(Port *port, unsigned priority, SimTime now)
     update->priority = (uint8_t)priority;
     update->granted_bytes = freed;
     update->arrival = MAX(now, port->busy_until) + port->credits->update_flight;
-    Credits *peer = port->peer->credits;
-    if (packet_queue_push(&peer->updates, update) && port->peer->blocked)
-        timer_set(&peer->update_arrival, update->arrival);
+    if (port->traits & PORT_PEER_ELSEWHERE)
+        outbox_put(&port->outbox[OUTBOX_CONTROL], update, update->arrival);
+    else
+        credits_land_update(port->peer, update);
 }
 
 /* A packet that the device forwards, delivers or drops at once is never released from a buffer. */

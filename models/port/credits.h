@@ -36,6 +36,9 @@ void credits_attach(Port *port, Bytes path_mtu);
 /* After port_connect(). Returns the least time in which an update can affect the peer. */
 SimTime credits_connect(Port *port, SimTime cable_delay);
 
+/* Queues an update from the peer, which counts from its `arrival`. */
+void credits_land_update(Port *port, Packet *update);
+
 /* How long, until `now`, the transmitter has been idle while a lane waited for credit. */
 SimTime credits_wait_time(const Port *port, SimTime now);
 

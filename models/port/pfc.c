@@ -1,6 +1,7 @@
 #include "models/port/pfc.h"
 
 #include "models/port/buffer.h"
+#include "models/port/crossing.h"
 #include "models/port/eee.h"
 
 static void announce(Port *port, PrioritySet priorities, SimTime now)
@@ -79,6 +80,12 @@ static PrioritySet counted_lanes(const Port *sender, PrioritySet addressed)
     return sender->settings->global_pause ? 0 : addressed;
 }
 
+void pfc_land_frame(Port *port, Packet *frame)
+{
+    if (packet_queue_push(&port->pfc->inbound, frame))
+        timer_set(&port->pfc->arrival, frame->arrival);
+}
+
 static void send_frame(Port *port, SimTime now)
 {
     Pfc *self = port->pfc;
@@ -96,10 +103,11 @@ static void send_frame(Port *port, SimTime now)
     port_occupy(port, frame, now);
     if (port->losses && port_loses(port, frame, now))
         return;
-    Pfc *peer = port->peer->pfc;
     frame->arrival = port->busy_until + self->flight;
-    if (packet_queue_push(&peer->inbound, frame))
-        timer_set(&peer->arrival, frame->arrival);
+    if (port->traits & PORT_PEER_ELSEWHERE)
+        outbox_put(&port->outbox[OUTBOX_CONTROL], frame, frame->arrival);
+    else
+        pfc_land_frame(port->peer, frame);
 }
 
 static void obey(Port *port, SimTime now)

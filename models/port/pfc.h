@@ -59,6 +59,9 @@ void pfc_attach(Port *port, const PfcSettings *settings, Arena *arena);
 /* After port_connect(). Returns the least time in which a pause can affect the peer. */
 SimTime pfc_connect(Port *port, SimTime cable_delay);
 
+/* Queues a frame from the peer, which takes effect at its `arrival`. */
+void pfc_land_frame(Port *port, Packet *frame);
+
 /* Sets `silenced`, and resumes or pauses the peer to suit. */
 void pfc_silence(Port *port, bool silenced, SimTime now);
 

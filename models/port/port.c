@@ -1,6 +1,7 @@
 #include "models/port/port.h"
 
 #include "models/port/credits.h"
+#include "models/port/crossing.h"
 #include "models/port/pfc.h"
 
 void port_init(Port *self, const PortSpec *spec)
@@ -37,7 +38,11 @@ void port_send_with_traits(Port *self, Packet *packet, SimTime now)
     if (port_emit(self, packet, now)) {
         if (self->traits & PORT_CREDITED)
             self->flow_control->on_sending(self, packet, now);
-        port_deliver(self->peer, packet, now + pace_time(self->pace, awaited) + self->flight);
+        SimTime arrival = now + pace_time(self->pace, awaited) + self->flight;
+        if (self->traits & PORT_PEER_ELSEWHERE)
+            outbox_put(&self->outbox[OUTBOX_DATA], packet, arrival);
+        else
+            port_deliver(self->peer, packet, arrival);
     }
     self->busy_until = now + pace_time(self->pace, wire_bytes);
 }

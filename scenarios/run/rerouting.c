@@ -1,5 +1,7 @@
 #include "scenarios/run/rerouting.h"
 
+#include <pthread.h>
+
 /* The cables between switches that one fault cuts. */
 typedef struct {
     const FaultSettings *fault;
@@ -16,7 +18,7 @@ typedef struct {
     const Scenario *scenario;
     GArray *withdrawals;
     /* The first switch that needs a set works it out. It is the same whichever that is. */
-    GMutex lock;
+    pthread_mutex_t lock;
     Arena *arena;
     GHashTable *sets; /* a text of which withdrawals are in force, to their RouteSet */
 } Rerouting;
@@ -60,11 +62,11 @@ static const RouteSet *route_set_at(Rerouting *self, SimTime now)
     for (guint i = 0; i < self->withdrawals->len; i++)
         in_force[i] =
             spell_covers(&g_array_index(self->withdrawals, Withdrawal, i).spell, now) ? '1' : '0';
-    g_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     const RouteSet *set = g_hash_table_lookup(self->sets, in_force);
     if (!set)
         set = route_set_new(self, in_force);
-    g_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->lock);
     return set;
 }
 
@@ -116,7 +118,7 @@ static void rerouting_clear(void *data)
     Rerouting *self = data;
     g_hash_table_unref(self->sets);
     arena_free(self->arena);
-    g_mutex_clear(&self->lock);
+    pthread_mutex_destroy(&self->lock);
 }
 
 void rerouting_start(Fabric *fabric)
@@ -127,7 +129,7 @@ void rerouting_start(Fabric *fabric)
     Rerouting *self = arena_array(fabric->arena, Rerouting, 1);
     *self = (Rerouting){fabric->scenario, withdrawals, .arena = arena_new(),
                         .sets = g_hash_table_new(g_str_hash, g_str_equal)};
-    g_mutex_init(&self->lock);
+    pthread_mutex_init(&self->lock, NULL);
     arena_adopt(fabric->arena, self, rerouting_clear);
     Follower *followers = arena_array(fabric->arena, Follower, fabric->switch_count);
     for (uint32_t i = 0; i < fabric->switch_count; i++) {

@@ -15,7 +15,9 @@ enum {
 struct Runner {
     const Study *study;
     GPtrArray *threads;
-    unsigned threads_per_run;
+    unsigned threads_per_run; /* 0 for a share of the cores */
+    unsigned cores;
+    atomic_uint working; /* threads that have a run, or will take one */
     GAsyncQueue *finished;
     GArray *plan;
     atomic_size_t next; /* in the plan */
@@ -23,14 +25,23 @@ struct Runner {
     _Atomic double *progress; /* by position */
 };
 
+/* A run inherits the cores of those that have ended with nothing left to start. */
+static ThreadAllowance allowance(const Runner *self)
+{
+    return (ThreadAllowance){self->threads_per_run ? self->threads_per_run
+                                                   : MAX(self->cores / self->working, 1)};
+}
+
 static RunResult *run_one(Runner *self, size_t position)
 {
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
     g_autoptr(Simulation) simulation = simulation_new(scenario);
+    simulation_allow_threads(simulation, allowance(self));
     while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN)) {
         if (self->abandoned)
             return NULL;
         self->progress[position] = simulation_progress(simulation);
+        simulation_allow_threads(simulation, allowance(self));
     }
     self->progress[position] = 1;
     RunResult *result = simulation_finish(simulation);
@@ -46,6 +57,7 @@ static void *work(void *data)
         if (result)
             g_async_queue_push(self->finished, result);
     }
+    self->working--;
     return NULL;
 }
 
@@ -91,6 +103,8 @@ Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_
     self->threads = g_ptr_array_new();
     self->finished = g_async_queue_new_full((GDestroyNotify)result_free);
     self->progress = g_new0(_Atomic double, study->run_count);
+    self->cores = MIN(thread_count, g_get_num_processors());
+    self->working = MIN(thread_count, self->plan->len);
     for (size_t i = 0; i < MIN(thread_count, self->plan->len); i++)
         g_ptr_array_add(self->threads, g_thread_new("run", work, self));
     return self;

@@ -1,4 +1,4 @@
-/* Works through a study's runs on several threads, each run on one. */
+/* Works through a study's runs on several threads. */
 #pragma once
 
 #include "scenarios/load/study.h"
@@ -11,7 +11,7 @@ typedef struct Runner Runner;
 GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_count);
 
 /* Borrows the study. Leaves out the runs that are `done`. Up to `thread_count` runs go at once,
- * each on `threads_per_run` threads; with 0, on its share of the `thread_count` where that pays. */
+ * each on at most `threads_per_run` threads; with 0, its share of the `thread_count`. */
 Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
                      unsigned threads_per_run);
 

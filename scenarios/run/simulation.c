@@ -1,7 +1,5 @@
 #include "scenarios/run/simulation.h"
 
-#include <time.h>
-
 #include "scenarios/load/describe.h"
 #include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
@@ -14,6 +12,7 @@
 #include "scenarios/run/storm_report.h"
 #include "scenarios/run/tcp_wiring.h"
 #include "scenarios/run/timeline.h"
+#include "sim/engine/crew.h"
 
 /* Where a run with no limit of its own stops, far short of overflowing the clock: 23 days. */
 #define END_OF_TIME (2000000 * SECOND)
@@ -38,6 +37,7 @@ struct Simulation {
     StormWatch *storms;
     Timeline *timeline;
     FastForward *fast; /* NULL under exact fidelity */
+    Sharing *sharing;  /* NULL until it is allowed threads */
     SimTime last_look;
     SimTime next_look;
     GPtrArray *findings;
@@ -46,13 +46,6 @@ struct Simulation {
     SimTime ended_at;
     double cpu_at_start_s;
 };
-
-static double thread_cpu_s(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 Simulation *simulation_new(const Scenario *scenario)
 {
@@ -91,6 +84,27 @@ void simulation_free(Simulation *self)
         arena_free(self->arena);
 }
 
+void simulation_allow_threads(Simulation *self, ThreadAllowance allowance)
+{
+    if (!self->sharing && allowance.most > 1)
+        self->sharing = sharing_new(self->fabric);
+    if (self->sharing)
+        sharing_allow(self->sharing, allowance);
+}
+
+uint32_t simulation_thread_count(const Simulation *self)
+{
+    return self->sharing ? sharing_thread_count(self->sharing) : 1;
+}
+
+static bool run_window(Simulation *self, SimTime limit)
+{
+    bool ran = engine_run_window(self->fabric->engine, limit);
+    if (self->sharing)
+        sharing_review(self->sharing);
+    return ran;
+}
+
 static void conclude(Simulation *self, Outcome outcome, SimTime at)
 {
     self->over = true;
@@ -114,7 +128,7 @@ static void notice_ended_jobs(Simulation *self)
      * far keeps the counters independent of where the window's edge fell. */
     Engine *engine = self->fabric->engine;
     SimTime settled = MIN(self->jobs_ended_at + engine_lookahead(engine), self->limit + 1);
-    while (engine_run_window(engine, settled))
+    while (run_window(self, settled))
         continue;
     conclude(self, OUTCOME_COMPLETED, self->jobs_ended_at);
 }
@@ -173,7 +187,7 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
     while (!self->over && engine_event_count(engine) - events_before < event_budget) {
         SimTime check_at = next_duty(self);
         SimTime stop = MIN(MIN(pause_at, check_at), self->limit + 1);
-        if (engine_run_window(engine, stop))
+        if (run_window(self, stop))
             notice_ended_jobs(self);
         else if (stop > self->limit)
             conclude(self, OUTCOME_TIME_LIMIT, self->limit);
@@ -249,7 +263,8 @@ RunResult *simulation_finish(Simulation *self)
     figures_collect(self->fabric, self->ended_at, result);
     for (size_t i = 0; i < self->job_count; i++)
         figures_add_core_load(self->jobs[i], result);
-    result->host =
-        (HostCost){thread_cpu_s() - self->cpu_at_start_s, engine_event_count(self->fabric->engine)};
+    const Engine *engine = self->fabric->engine;
+    result->host = (HostCost){thread_cpu_s() - self->cpu_at_start_s + engine_helpers_cpu_s(engine),
+                              engine_event_count(engine)};
     return result;
 }

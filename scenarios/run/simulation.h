@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scenarios/run/fabric.h"
+#include "scenarios/run/sharing.h"
 #include "sim/base/result.h"
 
 typedef struct Simulation Simulation;
@@ -10,6 +11,12 @@ typedef struct Simulation Simulation;
 Simulation *simulation_new(const Scenario *scenario);
 void simulation_free(Simulation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
+
+/* At any pause; it begins with one. The threads have no effect on the result. */
+void simulation_allow_threads(Simulation *self, ThreadAllowance allowance);
+
+/* How many it uses at present. */
+uint32_t simulation_thread_count(const Simulation *self);
 
 /* Runs the events before `pause_at`, or about `event_budget` of them if that comes first. Returns
  * false once the run is over. Where it pauses has no effect on the result. */

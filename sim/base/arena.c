@@ -1,5 +1,6 @@
 #include "sim/base/arena.h"
 
+#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -23,6 +24,7 @@ typedef struct {
 } Possession;
 
 struct Arena {
+    pthread_mutex_t lock;
     GArray *possessions;
     char *block;
     size_t used;
@@ -31,6 +33,7 @@ struct Arena {
 Arena *arena_new(void)
 {
     Arena *self = g_new0(Arena, 1);
+    pthread_mutex_init(&self->lock, NULL);
     self->possessions = g_array_new(FALSE, FALSE, sizeof(Possession));
     return self;
 }
@@ -44,32 +47,44 @@ void arena_free(Arena *self)
         possession->destroy(possession->object);
     }
     g_array_unref(self->possessions);
+    pthread_mutex_destroy(&self->lock);
     g_free(self);
 }
 
-void *arena_adopt(Arena *self, void *object, GDestroyNotify destroy)
+static void *keep(Arena *self, void *object, GDestroyNotify destroy)
 {
     Possession possession = {object, destroy};
     g_array_append_val(self->possessions, possession);
     return object;
 }
 
-static char *new_block(Arena *self, size_t size)
+void *arena_adopt(Arena *self, void *object, GDestroyNotify destroy)
 {
-    return arena_adopt(self, g_aligned_alloc0(1, MAX(size, 1), CACHE_LINE), g_aligned_free);
+    pthread_mutex_lock(&self->lock);
+    keep(self, object, destroy);
+    pthread_mutex_unlock(&self->lock);
+    return object;
+}
+
+static char *new_block(size_t size)
+{
+    return g_aligned_alloc0(1, MAX(size, 1), CACHE_LINE);
 }
 
 void *arena_allocate(Arena *self, size_t size, size_t alignment)
 {
     if (size + 1 > BLOCK_SIZE / 8)
-        return new_block(self, size);
+        return arena_adopt(self, new_block(size), g_aligned_free);
+    pthread_mutex_lock(&self->lock);
     size_t start = (self->used + alignment - 1) & ~(alignment - 1);
     if (!self->block || start + size > BLOCK_SIZE) {
-        self->block = new_block(self, BLOCK_SIZE);
+        self->block = keep(self, new_block(BLOCK_SIZE), g_aligned_free);
         start = 0;
     }
     self->used = start + size;
-    return self->block + start;
+    char *memory = self->block + start;
+    pthread_mutex_unlock(&self->lock);
+    return memory;
 }
 
 char *arena_text(Arena *self, const char *text)

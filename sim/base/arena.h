@@ -1,4 +1,5 @@
-/* Memory that is all freed at once, for things that share a lifetime and point at each other. */
+/* Memory that is all freed at once, for things that share a lifetime and point at each other.
+ * Several threads may allocate from one arena. */
 #pragma once
 
 #include <glib.h>

@@ -3,7 +3,9 @@
  * Partitions touch each other only through links, and nothing crosses a link in less than the
  * lookahead. Within a window of that length each partition therefore runs alone, with its state hot
  * in the cache, and the outcome does not depend on their order or on where the windows' edges fall.
- * Idle time and idle partitions are skipped. */
+ * Idle time and idle partitions are skipped.
+ *
+ * For the same reason the partitions can be divided into shards, which threads run side by side. */
 #pragma once
 
 #include "sim/engine/partition.h"
@@ -33,3 +35,27 @@ SimTime engine_last_event(const Engine *self);
 SimTime engine_next_timer(const Engine *self, TimerPurpose purpose);
 
 int64_t engine_event_count(const Engine *self);
+
+typedef struct {
+    uint32_t shard_count;
+    const uint32_t *shards; /* by partition */
+    /* A shard's events must not write to another shard. Once all have run a window, this is called
+     * for each, in its own thread, to take in what the others have left for it. */
+    void (*collect)(void *owner, uint32_t shard);
+    void *owner;
+    /* After a window with fewer events, the caller runs all shards. With 0 it never runs another's. */
+    int64_t least_events;
+} Division;
+
+/* Between windows, as often as wanted. An engine begins with one shard. */
+void engine_divide(Engine *self, const Division *division);
+
+/* Partitions are numbered in the order in which they were added. */
+uint32_t engine_partition_count(const Engine *self);
+uint32_t engine_partition_number(const Engine *self, const Partition *partition);
+
+/* Fills in, by partition, the events since the last call or division. */
+void engine_take_loads(Engine *self, int64_t *events);
+
+/* Of every thread but the caller. */
+double engine_helpers_cpu_s(const Engine *self);

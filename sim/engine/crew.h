@@ -1,0 +1,25 @@
+/* Threads that each do one share of a task, many thousand times a second.
+ *
+ * A thread that waits spins only for as long as that has lately been of use, and then sleeps. The
+ * caller does the share of any helper that has not begun it, so it never waits for one to be given
+ * a core. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Crew Crew;
+typedef void (*CrewTask)(void *data, uint32_t share);
+
+/* `size` counts the caller. If `strict`, helpers are waited for and no share is taken over. */
+Crew *crew_new(uint32_t size, bool strict);
+void crew_free(Crew *self);
+
+/* Returns once every share is done. Share 0 is the caller's. */
+void crew_run(Crew *self, CrewTask task, void *data);
+
+/* What the helpers have used, without the caller. */
+double crew_cpu_s(const Crew *self);
+
+/* What the calling thread has used. */
+double thread_cpu_s(void);
