@@ -120,7 +120,8 @@ void shards_divide(Shards *self, Division division)
         assign_port(self, &division, &fabric->nics[id].port);
     for (DeviceId id = topology->nic_count; id < topology->device_count; id++) {
         Switch *device = &fabric->switches[id - topology->nic_count];
-        uint32_t shard = division.shards[engine_partition_number(fabric->engine, device->partition)];
+        uint32_t shard =
+            division.shards[engine_partition_number(fabric->engine, device->partition)];
         device->pool = &self->stocks[shard].pool;
         for (uint32_t port = 0; port < device->port_count; port++)
             assign_port(self, &division, &device->ports[port].port);

@@ -141,7 +141,8 @@ static void divide(Sharing *self, uint32_t count)
     g_autofree uint32_t *threads = cut_line(self, count);
     memcpy(self->threads, threads, self->partition_count * sizeof *threads);
     self->thread_count = count;
-    int64_t least_events = self->allowance.forced ? 0 : (int64_t)count * LEAST_EVENTS_PER_THREAD / 4;
+    int64_t least_events =
+        self->allowance.forced ? 0 : (int64_t)count * LEAST_EVENTS_PER_THREAD / 4;
     shards_divide(self->shards, (Division){count, self->threads, .least_events = least_events});
 }
 

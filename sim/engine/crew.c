@@ -5,11 +5,12 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* Waking a thread takes some tens of microseconds. */
-enum {
-    SHORTEST_SPIN_US = 2,
-    LONGEST_SPIN_US = 256
-};
+/* Waking a thread takes some tens of microseconds, so spinning is quicker, but only while every
+ * thread has a core. A thread earns the time that it may spin: by working, and a little by
+ * sleeping, so that one that is always woken too late gets back into step. */
+#define SPIN_PER_WORK 0.25
+#define SPIN_PER_SLEEP 0.02
+#define LONGEST_SPIN_S 500e-6
 
 /* A count that only rises, and that threads can wait for. These are POSIX's locks and not GLib's,
  * which ThreadSanitizer cannot see. */
@@ -25,7 +26,8 @@ typedef struct {
     Crew *crew;
     pthread_t thread;
     bool has_thread;
-    int64_t spin_us;
+    double may_spin_s;
+    double working_since_s;
 } Seat;
 
 struct Crew {
@@ -38,6 +40,13 @@ struct Crew {
     uint32_t size;
     Seat *seats;
 };
+
+static double read_s(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
 
 static void tally_init(Tally *self)
 {
@@ -62,24 +71,30 @@ static uint64_t tally_raise(Tally *self)
     return count;
 }
 
+static void tally_sleep_until(Tally *self, uint64_t count)
+{
+    pthread_mutex_lock(&self->lock);
+    self->sleepers++;
+    while (self->count < count)
+        pthread_cond_wait(&self->risen, &self->lock);
+    self->sleepers--;
+    pthread_mutex_unlock(&self->lock);
+}
+
 static void tally_await(Tally *self, uint64_t count, Seat *waiter)
 {
+    double now_s = read_s(CLOCK_MONOTONIC);
+    double earned_s = waiter->may_spin_s + SPIN_PER_WORK * (now_s - waiter->working_since_s);
+    double until_s = now_s + MIN(earned_s, LONGEST_SPIN_S);
+    while (self->count < count && now_s < until_s)
+        now_s = read_s(CLOCK_MONOTONIC);
+    waiter->may_spin_s = MAX(until_s - now_s, 0);
+    waiter->working_since_s = now_s;
     if (self->count >= count)
         return;
-    int64_t began_us = g_get_monotonic_time();
-    while (self->count < count && g_get_monotonic_time() - began_us < waiter->spin_us)
-        continue;
-    if (self->count < count) {
-        pthread_mutex_lock(&self->lock);
-        self->sleepers++;
-        while (self->count < count)
-            pthread_cond_wait(&self->risen, &self->lock);
-        self->sleepers--;
-        pthread_mutex_unlock(&self->lock);
-    }
-    bool was_short = g_get_monotonic_time() - began_us < LONGEST_SPIN_US;
-    waiter->spin_us = was_short ? MIN(2 * waiter->spin_us, LONGEST_SPIN_US)
-                                : MAX(waiter->spin_us / 4, SHORTEST_SPIN_US);
+    tally_sleep_until(self, count);
+    waiter->working_since_s = read_s(CLOCK_MONOTONIC);
+    waiter->may_spin_s = SPIN_PER_SLEEP * (waiter->working_since_s - now_s);
 }
 
 static void do_share_if_unclaimed(Seat *seat, uint64_t round)
@@ -116,7 +131,6 @@ Crew *crew_new(uint32_t size, bool strict)
     for (uint32_t i = 0; i < size; i++) {
         Seat *seat = &self->seats[i];
         seat->crew = self;
-        seat->spin_us = SHORTEST_SPIN_US;
         /* If the system has no thread to give, the share falls to the caller. */
         seat->has_thread = i > 0 && pthread_create(&seat->thread, NULL, help, seat) == 0;
     }
@@ -147,13 +161,6 @@ void crew_run(Crew *self, CrewTask task, void *data)
         if (!self->strict || !seat->has_thread)
             do_share_if_unclaimed(seat, round);
     tally_await(&self->shares_done, round * self->size, self->seats);
-}
-
-static double read_s(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 double crew_cpu_s(const Crew *self)

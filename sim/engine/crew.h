@@ -1,6 +1,6 @@
 /* Threads that each do one share of a task, many thousand times a second.
  *
- * A thread that waits spins only for as long as that has lately been of use, and then sleeps. The
+ * A thread that waits spins for at most a quarter of the time that it works, and then sleeps. The
  * caller does the share of any helper that has not begun it, so it never waits for one to be given
  * a core. */
 #pragma once

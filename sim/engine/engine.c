@@ -167,7 +167,8 @@ SimTime engine_lookahead(const Engine *self)
 SimTime engine_next_event(const Engine *self)
 {
     SimTime earliest = TIME_NEVER;
-    for (const Shard *shard = self->shards; shard < self->shards + self->division.shard_count; shard++)
+    for (const Shard *shard = self->shards; shard < self->shards + self->division.shard_count;
+         shard++)
         for (uint32_t group = 0; group < shard->group_count; group++)
             earliest = MIN(earliest, shard->group_due[group]);
     return earliest;

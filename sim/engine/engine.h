@@ -43,7 +43,8 @@ typedef struct {
      * for each, in its own thread, to take in what the others have left for it. */
     void (*collect)(void *owner, uint32_t shard);
     void *owner;
-    /* After a window with fewer events, the caller runs all shards. With 0 it never runs another's. */
+    /* After a window with fewer events, the caller runs all shards. With 0 it never runs another's.
+     */
     int64_t least_events;
 } Division;
 

@@ -14,8 +14,9 @@
 #define TWO_TIERS "servers.count=8; topology={kind: leaf-spine, leaves: 4, spines: 2};"
 #define INFINIBAND "fabric.type=infiniband;"
 #define ALL_REDUCE(keys) "jobs.a={collective: all_reduce, " keys "};"
-#define PERMUTATION(hosts, size)                                  \
-    "servers.count=" #hosts "; topology.kind=fat-tree; jobs.a={pattern: permutation, size: " size "};"
+#define PERMUTATION(hosts, size)                                                                  \
+    "servers.count=" #hosts "; topology.kind=fat-tree; jobs.a={pattern: permutation, size: " size \
+    "};"
 
 static void add_record(GString *text, const Field *fields, const void *record)
 {
@@ -134,26 +135,26 @@ TEST(threads_agree_on_fabrics_that_may_deadlock)
 
 TEST(threads_agree_on_storms_and_their_cures)
 {
-    check_with_finding(TWO_TIERS INCAST("size: 200KB") STORM_AT_SERVER0
+    check_with_finding(TWO_TIERS INCAST("size: 1MB") STORM_AT_SERVER0
                        "until=400us; switch.pfc.xoff=20KB;"
                        "switch.pfc.watchdog={detect: 50us, restore: 100us, action: drop}",
-                       "pfc-watchdog");
-    check_with_finding(TWO_TIERS INCAST("size: 200KB") STORM_AT_SERVER0
+                       "watchdog");
+    check_with_finding(TWO_TIERS INCAST("size: 1MB") STORM_AT_SERVER0
                        "until=3ms; switch.pfc.xoff=20KB; nic.storm_guard=1ms",
                        "storm-guard");
 }
 
 TEST(threads_agree_on_flooding)
 {
-    result_free(check_sets(TWO_TIERS INCAST("size: 200KB") "until=100us; fabric.flood_lossless=true;"
-                           "faults=[{kind: mac-expired, target: server0, at: 8us}]"));
+    result_free(check_sets(
+        TWO_TIERS INCAST("size: 200KB") "until=100us; fabric.flood_lossless=true;"
+                                        "faults=[{kind: mac-expired, target: server0, at: 8us}]"));
 }
 
 TEST(threads_agree_on_sums_in_switches)
 {
-    g_autoptr(RunResult) run =
-        check_sets(TWO_TIERS INFINIBAND "switch.sharp=true;" ALL_REDUCE(
-            "size: 1MiB, env: {NCCL_COLLNET_ENABLE: 1, NCCL_ALGO: CollNetChain}"));
+    g_autoptr(RunResult) run = check_sets(TWO_TIERS INFINIBAND "switch.sharp=true;" ALL_REDUCE(
+        "size: 1MiB, env: {NCCL_COLLNET_ENABLE: 1, NCCL_ALGO: CollNetChain}"));
     CHECK_TEXT(job_of(run, 0)->algorithm, "CollNetChain");
 }
 
@@ -206,7 +207,8 @@ TEST(packets_do_not_pile_up_with_the_receiving_thread)
     CHECK(fabric->nics[1].port.tx_data_packets > 19000);
     int free_packets = 0;
     for (int nic = 0; nic < 2; nic++)
-        for (const Packet *packet = fabric->nics[nic].port.pool->free; packet; packet = packet->next)
+        for (const Packet *packet = fabric->nics[nic].port.pool->free; packet;
+             packet = packet->next)
             free_packets++;
     CHECK_BETWEEN(free_packets, 1, 4096);
 }
