@@ -56,6 +56,7 @@ static Signals *simulate(const IncastSearch *self, const Dials *points, size_t c
                 add_trial(trials, &self->incasts[i], &points[point], seed + k);
     trials_run(trials, self->bench, self->stage);
     Signals *means = g_new0(Signals, runs + 1);
+    g_assert(self->seeds > 0);
     for (guint i = 0; i < trials->len; i++) {
         Signals one = signals_of(((Trial *)trials->pdata[i])->result);
         for (Signal signal = 0; signal < SIGNAL_COUNT; signal++)

@@ -107,7 +107,7 @@ static void try_suspects(const GArray *samples, const Bench *bench, const Scenar
         g_ptr_array_add(observation_add_trial(witness->observation, trials)->sets,
                         g_strdup(g_array_index(suspects, Suspect, i / witnesses->len).set));
     }
-    if (trials->len == 0 || trials->len > most_runs)
+    if (witnesses->len == 0 || trials->len == 0 || trials->len > most_runs)
         return;
     trials_run(trials, bench, "Suspects");
     for (guint i = 0; i < trials->len; i++) {

@@ -170,6 +170,7 @@ static void repeat_local_order(Ring *self, uint32_t period)
     const Communicator *communicator = self->channel->communicator;
     Rank size = (Rank)communicator->nodes[0].rank_count;
     Rank orders[2][MOST_GPUS_PER_SERVER] = {0};
+    g_assert(period > 0 && size > 0);
     for (uint32_t n = 0; n < communicator->node_count; n++)
         if (communicator->nodes[n].rank_count != (uint32_t)size)
             return;

@@ -99,7 +99,8 @@ static void collective_jump(Stream *stream, SimTime span, SimTime now)
         self->iteration_room ? pace_line_jump(&self->launches, span, self->iteration_room) : 0;
     for (uint32_t rank = 0; rank < self->rank_count; rank++) {
         kernel_jump(self->kernels[rank], iterations, span, now);
-        self->parts[rank].repetitions += iterations;
+        if (self->iteration_room)
+            stream_count_repetitions(&self->parts[rank], iterations, span);
     }
     for (ChannelLine *channel = self->channels;
          !self->iteration_room && channel < self->channels + self->schedule->channel_count;

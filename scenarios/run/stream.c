@@ -44,6 +44,13 @@ void confirmation_extend(Confirmation *self, double period_ps, SimTime jump)
     *self = (Confirmation){period_ps, confirmation_of(self, period_ps) + jump};
 }
 
+void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span)
+{
+    part->repetitions += repetitions;
+    part->repeated_for += span;
+    part->began_at += span;
+}
+
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start)
 {
     *self = (Stream){ops, start, arena_new_array(arena, sizeof(uint32_t)),

@@ -2,7 +2,7 @@
  * on one communicator. All of this is used between windows. */
 #pragma once
 
-#include "models/nic/queue_pair.h"
+#include "scenarios/run/job.h"
 
 /* What a pattern must show to count as steady. */
 typedef struct {
@@ -70,5 +70,8 @@ struct Stream {
     GArray *servers;      /* uint32_t: those that it runs on, perhaps repeated */
     GPtrArray *receivers; /* the queue pairs that take its payload */
 };
+
+/* Counts repetitions of a background job's part that a jump of `span` leaves out. */
+void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span);
 
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start);

@@ -99,6 +99,11 @@ TEST(a_background_flow_keeps_its_share)
                     0.3);
 }
 
+TEST(a_background_collective_keeps_its_mean_when_the_run_ends_after_a_jump)
+{
+    check_agreement(RANKS(2, "size: 1MiB, background: true") "until=20ms;", 0.9);
+}
+
 TEST(random_fabrics_deadlock_under_fast_exactly_where_they_do_under_exact)
 {
     for (uint32_t seed = 1; seed <= 60; seed++) {
