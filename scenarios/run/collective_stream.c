@@ -100,7 +100,7 @@ static void collective_jump(Stream *stream, SimTime span, SimTime now)
     for (uint32_t rank = 0; rank < self->rank_count; rank++) {
         kernel_jump(self->kernels[rank], iterations, span, now);
         if (self->iteration_room)
-            stream_count_repetitions(&self->parts[rank], iterations, span);
+            stream_count_repetitions(&self->parts[rank], iterations, span, now);
     }
     for (ChannelLine *channel = self->channels;
          !self->iteration_room && channel < self->channels + self->schedule->channel_count;

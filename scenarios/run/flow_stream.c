@@ -84,7 +84,7 @@ static void flow_jump(Stream *stream, SimTime span, SimTime now)
     double bytes = (double)span / self->byte_ps;
     if (self->repeats) {
         int64_t repetitions = llround(bytes / (double)self->size);
-        stream_count_repetitions(self->part, repetitions, span);
+        stream_count_repetitions(self->part, repetitions, span, now);
         queue_pair_count_received(self->receiver, repetitions * self->size);
     } else {
         /* What is in the queues arrives during the jump. */

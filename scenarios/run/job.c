@@ -45,6 +45,10 @@ bool job_part_repeats(void *owner, SimTime now)
 {
     JobPart *part = owner;
     bool took_time = now > part->began_at;
+    if (now >= part->jump_ends_at) {
+        part->began_at += part->jumped;
+        part->jumped = 0;
+    }
     if (!part->interrupted) {
         part->repetitions++;
         part->repeated_for += now - part->began_at;

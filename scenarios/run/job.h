@@ -30,6 +30,8 @@ typedef struct {
     SimTime began_at; /* this repetition */
     int64_t repetitions;
     SimTime repeated_for;
+    SimTime jumped; /* counted there already, though the repetition that spans it has yet to end */
+    SimTime jump_ends_at;
 } JobPart;
 
 struct Job {

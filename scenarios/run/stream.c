@@ -44,11 +44,12 @@ void confirmation_extend(Confirmation *self, double period_ps, SimTime jump)
     *self = (Confirmation){period_ps, confirmation_of(self, period_ps) + jump};
 }
 
-void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span)
+void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span, SimTime now)
 {
     part->repetitions += repetitions;
     part->repeated_for += span;
-    part->began_at += span;
+    part->jumped += span;
+    part->jump_ends_at = now + span;
 }
 
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start)

@@ -72,6 +72,6 @@ struct Stream {
 };
 
 /* Counts repetitions of a background job's part that a jump of `span` leaves out. */
-void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span);
+void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span, SimTime now);
 
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start);
