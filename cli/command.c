@@ -91,8 +91,10 @@ static bool check_values(Options *self, gboolean json, gboolean csv, gboolean ma
         return fail_input(error, "--timeout takes a number from 1 to %d", MOST_TIMEOUT_S);
     if (!*self->database)
         return fail_input(error, "--db needs a file's name");
-    if (MIN(self->jobs, self->threads) < 1 || MAX(self->jobs, self->threads) > MOST_THREADS)
+    int threads = self->threads == OPTION_UNSET ? 1 : self->threads;
+    if (MIN(self->jobs, threads) < 1 || MAX(self->jobs, threads) > MOST_THREADS)
         return fail_input(error, "-j and --threads take a number from 1 to %d", MOST_THREADS);
+    self->threads = MAX(self->threads, 0);
     return true;
 }
 
@@ -112,7 +114,7 @@ static char **split_joined_jobs(char **arguments)
 bool options_parse(Options *self, const Command *command, char **arguments, GError **error)
 {
     *self = (Options){.jobs = OPTION_UNSET,
-                      .threads = 1,
+                      .threads = OPTION_UNSET,
                       .failures = 1,
                       .steps = 16,
                       .gid_index = OPTION_UNSET,
@@ -176,8 +178,8 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_RUN | OPTIONS_CALIBRATE,
          {"jobs", 'j', 0, G_OPTION_ARG_INT, &self->jobs, "Runs at once (one per core)", "N"}},
         {OPTIONS_RUN,
-         {"threads", 0, 0, G_OPTION_ARG_INT, &self->threads, "Threads in one run; only 1 is used",
-          "N"}},
+         {"threads", 0, 0, G_OPTION_ARG_INT, &self->threads,
+          "Most threads in one run (the cores that other runs leave)", "N"}},
         {OPTIONS_SHOW,
          {"run", 0, 0, G_OPTION_ARG_INT64, &self->run, "Only the run with this id", "ID"}},
         {OPTIONS_SHOW,

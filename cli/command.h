@@ -51,7 +51,7 @@ typedef struct {
     OutputFormat format;
     int jobs;
     bool jobs_given; /* else `jobs` is the number of cores */
-    int threads;
+    int threads;     /* 0 unless given */
     gint64 run;
     gboolean flows;
     gboolean ports;

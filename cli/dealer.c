@@ -29,7 +29,7 @@ struct Dealer {
 
 Dealer *dealer_new(Team *team, const Study *study, const Options *options, GError **error)
 {
-    unsigned threads_per_run = (unsigned)MAX(options->threads, 1);
+    unsigned threads_per_run = (unsigned)options->threads;
     GArray *slots = roll_call(team, study, options->jobs_given ? (unsigned)options->jobs : 0,
                               threads_per_run, error);
     if (!slots)

@@ -12,10 +12,18 @@ enum {
 struct RunPool {
     const Study *study;
     unsigned threads_per_run;
+    unsigned cores;
+    atomic_uint unfinished;
     GThreadPool *threads; /* of positions plus one, since it takes no NULL */
     GAsyncQueue *finished;
     atomic_bool abandoned;
 };
+
+static ThreadAllowance allowance(const RunPool *self)
+{
+    return (ThreadAllowance){self->threads_per_run ? self->threads_per_run
+                                                   : MAX(self->cores / self->unfinished, 1)};
+}
 
 static void simulate(void *task, void *pool)
 {
@@ -23,10 +31,13 @@ static void simulate(void *task, void *pool)
     size_t position = GPOINTER_TO_SIZE(task) - 1;
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
     g_autoptr(Simulation) simulation = simulation_new(scenario);
-    while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN))
+    do {
         if (self->abandoned)
             return;
+        simulation_allow_threads(simulation, allowance(self));
+    } while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN));
     RunResult *result = simulation_finish(simulation);
+    self->unfinished--;
     result->position = (int64_t)position;
     g_async_queue_push(self->finished, result);
 }
@@ -36,6 +47,7 @@ RunPool *run_pool_new(const Study *study, unsigned size, unsigned threads_per_ru
     RunPool *self = g_new0(RunPool, 1);
     self->study = study;
     self->threads_per_run = threads_per_run;
+    self->cores = MIN(size, g_get_num_processors());
     self->finished = g_async_queue_new_full((GDestroyNotify)result_free);
     self->threads = g_thread_pool_new(simulate, self, (int)size, TRUE, NULL);
     return self;
@@ -51,6 +63,7 @@ void run_pool_free(RunPool *self)
 
 void run_pool_add(RunPool *self, size_t position)
 {
+    self->unfinished++;
     g_thread_pool_push(self->threads, GSIZE_TO_POINTER(position + 1), NULL);
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct RunPool RunPool;
 
-/* Borrows the study. Up to `size` runs go at once, each on `threads_per_run` threads. */
+/* Borrows the study. Up to `size` runs go at once, each on at most `threads_per_run` threads; with
+ * 0, its share of the `size`. */
 RunPool *run_pool_new(const Study *study, unsigned size, unsigned threads_per_run);
 
 /* Abandons the runs that are not finished. */

@@ -65,15 +65,16 @@ def memory(bench: Bench) -> None:
 
 
 def without_cost(cost: Cost) -> Run:
-    return {key: value for key, value in cost.completed_run().items() if key != "host"}
+    return {key: value for key, value in cost.runs()[0].items() if key != "host"}
 
 
 def threads(bench: Bench) -> None:
-    gpus, size_bytes = (64, 16 * MIB) if bench.small else (1024, 256 * MIB)
-    print(f"  Ring all-reduce of {size_bytes // MIB} MiB on {gpus} GPUs", flush=True)
+    gpus, until = (64, "100us") if bench.small else (1024, "2ms")
+    scenario = all_reduce(gpus, 4 * GIB) | {"until": until}
+    print(f"  the first {until} of a Ring all-reduce of 4 GiB on {gpus} GPUs", flush=True)
     one, two = bench.in_turn({
-        f"--threads {count}": partial(bench.simulate, all_reduce(gpus, size_bytes),
-                                      ["--threads", count]) for count in ("1", "2")})
+        f"--threads {count}": partial(bench.simulate, scenario, ["--threads", count])
+        for count in ("1", "2")})
     if without_cost(one) != without_cost(two):
         raise Failure("the results differ")
     speedup = one.wall_s / two.wall_s
