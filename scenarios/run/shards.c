@@ -2,9 +2,9 @@
 
 #include "models/port/crossing.h"
 
-/* Packets that a shard may gain from the others before it gives any back. */
 enum {
-    TOLERATED_SURPLUS = 1024
+    TOLERATED_SURPLUS = 1024, /* packets that a shard may gain before it gives any back */
+    PACKETS_PER_HAND = 64     /* dealt together, since neighbours in the list often are in memory */
 };
 
 typedef struct {
@@ -93,8 +93,9 @@ static void deal_free_packets(Shards *self, uint32_t count)
         move_packets(&self->stocks[shard].pool, all, INT64_MAX);
     for (uint32_t shard = 0; shard < count; shard++)
         self->stocks[shard] = (Stock){.pool = {.arena = all->arena}};
-    for (uint32_t shard = 0; all->free; shard = (shard + 1) % count)
-        move_packets(all, &self->stocks[shard].pool, 64);
+    while (all->free)
+        for (uint32_t shard = 0; shard < count; shard++)
+            move_packets(all, &self->stocks[shard].pool, PACKETS_PER_HAND);
 }
 
 static void assign_port(Shards *self, const Division *division, Port *port)
