@@ -144,6 +144,17 @@ TEST(threads_agree_on_storms_and_their_cures)
                        "storm-guard");
 }
 
+TEST(threads_agree_on_servers_with_many_gpus)
+{
+    static const char *const PRESETS[] = {"hgx-h100", "pcie-l40s", "atlas-800t-a2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(PRESETS); i++) {
+        g_autofree char *sets =
+            g_strdup_printf("servers.preset=%s;" ALL_REDUCE("size: 512KiB"), PRESETS[i]);
+        g_autoptr(RunResult) run = check_sets(sets);
+        CHECK_TEXT(run->outcome, "completed");
+    }
+}
+
 TEST(threads_agree_on_flooding)
 {
     result_free(check_sets(
@@ -195,7 +206,7 @@ TEST(the_number_of_threads_may_change_during_a_run)
 /* 20,000 packets go from one shard to the other, and few come back. */
 TEST(packets_do_not_pile_up_with_the_receiving_thread)
 {
-    g_autoptr(Rig) rig = rig_new(ONE_FLOW(ENDLESS));
+    g_autoptr(Rig) rig = rig_new("nic.ack_every=64;" ONE_FLOW(ENDLESS));
     g_autoptr(Arena) arena = arena_new();
     Fabric *fabric = fabric_new(arena, rig->scenario);
     flow_job_start(fabric, rig->scenario->jobs);
