@@ -173,7 +173,8 @@ static void look_at(FastForward *self, Group *group, const Forecast *forecast, S
     footprint_follow(footprint, now);
     Weather weather = footprint_weather(footprint, now);
     Scrutiny scrutiny = {group->moving_since, group->unchanged_since,
-                         weather.notified || senders_are_throttled(group), weather.queueing};
+                         weather.notified || senders_are_throttled(group), weather.queueing,
+                         group->running > 1};
     SimTime span = find_jump(group, &scrutiny, MIN(next_start, forecast->changes_at) - now, now);
     /* Where buffers can wait for each other in a circle, any back-pressure may yet close it. */
     bool unsettled = self->may_deadlock ? weather.held_back || weather.growth > LEAST_GROWTH_BYTES

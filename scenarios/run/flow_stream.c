@@ -68,6 +68,10 @@ static Reach flow_reach(Stream *stream, const Scrutiny *scrutiny, SimTime now)
     self->byte_ps = rhythm_period_ps(&rhythm);
     SimTime span =
         rhythm_trusted_for(&rhythm, scrutiny, confirmation_of(&self->confirmation, self->byte_ps));
+    /* A packet that was sent before all this and has not arrived may be lost. */
+    if ((double)queue_pair_bytes_in_flight(self->sender) * self->byte_ps >
+        (double)(now - rhythm.began))
+        return (Reach){0};
     double write_ps = (double)self->size * self->byte_ps;
     self->repeats = job_is_background(self->part->job) &&
                     (double)(now - rhythm.began) >= FEWEST_REPETITIONS * write_ps;

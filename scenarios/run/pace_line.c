@@ -6,7 +6,8 @@
  */
 static const double MOST_SPREAD = 0.03;
 enum {
-    SPREADING_LEAP = 4
+    SPREADING_LEAP = 4,
+    FEWEST_CROWDED_UNITS = 16,
 };
 
 void pace_line_init(PaceLine *self, Arena *arena, int64_t interval)
@@ -85,7 +86,8 @@ Reach pace_line_reach(PaceLine *self, const Scrutiny *scrutiny, int64_t first, i
     self->unit_ps = rhythm_period_ps(&rhythm);
     SimTime confirmed = confirmation_of(&self->confirmation, self->unit_ps);
     SimTime span = rhythm_trusted_for(&rhythm, scrutiny, confirmed);
-    if (span == 0) {
+    if (span == 0 ||
+        (scrutiny->crowded && 2 * self->interval * self->stride < FEWEST_CROWDED_UNITS)) {
         doubt(self, latest);
         return (Reach){0};
     }

@@ -12,6 +12,7 @@ typedef struct {
      * any difference between its halves is taken for a trend. */
     bool throttled;
     SimTime queueing; /* how long the longest queue would take to drain */
+    bool crowded;     /* by several streams, whose patterns may beat against each other */
 } Scrutiny;
 
 /* A pace, measured over two like intervals. */
