@@ -27,27 +27,37 @@ static inline Bytes buffer_threshold(const SharedBuffer *self, const Port *ingre
 
 static inline bool buffer_is_lossless(const Port *ingress, const Packet *packet)
 {
-    return ingress->lossless & priority_bit(packet->priority);
+    return priority_is_in(ingress->lossless, packet->priority);
+}
+
+/* For a lossless packet. Returns false if the pool or the lane's threshold has no room for it. */
+static inline bool buffer_charge_pool(SharedBuffer *self, Port *ingress, unsigned priority,
+                                      Bytes size)
+{
+    Lane *lane = &ingress->lanes[priority];
+    if (size > buffer_free_bytes(self) ||
+        lane->shared_bytes + size > buffer_threshold(self, ingress))
+        return false;
+    lane->shared_bytes += size;
+    self->used += size;
+    return true;
 }
 
 /* Returns false, having dropped the packet, if there is no room. */
 static inline bool buffer_admit(SharedBuffer *self, Port *ingress, Packet *packet, SimTime now)
 {
     Bytes size = packet->buffered_bytes = buffer_cells_for(self, packet->frame_bytes);
-    bool pool_has_room = size <= buffer_free_bytes(self);
     if (!buffer_is_lossless(ingress, packet)) {
+        bool pool_has_room = size <= buffer_free_bytes(self);
         if (pool_has_room)
             self->used += size;
         else
             port_drop_incoming(ingress, packet, DROP_BUFFER);
         return pool_has_room;
     }
-    Lane *lane = &ingress->lanes[packet->priority];
-    if (G_LIKELY(pool_has_room && lane->shared_bytes + size <= buffer_threshold(self, ingress))) {
-        lane->shared_bytes += size;
-        self->used += size;
+    if (G_LIKELY(buffer_charge_pool(self, ingress, packet->priority, size)))
         return true;
-    }
+    Lane *lane = &ingress->lanes[packet->priority];
     if (!(ingress->holding & priority_bit(packet->priority)))
         ingress->flow_control->on_congested(ingress, packet->priority, now);
     if (lane->headroom_bytes + size > ingress->headroom) {
@@ -71,6 +81,6 @@ static inline void buffer_release(SharedBuffer *self, Port *ingress, const Packe
     lane->headroom_bytes -= from_headroom;
     lane->shared_bytes -= size - from_headroom;
     self->used -= size - from_headroom;
-    if (G_UNLIKELY(ingress->holding & priority_bit(packet->priority)))
+    if (G_UNLIKELY(priority_is_in(ingress->holding, packet->priority)))
         ingress->flow_control->on_released(ingress, packet->priority, now);
 }

@@ -94,7 +94,10 @@ static inline bool packet_queue_push(PacketQueue *queue, Packet *packet)
 {
     bool was_empty = !queue->head;
     packet->next = NULL;
-    *(was_empty ? &queue->head : &queue->tail->next) = packet;
+    if (was_empty)
+        queue->head = packet;
+    else
+        queue->tail->next = packet;
     queue->tail = packet;
     return was_empty;
 }

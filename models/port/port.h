@@ -182,7 +182,7 @@ const DropRecord *port_drops_for(const Port *self, const QueuePair *target);
 /* Whether the cable loses the packet, in which case it is dropped. */
 bool port_loses(Port *self, Packet *packet, SimTime now);
 
-/* port_send() for a port with traits. */
+/* port_send() for a port with traits or losses. */
 void port_send_with_traits(Port *self, Packet *packet, SimTime now);
 
 /* Arbitrates between several lanes; port_charge_lane() must follow. */
@@ -192,6 +192,11 @@ void port_charge_lane(Port *self, unsigned priority, const Packet *packet);
 static inline PrioritySet priority_bit(unsigned priority)
 {
     return (PrioritySet)(1U << priority);
+}
+
+static inline bool priority_is_in(PrioritySet set, unsigned priority)
+{
+    return (unsigned)set >> priority & 1;
 }
 
 static inline Bytes port_wire_bytes(const Port *self, const Packet *packet)
@@ -217,8 +222,8 @@ static inline unsigned port_next_lane(Port *self, PrioritySet ready)
 /* Whether a packet of this priority could leave at once, ahead of nothing. */
 static inline bool port_is_clear(const Port *self, unsigned priority, SimTime now)
 {
-    return self->busy_until <= now &&
-           !(self->backlog | (self->blocked & priority_bit(priority)) | self->control_due);
+    return self->busy_until <= now && !(self->backlog | self->control_due) &&
+           !priority_is_in(self->blocked, priority);
 }
 
 static inline void port_classify(const Port *self, Packet *packet)
@@ -280,13 +285,13 @@ static inline void port_deliver(Port *peer, Packet *packet, SimTime arrival)
 /* Puts the packet on the cable. The transmitter must be idle. */
 static inline void port_send(Port *self, Packet *packet, SimTime now)
 {
-    if (G_UNLIKELY(self->traits)) {
+    if (G_UNLIKELY(self->traits || self->losses)) {
         port_send_with_traits(self, packet, now);
         return;
     }
+    port_count_sent(self, packet);
     port_occupy(self, packet, now);
-    if (port_emit(self, packet, now))
-        port_deliver(self->peer, packet, self->busy_until + self->flight);
+    port_deliver(self->peer, packet, self->busy_until + self->flight);
 }
 
 /* Has the transmit handler called as soon as the transmitter is idle. */
@@ -298,7 +303,7 @@ static inline void port_wake(Port *self, SimTime now)
 
 static inline void port_add_backlog(Port *self, unsigned priority, SimTime now)
 {
-    if (!(self->blocked & priority_bit(priority)))
+    if (!priority_is_in(self->blocked, priority))
         port_wake(self, now);
     else if (self->traits & PORT_CREDITED)
         self->flow_control->on_waiting(self, priority, now);

@@ -3,16 +3,18 @@
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
 
-/* NULL if there is no route. */
-static SwitchPort *choose_egress(Switch *self, const Packet *packet, SimTime now)
+/* NULL if there is no route. Without `path_choice` it is ECMP. */
+G_ALWAYS_INLINE static inline SwitchPort *
+choose_egress(Switch *self, const PathChoiceOps *path_choice, const Packet *packet, SimTime now)
 {
     const PacketHeader *header = &packet->header;
     NextHops hops = self->hops[self->choices[header->route_group]];
     if (hops.count == 0)
         return G_UNLIKELY(next_hops_unreachable(hops)) ? NULL : &self->ports[header->last_port];
-    uint32_t member = G_UNLIKELY(self->path_choice) && hops.count > 1
-                          ? self->path_choice->choose(self, hops, packet, now)
-                          : ecmp_member(header->flow_hash, self->salt, hops.count);
+    uint32_t member = 0;
+    if (hops.count > 1)
+        member = path_choice ? path_choice->choose(self, hops, packet, now)
+                             : ecmp_member(header->flow_hash, self->salt, hops.count);
     return &self->ports[self->hop_ports[hops.first + member]];
 }
 
@@ -28,10 +30,13 @@ static void consider_marking(Switch *self, SwitchPort *egress, Packet *packet, B
     }
 }
 
-static inline void mark_at(MarkingPoint point, Switch *self, SwitchPort *egress, Packet *packet)
+/* `queued` is what the packet's lane holds without it. */
+static inline void mark_at(MarkingPoint point, Switch *self, SwitchPort *egress, Packet *packet,
+                           Bytes queued)
 {
+    if (G_LIKELY(queued <= self->least_kmin))
+        return;
     const EcnSettings *ecn = &egress->settings->ecn;
-    Bytes queued = egress->port.lanes[packet->priority].queued_bytes;
     if (queued > ecn->kmin && ecn->enabled && ecn->mark_on == point)
         consider_marking(self, egress, packet, queued);
 }
@@ -44,25 +49,32 @@ static inline bool is_too_long_for_lossy(const Switch *self, const Port *ingress
                egress->settings->lossy_alpha * (double)buffer_free_bytes(&self->buffer);
 }
 
-G_ALWAYS_INLINE static inline void join_queue(Switch *self, const Port *ingress, SwitchPort *egress,
-                                              Packet *packet, SimTime now)
+/* For a packet that has just joined the lane. */
+static inline void count_queued(Port *egress, unsigned priority, Bytes size, SimTime now)
+{
+    Lane *lane = &egress->lanes[priority];
+    lane->queued_bytes += size;
+    lane->peak_queued_bytes = MAX(lane->peak_queued_bytes, lane->queued_bytes);
+    port_add_backlog(egress, priority, now);
+}
+
+static void join_queue(Switch *self, const Port *ingress, SwitchPort *egress, Packet *packet,
+                       SimTime now)
 {
     unsigned priority = packet->priority;
-    Lane *lane = &egress->port.lanes[priority];
     packet->ingress = ingress->index;
-    if (G_LIKELY(egress->settings->service_order == SERVICE_FIFO)) {
-        packet_queue_push(&lane->queue, packet);
+    if (egress->settings->service_order == SERVICE_FIFO) {
+        packet_queue_push(&egress->port.lanes[priority].queue, packet);
     } else {
         if (!egress->rotas[priority])
             egress->rotas[priority] = input_rota_new(self->pool->arena, self->port_count);
         input_rota_push(egress->rotas[priority], packet);
     }
-    lane->queued_bytes += packet->buffered_bytes;
-    lane->peak_queued_bytes = MAX(lane->peak_queued_bytes, lane->queued_bytes);
-    port_add_backlog(&egress->port, priority, now);
+    count_queued(&egress->port, priority, packet->buffered_bytes, now);
 }
 
-static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet, SimTime now)
+G_GNUC_NO_INLINE static void enqueue_any(Switch *self, Port *ingress, SwitchPort *egress,
+                                         Packet *packet, SimTime now)
 {
     if (is_too_long_for_lossy(self, ingress, egress, packet)) {
         port_drop_outgoing(&egress->port, packet, DROP_BUFFER);
@@ -70,8 +82,27 @@ static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *pac
     }
     if (!buffer_admit(&self->buffer, ingress, packet, now))
         return;
-    mark_at(MARK_ON_ARRIVAL, self, egress, packet);
+    mark_at(MARK_ON_ARRIVAL, self, egress, packet, egress->port.lanes[packet->priority].queued_bytes);
     join_queue(self, ingress, egress, packet, now);
+}
+
+/* A short cut for most packets: lossless, within their threshold, and bound for a short FIFO. */
+G_GNUC_NO_INLINE static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet,
+                           SimTime now)
+{
+    unsigned priority = packet->priority;
+    Lane *lane = &egress->port.lanes[priority];
+    uint32_t size = buffer_cells_for(&self->buffer, packet->frame_bytes);
+    if (G_UNLIKELY(self->has_rotas || lane->queued_bytes > self->least_kmin ||
+                   !buffer_is_lossless(ingress, packet) ||
+                   !buffer_charge_pool(&self->buffer, ingress, priority, size))) {
+        enqueue_any(self, ingress, egress, packet, now);
+        return;
+    }
+    packet->buffered_bytes = size;
+    packet->ingress = ingress->index;
+    packet_queue_push(&lane->queue, packet);
+    count_queued(&egress->port, priority, size, now);
 }
 
 static void release_flooded(Switch *self, Packet *packet, SimTime now)
@@ -134,13 +165,22 @@ G_ALWAYS_INLINE static inline void forward(Switch *self, Port *ingress, SwitchPo
         enqueue(self, ingress, egress, packet, now);
 }
 
+G_GNUC_NO_INLINE static void forward_by_choice(Switch *self, Port *ingress, Packet *packet,
+                                               SimTime now)
+{
+    forward(self, ingress, choose_egress(self, self->path_choice, packet, now), packet, now);
+}
+
+/* Every call that it makes is its last act, which spares it saving registers. */
 static void on_arrival(void *owner, SimTime now)
 {
     Port *ingress = owner;
-    Switch *self = ingress->device;
     Packet *packet = port_receive(ingress);
-    SwitchPort *egress = choose_egress(self, packet, now);
-    forward(self, ingress, egress, packet, now);
+    Switch *self = ingress->device;
+    if (G_UNLIKELY(self->path_choice))
+        forward_by_choice(self, ingress, packet, now);
+    else
+        forward(self, ingress, choose_egress(self, NULL, packet, now), packet, now);
 }
 
 /* Under cut-through. An output that is faster than the input would run dry, so it gets the packet
@@ -154,7 +194,7 @@ static void on_head_arrival(void *owner, SimTime now)
     if (!egress) {
         Packet *packet = ingress->inbound.head;
         port_classify(ingress, packet);
-        egress = choose_egress(self, packet, now);
+        egress = choose_egress(self, self->path_choice, packet, now);
         Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
         if (to_come > 0 && egress &&
             egress->port.pace.scaled_ps_per_byte < ingress->pace.scaled_ps_per_byte) {
@@ -178,7 +218,7 @@ G_ALWAYS_INLINE static inline Packet *dequeue(Switch *self, SwitchPort *egress, 
     lane->queued_bytes -= packet->buffered_bytes;
     if (lane->queued_bytes == 0)
         egress->port.backlog &= (PrioritySet)~priority_bit(priority);
-    mark_at(MARK_ON_DEPARTURE, self, egress, packet);
+    mark_at(MARK_ON_DEPARTURE, self, egress, packet, lane->queued_bytes);
     if (G_UNLIKELY(packet->kind == PACKET_COPY))
         release_flooded(self, packet->original, now);
     else
@@ -218,6 +258,7 @@ void switch_init(Switch *self, const SwitchSpec *spec)
 {
     *self = (Switch){.ports = arena_array(spec->pool->arena, SwitchPort, spec->port_count),
                      .buffer = {.pool = spec->pool_bytes, .cell = (uint32_t)spec->cell},
+                     .least_kmin = INT64_MAX,
                      .random = spec->random,
                      .port_count = spec->port_count,
                      .partition = spec->partition,
@@ -237,6 +278,9 @@ Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *setti
 {
     Port *port = &self->ports[index].port;
     self->ports[index].settings = settings;
+    if (settings->ecn.enabled)
+        self->least_kmin = MIN(self->least_kmin, settings->ecn.kmin);
+    self->has_rotas = self->has_rotas || settings->service_order != SERVICE_FIFO;
     port_init(port, &(PortSpec){self->partition, self->pool, &self->buffer, self, (uint16_t)index,
                                 &settings->port, on_arrival, on_transmit});
     port->cuts_through = settings->cut_through;

@@ -26,6 +26,9 @@ struct Switch {
     uint64_t salt;
     const PathChoiceOps *path_choice; /* NULL for ECMP */
     SharedBuffer buffer;
+    /* Over all ports, so that most packets need not read a port's settings. */
+    Bytes least_kmin;
+    bool has_rotas;
     Random random;
     uint32_t port_count;
     Partition *partition;

@@ -2,75 +2,105 @@
 
 #include <string.h>
 
+_Static_assert(sizeof(EventTarget) <= 2 * sizeof(uint64_t), "the tree is as long as its targets");
+
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count)
 {
     g_assert(slot_count <= MOST_SLOTS);
     self->slot_count = MAX(slot_count, 1);
+    /* Slots are numbered from slot_count, so the tree can lie where no target does. */
     size_t tree_size = 2 * sizeof(uint64_t) * self->slot_count;
-    self->tree = memset(arena_allocate(arena, tree_size, 64), 0xff, tree_size);
-    self->targets = arena_array(arena, EventTarget, self->slot_count);
+    void *block = arena_allocate(arena, 2 * tree_size, 64);
+    self->tree = memset(block, 0xff, tree_size);
+    self->targets = block;
+    self->first_timer = TIME_NEVER;
 }
 
 void partition_clear(Partition *self)
 {
     g_free(self->heap);
+    g_free(self->places);
 }
 
 Slot slot_new(Partition *partition, EventHandler handler, void *owner)
 {
     g_assert(partition->slots_taken < partition->slot_count);
-    partition->targets[partition->slots_taken] = (EventTarget){handler, owner};
-    return partition->slot_count + partition->slots_taken++;
+    Slot slot = partition->slot_count + partition->slots_taken++;
+    partition->targets[slot] = (EventTarget){handler, owner};
+    return slot;
 }
 
 void timer_init(Timer *self, Partition *partition, TimerPurpose purpose, EventHandler handler,
                 void *owner)
 {
     uint32_t rank = partition->timer_count++;
-    *self = (Timer){partition, {handler, owner}, .rank = rank, .purpose = purpose};
-    /* The heap has room for every timer, so that setting one never allocates. */
-    if ((rank & (rank + 1)) == 0)
-        partition->heap = g_renew(PendingTimer, partition->heap, 2 * ((size_t)rank + 1));
+    *self = (Timer){partition, {handler, owner}, .rank = rank, .purpose = (uint8_t)purpose};
+    /* The heap has room for every timer and a vacant root, so that setting one never allocates. */
+    if ((rank & (rank + 1)) == 0) {
+        size_t room = 2 * ((size_t)rank + 1);
+        partition->heap = g_renew(PendingTimer, partition->heap, room + 1);
+        partition->places = g_renew(TimerPlace, partition->places, room);
+    }
+    partition->places[rank].timer = self;
 }
 
+/* Without a branch, which would be mispredicted half of the time. */
 static bool precedes(PendingTimer a, PendingTimer b)
 {
-    return a.at < b.at || (a.at == b.at && a.timer->rank < b.timer->rank);
+    return a.at < b.at + (a.rank < b.rank);
 }
 
-static void put(Partition *self, uint32_t position, PendingTimer entry)
+static void put(Partition *self, size_t position, PendingTimer entry)
 {
     self->heap[position] = entry;
-    entry.timer->position = position;
+    self->places[entry.rank].position = (uint32_t)position;
 }
 
 /* Fills the hole at `position` with `entry`, wherever in the heap that belongs. */
-static void settle(Partition *self, uint32_t position, PendingTimer entry)
+static void settle(Partition *self, size_t position, PendingTimer entry)
 {
     const PendingTimer *heap = self->heap;
+    size_t size = self->heap_size;
     for (; position > 1 && precedes(entry, heap[position / 2]); position /= 2)
         put(self, position, heap[position / 2]);
-    for (uint32_t child = 2 * position; child <= self->heap_size; child = 2 * position) {
-        if (child < self->heap_size && precedes(heap[child + 1], heap[child]))
-            child++;
+    for (size_t child = 2 * position; child <= size; child = 2 * position) {
+        if (child < size)
+            child += precedes(heap[child + 1], heap[child]);
         if (!precedes(heap[child], entry))
             break;
         put(self, position, heap[child]);
         position = child;
     }
     put(self, position, entry);
+    self->first_timer = heap[1].at;
 }
 
-static SimTime first_timer(const Partition *self)
+static void close_hole(Partition *self, size_t position)
 {
-    return self->heap_size ? self->heap[1].at : TIME_NEVER;
+    size_t last = self->heap_size--;
+    if (position != last)
+        settle(self, position, self->heap[last]);
+    else if (last == 1)
+        self->first_timer = TIME_NEVER;
+}
+
+/* Where the timer is in the heap, or a free place for it. */
+static size_t hole_for(Partition *self, const Timer *timer)
+{
+    if (timer_is_set(timer))
+        return self->places[timer->rank].position;
+    if (!self->root_is_vacant)
+        return ++self->heap_size;
+    self->root_is_vacant = false;
+    return 1;
 }
 
 void timer_set(Timer *self, SimTime at)
 {
     Partition *partition = self->partition;
-    uint32_t position = timer_is_set(self) ? self->position : ++partition->heap_size;
-    settle(partition, position, (PendingTimer){at, self});
+    settle(partition, hole_for(partition, self), (PendingTimer){at, self->rank});
+    self->at = at;
+    self->is_set = true;
     if (at < partition->window_end)
         partition->stop_key = MIN(partition->stop_key, slot_key(partition, 0, at));
     else
@@ -79,13 +109,25 @@ void timer_set(Timer *self, SimTime at)
 
 void timer_cancel(Timer *self)
 {
-    if (!timer_is_set(self))
-        return;
-    Partition *partition = self->partition;
-    PendingTimer last = partition->heap[partition->heap_size--];
-    if (last.timer != self)
-        settle(partition, self->position, last);
-    self->position = 0;
+    if (timer_is_set(self))
+        close_hole(self->partition, self->partition->places[self->rank].position);
+    self->is_set = false;
+}
+
+/* Most handlers set a timer, which then takes the root and saves a pass through the heap. Until
+ * then the root holds a time that nothing precedes. */
+static void fire_first_timer(Partition *self)
+{
+    Timer *timer = self->places[self->heap[1].rank].timer;
+    self->last_event = self->first_timer;
+    self->heap[1].at = INT64_MIN;
+    self->root_is_vacant = true;
+    timer->is_set = false;
+    timer->target.handler(timer->target.owner, self->last_event);
+    if (self->root_is_vacant) {
+        self->root_is_vacant = false;
+        close_hole(self, 1);
+    }
 }
 
 static SimTime time_of(const Partition *self, uint64_t key)
@@ -93,19 +135,20 @@ static SimTime time_of(const Partition *self, uint64_t key)
     return self->epoch + (SimTime)(key >> SLOT_BITS);
 }
 
-static int64_t run_slots(Partition *self)
+/* At least one must be due. */
+G_GNUC_NO_INLINE static int64_t run_slots(Partition *self)
 {
     const uint64_t *root = &self->tree[1];
     const EventTarget *targets = self->targets;
-    uint64_t first_slot = self->slot_count;
     int64_t events = 0;
-    SimTime now = self->last_event;
-    for (uint64_t key = *root; key < self->stop_key; key = *root, events++) {
-        const EventTarget *target = &targets[(key & ((1U << SLOT_BITS) - 1)) - first_slot];
-        now = time_of(self, key);
-        target->handler(target->owner, now);
-    }
-    self->last_event = now;
+    uint64_t key = *root;
+    do {
+        const EventTarget *target = &targets[key & ((1U << SLOT_BITS) - 1)];
+        self->last_event = time_of(self, key);
+        target->handler(target->owner, self->last_event);
+        events++;
+        key = *root;
+    } while (key < self->stop_key);
     return events;
 }
 
@@ -114,15 +157,11 @@ int64_t partition_run(Partition *self, SimTime end)
     int64_t events = 0;
     self->window_end = end;
     for (;;) {
-        SimTime timer_at = first_timer(self);
-        self->stop_key = slot_key(self, 0, MIN(timer_at, end));
+        self->stop_key = slot_key(self, 0, MIN(self->first_timer, end));
         if (self->tree[1] < self->stop_key) {
             events += run_slots(self);
-        } else if (timer_at < end) {
-            Timer *timer = self->heap[1].timer;
-            timer_cancel(timer);
-            self->last_event = timer_at;
-            timer->target.handler(timer->target.owner, timer_at);
+        } else if (self->first_timer < end) {
+            fire_first_timer(self);
             events++;
         } else {
             self->window_end = 0;
@@ -134,14 +173,14 @@ int64_t partition_run(Partition *self, SimTime end)
 SimTime partition_next_event(const Partition *self)
 {
     SimTime slot_at = self->tree[1] == SLOT_IDLE ? TIME_NEVER : time_of(self, self->tree[1]);
-    return MIN(slot_at, first_timer(self));
+    return MIN(slot_at, self->first_timer);
 }
 
 SimTime partition_next_timer(const Partition *self, TimerPurpose purpose)
 {
     SimTime earliest = TIME_NEVER;
     for (uint32_t i = 1; i <= self->heap_size; i++)
-        if (self->heap[i].timer->purpose == purpose)
+        if (self->places[self->heap[i].rank].timer->purpose == purpose)
             earliest = MIN(earliest, self->heap[i].at);
     return earliest;
 }

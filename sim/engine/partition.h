@@ -34,15 +34,22 @@ typedef struct Partition Partition;
 typedef struct {
     Partition *partition;
     EventTarget target;
-    uint32_t rank;     /* breaks ties */
-    uint32_t position; /* in the heap; 0 while it is not set */
-    TimerPurpose purpose;
+    SimTime at;      /* while it is set */
+    uint32_t rank;   /* numbers the partition's timers, and breaks ties */
+    uint8_t purpose; /* TimerPurpose */
+    bool is_set;
 } Timer;
 
+/* The heap is kept in order without touching the timers, which are strewn over memory. */
 typedef struct {
     SimTime at;
-    Timer *timer;
+    uint64_t rank;
 } PendingTimer;
+
+typedef struct {
+    Timer *timer;
+    uint32_t position; /* in the heap, while the timer is set */
+} TimerPlace;
 
 /* A leaf of its partition's tree. */
 typedef uint32_t Slot;
@@ -60,16 +67,19 @@ struct Partition {
     _Alignas(64) uint64_t *tree; /* the root is at 1 */
     SimTime epoch;
     uint64_t stop_key;    /* slots fire below it: the window's end, or the first timer */
-    EventTarget *targets; /* by slot, less slot_count */
+    EventTarget *targets; /* by slot */
     SimTime *due;         /* the engine's note of this partition's next event */
     SimTime *group_due;   /* and of the earliest among its neighbours in memory */
-    uint32_t slot_count;
-    uint32_t slots_taken;
-    PendingTimer *heap; /* the root is at 1 */
-    uint32_t heap_size;
-    uint32_t timer_count;
+    SimTime first_timer;  /* the time at the heap's root, or TIME_NEVER */
     SimTime window_end;
     SimTime last_event;
+    PendingTimer *heap; /* the root is at 1 */
+    TimerPlace *places; /* by rank */
+    uint32_t heap_size;
+    uint32_t timer_count;
+    uint32_t slot_count;
+    uint32_t slots_taken;
+    bool root_is_vacant; /* its timer is firing */
 };
 
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count);
@@ -92,8 +102,8 @@ Slot slot_new(Partition *partition, EventHandler handler, void *owner);
 /* Puts `target` in the place of the slot's handler, and returns that for `target` to call. */
 static inline EventTarget slot_intercept(Partition *partition, Slot slot, EventTarget target)
 {
-    EventTarget earlier = partition->targets[slot - partition->slot_count];
-    partition->targets[slot - partition->slot_count] = target;
+    EventTarget earlier = partition->targets[slot];
+    partition->targets[slot] = target;
     return earlier;
 }
 
@@ -102,15 +112,28 @@ static inline uint64_t slot_key(const Partition *partition, Slot slot, SimTime a
     return (uint64_t)(at - partition->epoch) << SLOT_BITS | slot;
 }
 
-static inline void slot_replay(uint64_t *tree, size_t node, uint64_t key)
+/* Plays `node`, which holds `key`, against its sibling, and moves both up to the parent. At the root
+ * and beyond it only scribbles on node 0, which is spare. */
+static inline void slot_play_round(uint64_t *tree, size_t *node, uint64_t *key)
+{
+    *node ^= 1;
+    *key = MIN(*key, tree[*node]);
+    *node /= 2;
+    tree[*node] = *key;
+}
+
+/* A lone NIC needs one round, and most other partitions at least four. */
+G_ALWAYS_INLINE static inline void slot_replay(uint64_t *tree, size_t node, uint64_t key)
 {
     tree[node] = key;
-    while (node > 1) {
-        uint64_t rival = tree[node ^ 1];
-        key = rival < key ? rival : key;
-        node >>= 1;
-        tree[node] = key;
-    }
+    slot_play_round(tree, &node, &key);
+    if (node <= 1)
+        return;
+    slot_play_round(tree, &node, &key);
+    slot_play_round(tree, &node, &key);
+    do
+        slot_play_round(tree, &node, &key);
+    while (node > 1);
 }
 
 /* Only from the partition's own events. */
@@ -152,19 +175,19 @@ void timer_cancel(Timer *self);
 
 static inline bool timer_is_set(const Timer *self)
 {
-    return self->position != 0;
+    return self->is_set;
 }
 
 /* Moves it later, if it is set. */
 static inline void timer_postpone(Timer *self, SimTime delay)
 {
     if (timer_is_set(self))
-        timer_set(self, self->partition->heap[self->position].at + delay);
+        timer_set(self, self->at + delay);
 }
 
 /* Sets it, unless it will fire by then anyway. */
 static inline void timer_set_by(Timer *self, SimTime at)
 {
-    if (!timer_is_set(self) || at < self->partition->heap[self->position].at)
+    if (!timer_is_set(self) || at < self->at)
         timer_set(self, at);
 }
