@@ -60,6 +60,7 @@ models = declare_dependency(
       'nic/dcqcn.c',
       'nic/ib_cc.c',
       'nic/nic.c',
+      'nic/nic_warm_up.c',
       'nic/pkey.c',
       'nic/queue_pair.c',
       'nic/queue_pair_jump.c',
@@ -85,6 +86,7 @@ models = declare_dependency(
       'switch/infiniband_egress.c',
       'switch/path_choice.c',
       'switch/switch.c',
+      'switch/switch_warm_up.c',
       'switch/watchdog.c',
     ),
     dependencies: [collectives, engine, model_settings]))

@@ -1,5 +1,6 @@
 #include "models/nic/nic.h"
 
+#include "models/nic/nic_warm_up.h"
 #include "models/nic/queue_pair_private.h"
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
@@ -23,14 +24,27 @@ void nic_send_control(Nic *self, Packet *packet, SimTime now)
     port_add_backlog(&self->port, packet->priority, now);
 }
 
+/* With many queue pairs in line, each has left the cache by its next turn. So it is fetched two
+ * turns ahead, and what it points to one turn ahead. */
+static void prefetch_senders(const QueuePair *next)
+{
+    const Requester *requester = &next->requester;
+    prefetch(requester_message(requester, requester->sending));
+    if (next->next_sender)
+        requester_prefetch(next->next_sender);
+}
+
 static void serve_lane(Nic *self, unsigned priority, bool contended, SimTime now)
 {
     Port *port = &self->port;
     PacketQueue *control = &port->lanes[priority].queue;
     QueuePairList *line = &self->senders[priority];
     QueuePair *sender = control->head ? NULL : line->head;
-    if (sender)
+    if (sender) {
         line->head = sender->next_sender;
+        if (line->head)
+            prefetch_senders(line->head);
+    }
     Packet *packet = NULL;
     if (sender)
         packet = requester_next_packet(sender, now);
@@ -130,6 +144,8 @@ static void on_arrival(void *owner, SimTime now)
 {
     Nic *self = owner;
     Packet *packet = port_receive(&self->port);
+    if (self->port.inbound.head)
+        responder_prefetch(self->port.inbound.head->header.target);
     if (G_UNLIKELY(packet->frame_bytes > self->port.largest_frame)) {
         port_drop_incoming(&self->port, packet, DROP_MTU);
     } else if (G_LIKELY(!must_wait(self, packet, now))) {
@@ -151,6 +167,7 @@ void nic_init(Nic *self, const NicSpec *spec)
                                        &settings->port, on_arrival, on_transmit});
     pfc_attach(&self->port, &settings->pfc, spec->pool->arena);
     timer_init(&self->drain, spec->partition, TIMER_WORK, on_drain, self);
+    nic_attach_warm_up(self);
 
     /* Each lossless priority gets an even part of the buffer, and pauses a headroom short of it.
      * Under global pause they all share one part. */

@@ -3,6 +3,7 @@
 
 #include "models/nic/congestion.h"
 #include "models/nic/queue_pair.h"
+#include "sim/base/prefetch.h"
 
 typedef struct {
     int64_t first_psn;
@@ -37,15 +38,15 @@ typedef struct {
     SimTime fetched_at;
     SimTime held_until;
     SimTime failed_at;
-    SimTime post_latency;
-    Timer retry;
-    Timer wake;
     Pace pace;
-    RateLimit limit;
     Bytes sent_under_limit;
+    DmaWindow reads;
+    RateLimit limit;
+    Timer wake; /* from here on, what most packets leave alone */
+    Timer retry;
+    SimTime post_latency;
     const CongestionOps *congestion;
     void *congestion_state;
-    DmaWindow reads;
     BitsPerSecond highest_rate; /* 0 for no limit */
     uint32_t flushed_requests;
 } Requester;
@@ -73,9 +74,20 @@ struct QueuePair {
     Selective *selective; /* NULL under go-back-N */
     const QueuePairListener *listener;
     void *owner;
-    Requester requester;
     Responder responder;
+    Requester requester;
 };
+
+/* What sending a packet reads, and what receiving one does. */
+static inline void requester_prefetch(const QueuePair *queue_pair)
+{
+    prefetch_bytes(queue_pair, offsetof(QueuePair, requester.wake));
+}
+
+static inline void responder_prefetch(const QueuePair *queue_pair)
+{
+    prefetch_bytes(queue_pair, offsetof(QueuePair, responder.cnp_allowed_at));
+}
 
 void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count);
 void responder_init(QueuePair *queue_pair);

@@ -125,6 +125,7 @@ static inline Packet *packet_new(PacketPool *pool)
     if (G_UNLIKELY(!packet))
         packet = packet_pool_grow(pool);
     pool->free = packet->next;
+    __builtin_prefetch(pool->free);
     return packet;
 }
 

@@ -125,8 +125,8 @@ struct Port {
     SimTime flight; /* from the last bit sent to the peer's acting on the packet */
     SimTime busy_until;
     Pace pace;
-    CableLoss *losses;
     int64_t tx_packets;
+    CableLoss *losses; /* between the counters, which GCC would else add as a slower vector */
     int64_t tx_data_packets;
     PrioritySet backlog; /* lanes with something to send */
     PrioritySet blocked; /* lanes that the peer holds back */

@@ -1,4 +1,5 @@
 #include "models/server/kernel_private.h"
+#include "sim/base/prefetch.h"
 
 /* The most that a strand moves in one go, where no link sets a shorter burst. Strands of one
  * channel take turns at this grain. */
@@ -156,9 +157,28 @@ static GpuLag lag_at(const Kernel *self, SimTime now)
     return worst;
 }
 
+/* In a large job, none of this is still in the cache from the strand's last turn. */
+static void prefetch_burst(const StrandRun *self, bool ends_step)
+{
+    prefetch(self->strand);
+    prefetch(self->channel);
+    prefetch_bytes(&self->kernel->copy_pace,
+                   offsetof(Kernel, boundary) - offsetof(Kernel, copy_pace));
+    const Endpoint *sources = self->sources + self->step.sources.first;
+    const Endpoint *sinks = self->sinks + self->step.sinks.first;
+    prefetch(sinks);
+    if (!ends_step)
+        return;
+    for (uint32_t i = 0; i < self->step.sources.count; i++)
+        prefetch_bytes(sources[i].fifo, sizeof(Fifo));
+    for (uint32_t i = 0; i < self->step.sinks.count; i++)
+        prefetch_bytes(sinks[i].fifo, sizeof(Fifo));
+}
+
 static void move_burst(void *owner, SimTime now)
 {
     StrandRun *self = owner;
+    prefetch_burst(self, self->bytes_left <= self->burst_bytes);
     Bytes bytes = MIN(self->bytes_left, self->burst_bytes);
     SimTime fetched = book_links(self->kernel, self->sources, self->step.sources, bytes, now);
     SimTime sent = book_links(self->kernel, self->sinks, self->step.sinks, bytes, now);

@@ -2,6 +2,7 @@
 
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
+#include "models/switch/switch_warm_up.h"
 
 /* NULL if there is no route. Without `path_choice` it is ECMP. */
 G_ALWAYS_INLINE static inline SwitchPort *
@@ -82,13 +83,14 @@ G_GNUC_NO_INLINE static void enqueue_any(Switch *self, Port *ingress, SwitchPort
     }
     if (!buffer_admit(&self->buffer, ingress, packet, now))
         return;
-    mark_at(MARK_ON_ARRIVAL, self, egress, packet, egress->port.lanes[packet->priority].queued_bytes);
+    mark_at(MARK_ON_ARRIVAL, self, egress, packet,
+            egress->port.lanes[packet->priority].queued_bytes);
     join_queue(self, ingress, egress, packet, now);
 }
 
 /* A short cut for most packets: lossless, within their threshold, and bound for a short FIFO. */
-G_GNUC_NO_INLINE static void enqueue(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet,
-                           SimTime now)
+G_GNUC_NO_INLINE static void enqueue(Switch *self, Port *ingress, SwitchPort *egress,
+                                     Packet *packet, SimTime now)
 {
     unsigned priority = packet->priority;
     Lane *lane = &egress->port.lanes[priority];
@@ -265,6 +267,7 @@ void switch_init(Switch *self, const SwitchSpec *spec)
                      .pool = spec->pool};
     self->salt = random_next(&self->random);
     switch_use_routes(self, spec->routes);
+    switch_attach_warm_up(self);
 }
 
 void switch_use_routes(Switch *self, const SwitchRoutes *routes)
@@ -287,6 +290,7 @@ Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *setti
     if (port->cuts_through)
         slot_intercept(self->partition, port->arrival_slot, (EventTarget){on_head_arrival, port});
     pfc_attach(port, &settings->pfc.common, self->pool->arena);
+    self->usual_priority = port->lossless ? (uint8_t)__builtin_ctz(port->lossless) : 0;
     port->xoff = settings->pfc.xoff;
     port->alpha = settings->pfc.alpha;
     port->headroom = headroom;

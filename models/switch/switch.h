@@ -29,6 +29,7 @@ struct Switch {
     /* Over all ports, so that most packets need not read a port's settings. */
     Bytes least_kmin;
     bool has_rotas;
+    uint8_t usual_priority; /* a guess, for prefetching */
     Random random;
     uint32_t port_count;
     Partition *partition;

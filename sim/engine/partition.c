@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "sim/base/prefetch.h"
+
+enum {
+    TIMER_SURROUNDINGS_BYTES = 192
+};
+
 _Static_assert(sizeof(EventTarget) <= 2 * sizeof(uint64_t), "the tree is as long as its targets");
 
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count)
@@ -122,6 +128,9 @@ static void fire_first_timer(Partition *self)
     self->last_event = self->first_timer;
     self->heap[1].at = INT64_MIN;
     self->root_is_vacant = true;
+    /* One of the root's children is next, and its owner most likely lies around it. */
+    for (size_t child = 2; child <= MIN(self->heap_size, 3); child++)
+        prefetch_bytes(self->places[self->heap[child].rank].timer, TIMER_SURROUNDINGS_BYTES);
     timer->is_set = false;
     timer->target.handler(timer->target.owner, self->last_event);
     if (self->root_is_vacant) {
@@ -156,6 +165,8 @@ int64_t partition_run(Partition *self, SimTime end)
 {
     int64_t events = 0;
     self->window_end = end;
+    if (self->warms_up)
+        self->warm_up.handler(self->warm_up.owner, end);
     for (;;) {
         self->stop_key = slot_key(self, 0, MIN(self->first_timer, end));
         if (self->tree[1] < self->stop_key) {
@@ -165,6 +176,7 @@ int64_t partition_run(Partition *self, SimTime end)
             events++;
         } else {
             self->window_end = 0;
+            self->warms_up = self->warm_up.handler && 2 * events >= self->slot_count;
             return events;
         }
     }

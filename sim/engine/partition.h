@@ -73,6 +73,9 @@ struct Partition {
     SimTime first_timer;  /* the time at the heap's root, or TIME_NEVER */
     SimTime window_end;
     SimTime last_event;
+    /* Optional. Before a window that is likely to be busy it is told the window's end, and
+     * prefetches what the events will need. It changes nothing. */
+    EventTarget warm_up;
     PendingTimer *heap; /* the root is at 1 */
     TimerPlace *places; /* by rank */
     uint32_t heap_size;
@@ -80,6 +83,7 @@ struct Partition {
     uint32_t slot_count;
     uint32_t slots_taken;
     bool root_is_vacant; /* its timer is firing */
+    bool warms_up;       /* its last window was busy */
 };
 
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count);
@@ -112,8 +116,8 @@ static inline uint64_t slot_key(const Partition *partition, Slot slot, SimTime a
     return (uint64_t)(at - partition->epoch) << SLOT_BITS | slot;
 }
 
-/* Plays `node`, which holds `key`, against its sibling, and moves both up to the parent. At the root
- * and beyond it only scribbles on node 0, which is spare. */
+/* Plays `node`, which holds `key`, against its sibling, and moves both up to the parent. At the
+ * root and beyond it only scribbles on node 0, which is spare. */
 static inline void slot_play_round(uint64_t *tree, size_t *node, uint64_t *key)
 {
     *node ^= 1;

@@ -1,0 +1,41 @@
+/* Prefetching for a partition's window.
+ *
+ * A large fabric does not fit in the processor's caches, and an event follows pointers from port to
+ * packet to port, waiting for one line after another. Walking the queues of many ports side by side
+ * beforehand lets those waits overlap. */
+#pragma once
+
+#include "models/port/port.h"
+#include "sim/base/prefetch.h"
+
+enum {
+    WARM_UP_WIDTH = 64 /* the most queues that are walked side by side */
+};
+
+/* Only `count` needs a start. */
+typedef struct {
+    size_t count;
+    const Packet *next[WARM_UP_WIDTH];
+} PacketWalk;
+
+/* `packet` may be NULL. */
+static inline void packet_walk_add(PacketWalk *self, const Packet *packet)
+{
+    prefetch(packet);
+    self->next[self->count] = packet;
+    self->count += packet != NULL;
+}
+
+/* Moves one packet on in each queue, and leaves those whose packet arrives at `end` or later. */
+static inline void packet_walk_step(PacketWalk *self, SimTime end)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        const Packet *packet = self->next[i];
+        const Packet *next = packet->next;
+        prefetch(next);
+        self->next[kept] = next;
+        kept += (size_t)(next != NULL) & (size_t)(packet->arrival < end);
+    }
+    self->count = kept;
+}
