@@ -91,6 +91,12 @@ CREATE TABLE stored_job (
     algbw_GBps REAL,
     busbw_GBps REAL,
     tail_us REAL,
+    compute_us REAL,
+    exposed_tensor_us REAL,
+    exposed_pipeline_us REAL,
+    exposed_data_us REAL,
+    exposed_expert_us REAL,
+    bubble_us REAL,
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -283,7 +289,8 @@ FROM stored_fabric JOIN stored_run ON run = id;
 CREATE VIEW jobs AS
 SELECT study, run, design, parameters, name AS job, kind, stored_job.outcome, collective,
        size_bytes, ranks, algorithm, protocol, channels, buffer_bytes, iterations, time_us,
-       algbw_GBps, busbw_GBps, tail_us
+       algbw_GBps, busbw_GBps, tail_us, compute_us, exposed_tensor_us, exposed_pipeline_us,
+       exposed_data_us, exposed_expert_us, bubble_us
 FROM stored_job JOIN stored_run ON run = id;
 
 CREATE VIEW flows AS

@@ -13,14 +13,28 @@ const Field RUN_FIELDS[] = {
 };
 
 const Field JOB_FIELDS[] = {
-    FIELD(JobResult, name, FIELD_TEXT),          FIELD(JobResult, kind, FIELD_TEXT),
-    FIELD(JobResult, outcome, FIELD_TEXT),       FIELD(JobResult, collective, FIELD_TEXT),
-    FIELD(JobResult, size_bytes, FIELD_INTEGER), FIELD(JobResult, ranks, FIELD_INTEGER),
-    FIELD(JobResult, algorithm, FIELD_TEXT),     FIELD(JobResult, protocol, FIELD_TEXT),
-    FIELD(JobResult, channels, FIELD_INTEGER),   FIELD(JobResult, buffer_bytes, FIELD_INTEGER),
-    FIELD(JobResult, iterations, FIELD_INTEGER), FIELD(JobResult, time_us, FIELD_REAL),
-    FIELD(JobResult, algbw_GBps, FIELD_REAL),    FIELD(JobResult, busbw_GBps, FIELD_REAL),
-    FIELD(JobResult, tail_us, FIELD_REAL),       {0},
+    FIELD(JobResult, name, FIELD_TEXT),
+    FIELD(JobResult, kind, FIELD_TEXT),
+    FIELD(JobResult, outcome, FIELD_TEXT),
+    FIELD(JobResult, collective, FIELD_TEXT),
+    FIELD(JobResult, size_bytes, FIELD_INTEGER),
+    FIELD(JobResult, ranks, FIELD_INTEGER),
+    FIELD(JobResult, algorithm, FIELD_TEXT),
+    FIELD(JobResult, protocol, FIELD_TEXT),
+    FIELD(JobResult, channels, FIELD_INTEGER),
+    FIELD(JobResult, buffer_bytes, FIELD_INTEGER),
+    FIELD(JobResult, iterations, FIELD_INTEGER),
+    FIELD(JobResult, time_us, FIELD_REAL),
+    FIELD(JobResult, algbw_GBps, FIELD_REAL),
+    FIELD(JobResult, busbw_GBps, FIELD_REAL),
+    FIELD(JobResult, tail_us, FIELD_REAL),
+    FIELD(JobResult, compute_us, FIELD_REAL),
+    FIELD(JobResult, exposed_tensor_us, FIELD_REAL),
+    FIELD(JobResult, exposed_pipeline_us, FIELD_REAL),
+    FIELD(JobResult, exposed_data_us, FIELD_REAL),
+    FIELD(JobResult, exposed_expert_us, FIELD_REAL),
+    FIELD(JobResult, bubble_us, FIELD_REAL),
+    {0},
 };
 
 const Field FLOW_FIELDS[] = {
@@ -218,6 +232,12 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
                      .iterations = INTEGER_NULL,
                      .time_us = NAN,
                      .tail_us = NAN,
+                     .compute_us = NAN,
+                     .exposed_tensor_us = NAN,
+                     .exposed_pipeline_us = NAN,
+                     .exposed_data_us = NAN,
+                     .exposed_expert_us = NAN,
+                     .bubble_us = NAN,
                      .algbw_GBps = NAN,
                      .busbw_GBps = NAN};
     g_array_append_val(self->jobs, job);

@@ -21,7 +21,7 @@ extern const char *const OUTCOME_NAMES[];
 
 typedef struct {
     const char *name;
-    const char *kind; /* "collective", "flows" or "pattern" */
+    const char *kind; /* "collective", "flows", "pattern" or "training" */
     const char *outcome;
     const char *collective;
     int64_t size_bytes;
@@ -35,6 +35,13 @@ typedef struct {
     double algbw_GBps;
     double busbw_GBps;
     double tail_us; /* the 99th percentile of its flows or ranks */
+    /* Of a training step: means over the ranks, which add up to `time_us`. */
+    double compute_us;
+    double exposed_tensor_us;
+    double exposed_pipeline_us;
+    double exposed_data_us;
+    double exposed_expert_us;
+    double bubble_us;
 } JobResult;
 
 typedef struct {
