@@ -127,15 +127,15 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
     gboolean markdown = FALSE;
     /* Text is taken as a file name, which GLib passes on whatever the locale is. */
     const OptionRow rows[] = {
-        {OPTIONS_SCENARIO | OPTIONS_CALIBRATE,
+        {OPTIONS_SCENARIO | OPTIONS_CALIBRATE | OPTIONS_TUNE,
          {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->sets,
           "Change a dotted key of the scenario; may be repeated", "KEY=VALUE"}},
-        {OPTIONS_SCENARIO | OPTIONS_SHOW | OPTIONS_CALIBRATE,
+        {OPTIONS_SCENARIO | OPTIONS_SHOW | OPTIONS_CALIBRATE | OPTIONS_TUNE,
          {"design", 0, 0, G_OPTION_ARG_FILENAME, &self->design, "Only this design", "NAME"}},
         {OPTIONS_DATABASE | OPTIONS_CALIBRATE,
          {"db", 0, 0, G_OPTION_ARG_FILENAME, &self->database, "The database (fabricsim.db)",
           "FILE"}},
-        {OPTIONS_OUTPUT | OPTIONS_CALIBRATE,
+        {OPTIONS_OUTPUT | OPTIONS_CALIBRATE | OPTIONS_TUNE,
          {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output, "Write to this file", "FILE"}},
         {OPTIONS_OUTPUT,
          {"as", 0, 0, G_OPTION_ARG_FILENAME, &self->as_pattern,
@@ -143,7 +143,10 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_CALIBRATE,
          {"fit", 0, 0, G_OPTION_ARG_FILENAME, &self->fit,
           "Fit only these parameters, parted by commas", "LIST"}},
-        {OPTIONS_CALIBRATE,
+        {OPTIONS_TUNE,
+         {"search", 0, 0, G_OPTION_ARG_FILENAME, &self->search,
+          "NCCL's or HCCL's variables (library), or ECN and DCQCN (fabric)", "WHAT"}},
+        {OPTIONS_CALIBRATE | OPTIONS_TUNE,
          {"budget", 0, 0, G_OPTION_ARG_INT, &self->budget, "The most runs to simulate", "N"}},
         {OPTIONS_MEASURED,
          {"collective", 0, 0, G_OPTION_ARG_FILENAME, &self->collective,
@@ -161,7 +164,8 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_CHECK,
          {"fix", 0, 0, G_OPTION_ARG_NONE, &self->fix,
           "Print the commands that mend each finding; none is run"}},
-        {OPTIONS_JSON | OPTIONS_CALIBRATE, {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
+        {OPTIONS_JSON | OPTIONS_CALIBRATE | OPTIONS_TUNE,
+         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON"}},
         {OPTIONS_CSV, {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV"}},
         {OPTIONS_MARKDOWN, {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print Markdown"}},
         {OPTIONS_COMPARE,
@@ -175,7 +179,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
         {OPTIONS_RUN,
          {"fresh", 0, 0, G_OPTION_ARG_NONE, &self->fresh,
           "Start anew, even if the same study was interrupted"}},
-        {OPTIONS_RUN | OPTIONS_CALIBRATE,
+        {OPTIONS_RUN | OPTIONS_CALIBRATE | OPTIONS_TUNE,
          {"jobs", 'j', 0, G_OPTION_ARG_INT, &self->jobs, "Runs at once (one per core)", "N"}},
         {OPTIONS_RUN,
          {"threads", 0, 0, G_OPTION_ARG_INT, &self->threads,
@@ -191,7 +195,10 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
          {"rank", 0, 0, G_OPTION_ARG_INT, &self->rank, "Whose steps to list (0)", "N"}},
         {OPTIONS_SCHEDULE,
          {"steps", 0, 0, G_OPTION_ARG_INT, &self->steps, "How many steps to list (16)", "N"}},
-        {OPTIONS_RUN | OPTIONS_REPLAY,
+        {OPTIONS_RUN,
+         {"trace", 0, 0, G_OPTION_ARG_FILENAME, &self->trace,
+          "Write a timeline for Perfetto; or each posted message, to a .csv", "FILE"}},
+        {OPTIONS_REPLAY,
          {"trace", 0, 0, G_OPTION_ARG_FILENAME, &self->trace,
           "Write each message that a collective posts, as CSV", "FILE"}},
         {OPTIONS_REPLAY,
@@ -254,6 +261,7 @@ void options_clear(Options *self)
     g_free(self->design);
     g_free(self->baseline);
     g_free(self->fit);
+    g_free(self->search);
     g_free(self->collective);
     g_free(self->trace);
     g_free(self->devices);

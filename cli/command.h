@@ -32,6 +32,7 @@ typedef enum {
     OPTIONS_CHECK = 1 << 11,
     OPTIONS_CALIBRATE = 1 << 12, /* all that `calibrate` takes */
     OPTIONS_MEASURED = 1 << 13,  /* --collective, --ranks, --servers */
+    OPTIONS_TUNE = 1 << 14,      /* all that `tune` takes */
     OPTIONS_REPLAY = 1 << 20,
 } OptionGroups;
 
@@ -71,6 +72,7 @@ typedef struct {
     gboolean time_reduction;
     gboolean dry_run;
     char *fit;        /* or NULL */
+    char *search;     /* or NULL */
     int budget;       /* runs, or OPTION_UNSET */
     char *collective; /* NULL, and the next two 0, unless given */
     int ranks;
@@ -98,6 +100,7 @@ extern const Command SHOW_COMMAND;
 extern const Command COMPARE_COMMAND;
 extern const Command IMPORT_COMMAND;
 extern const Command CALIBRATE_COMMAND;
+extern const Command TUNE_COMMAND;
 extern const Command PRESETS_COMMAND;
 extern const Command SETTINGS_COMMAND;
 

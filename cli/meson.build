@@ -14,6 +14,7 @@ fabricsim_sources = files(
   'json_output.c',
   'list.c',
   'main.c',
+  'output_file.c',
   'prediction_output.c',
   'presets.c',
   'replay.c',
@@ -27,4 +28,6 @@ fabricsim_sources = files(
   'table.c',
   'terminal.c',
   'trace_file.c',
+  'tune.c',
+  'tune_output.c',
 )

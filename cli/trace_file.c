@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "cli/output_file.h"
 #include "models/collectives/messages.h"
 
 static void fail_to_write(const char *path, GError **error)
@@ -14,18 +14,10 @@ static void fail_to_write(const char *path, GError **error)
               g_strerror(errno));
 }
 
-static bool same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return strcmp(first, second) == 0 || (stat(first, &a) == 0 && stat(second, &b) == 0 &&
-                                          a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-}
-
 FILE *trace_file_open(const Options *options, GError **error)
 {
     const char *path = options->trace;
-    if (same_file(path, options->argument) || same_file(path, options->database)) {
+    if (is_one_file(path, options->argument) || is_one_file(path, options->database)) {
         error_set(error, ERROR_INPUT, NULL,
                   "--trace would overwrite the scenario or the database; name another file");
         return NULL;

@@ -16,6 +16,7 @@ static void trial_free(void *data)
     Trial *self = data;
     g_ptr_array_unref(self->sets);
     g_clear_pointer(&self->result, result_free);
+    g_clear_pointer(&self->runs, g_ptr_array_unref);
     g_clear_error(&self->error);
     g_free(self);
 }
@@ -45,7 +46,9 @@ Study *bench_load(const Bench *self, const char *const *sets, GError **error)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (self->sets)
         g_strv_builder_addv(builder, (const char **)self->sets);
-    g_strv_builder_add_many(builder, "sweep=null", "expect=null", NULL);
+    if (!self->keeps_sweep)
+        g_strv_builder_add(builder, "sweep=null");
+    g_strv_builder_add(builder, "expect=null");
     if (sets)
         g_strv_builder_addv(builder, (const char **)sets);
     g_auto(GStrv) all = g_strv_builder_end(builder);
@@ -54,17 +57,34 @@ Study *bench_load(const Bench *self, const char *const *sets, GError **error)
     return study_load(self->path, &options, error);
 }
 
+static RunResult *simulate_position(const Study *study, size_t position)
+{
+    g_autoptr(Scenario) scenario = study_scenario(study, position);
+    g_autoptr(Simulation) simulation = simulation_new(scenario);
+    return simulation_finish(simulation);
+}
+
+static GPtrArray *simulate_sweep(const Study *study)
+{
+    GPtrArray *runs = results_new();
+    for (size_t position = 0; position < study->run_count; position++) {
+        RunResult *run = simulate_position(study, position);
+        result_forget_details(run);
+        g_ptr_array_add(runs, run);
+    }
+    return runs;
+}
+
 static void run_trial(void *item, void *data)
 {
     Trial *trial = item;
     const Batch *batch = data;
     g_autoptr(Study) study =
         bench_load(batch->bench, (const char *const *)trial->sets->pdata, &trial->error);
-    if (study) {
-        g_autoptr(Scenario) scenario = study_scenario(study, 0);
-        g_autoptr(Simulation) simulation = simulation_new(scenario);
-        trial->result = simulation_finish(simulation);
-    }
+    if (study && batch->bench->keeps_sweep)
+        trial->runs = simulate_sweep(study);
+    else if (study)
+        trial->result = simulate_position(study, 0);
     g_async_queue_push(batch->finished, trial);
 }
 

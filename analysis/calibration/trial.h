@@ -5,7 +5,7 @@
 #include "scenarios/load/study.h"
 #include "sim/base/result.h"
 
-/* What all the trials of a calibration share. It borrows everything. */
+/* What all the trials of a calibration or a tuning share. It borrows everything. */
 typedef struct {
     const char *path;        /* of the scenario */
     const char *text;        /* stands for the file's contents, or NULL to read it */
@@ -15,12 +15,14 @@ typedef struct {
     /* Called on the caller's thread while trials run. May be NULL. */
     void (*on_progress)(void *context, const char *stage, size_t done, size_t count);
     void *context;
+    bool keeps_sweep; /* a trial then fills `runs` in place of `result`; it needs one design */
 } Bench;
 
 typedef struct {
     GPtrArray *sets;   /* "KEY=VALUE", applied after the bench's; it owns them */
     double weight;     /* the heaviest start first */
     RunResult *result; /* NULL until it has run, or if the scenario refuses its settings */
+    GPtrArray *runs;   /* likewise: a RunResult for each point of the sweep, without its details */
     GError *error;     /* why it refuses them */
 } Trial;
 
@@ -31,9 +33,9 @@ GPtrArray *trials_new(void);
 Trial *trials_add(GPtrArray *trials, const char *const *sets);
 void trial_set(Trial *self, const Parameter *parameter, double value);
 
-/* Runs the first run of each trial's study. `stage` is for the progress line. */
+/* Runs each trial's first run, or its whole sweep. `stage` is for the progress line. */
 void trials_run(GPtrArray *trials, const Bench *bench, const char *stage);
 
-/* The bench's scenario with further `sets`, and without its sweep and its expectations. Take
- * study_scenario(study, 0) from it. NULL on failure. */
+/* The bench's scenario with further `sets`, without its expectations and, unless it is kept, its
+ * sweep. NULL on failure. */
 Study *bench_load(const Bench *self, const char *const *sets, GError **error);

@@ -1,0 +1,108 @@
+#include "analysis/tuning/fragment.h"
+
+#include <string.h>
+
+#define PLAIN_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."
+
+static bool is_made_of(const char *text, const char *letters)
+{
+    return *text && !text[strspn(text, letters)];
+}
+
+static void put_scalar(GString *yaml, const char *text)
+{
+    if (!text || (is_made_of(text, PLAIN_LETTERS) && g_ascii_strcasecmp(text, "null") != 0)) {
+        g_string_append(yaml, text ? text : "null");
+        return;
+    }
+    g_string_append_c(yaml, '"');
+    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
+        gunichar letter = g_utf8_get_char(c);
+        if (letter == '"' || letter == '\\')
+            g_string_append_c(yaml, '\\');
+        if (letter == ' ' || (g_unichar_isprint(letter) && !g_unichar_isspace(letter)))
+            g_string_append_unichar(yaml, letter);
+        else
+            g_string_append_printf(yaml, "\\U%08X", letter);
+    }
+    g_string_append_c(yaml, '"');
+}
+
+/* Opens the maps that the key does not share with the one before it, which may be NULL. */
+static void put_nested(GString *yaml, const Placed *placed, const KeyPath *previous)
+{
+    const KeyPath *key = &placed->key;
+    uint32_t depth = 0;
+    while (previous && depth + 1 < key->count &&
+           g_strcmp0(key->parts[depth], previous->parts[depth]) == 0)
+        depth++;
+    for (; depth < key->count; depth++) {
+        g_string_append_printf(yaml, "%*s", (int)(2 * depth), "");
+        put_scalar(yaml, key->parts[depth]);
+        g_string_append(yaml, depth + 1 < key->count ? ":\n" : ": ");
+    }
+    put_scalar(yaml, placed->value);
+    g_string_append_c(yaml, '\n');
+}
+
+static void put_swept(GString *yaml, const Placed *placed)
+{
+    g_string_append(yaml, "  ");
+    put_scalar(yaml, placed->key.text);
+    g_string_append(yaml, ": [");
+    put_scalar(yaml, placed->value);
+    g_string_append(yaml, "]\n");
+}
+
+char *fragment_yaml(const Space *space, Pick pick)
+{
+    g_autoptr(GArray) places = space_place(space, pick);
+    GString *yaml = g_string_new(NULL);
+    g_autoptr(GString) swept = g_string_new(NULL);
+    const KeyPath *previous = NULL;
+    for (guint i = 0; i < places->len; i++) {
+        const Placed *placed = &g_array_index(places, Placed, i);
+        if (placed->is_taken) {
+            put_swept(swept, placed);
+        } else {
+            put_nested(yaml, placed, previous);
+            previous = &placed->key;
+        }
+    }
+    if (swept->len > 0)
+        g_string_append_printf(yaml,
+                               "# A scenario wins over what it includes, but a sweep of one value "
+                               "wins over both.\nsweep:\n%s",
+                               swept->str);
+    return g_string_free(yaml, FALSE);
+}
+
+char *fragment_exports(const Space *space, Pick pick)
+{
+    g_autoptr(GArray) changes = space_changes(space, pick);
+    GString *lines = g_string_new(NULL);
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        if (!change->value) {
+            g_string_append_printf(lines, "unset %s\n", change->name);
+            continue;
+        }
+        g_autofree char *word = is_made_of(change->value, PLAIN_LETTERS ":,")
+                                    ? g_strdup(change->value)
+                                    : g_shell_quote(change->value);
+        g_string_append_printf(lines, "export %s=%s\n", change->name, word);
+    }
+    return g_string_free(lines, FALSE);
+}
+
+char *fragment_line(const Space *space, Pick pick)
+{
+    g_autoptr(GArray) changes = space_changes(space, pick);
+    GString *line = g_string_new(NULL);
+    for (guint i = 0; i < changes->len; i++) {
+        const Change *change = &g_array_index(changes, Change, i);
+        g_string_append_printf(line, "%s%s=%s", i ? " " : "", change->name,
+                               change->value ? change->value : "(unset)");
+    }
+    return g_string_free(line, FALSE);
+}

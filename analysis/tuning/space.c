@@ -1,0 +1,289 @@
+#include "analysis/tuning/space.h"
+
+#include <string.h>
+
+#include "models/collectives/tuning.h"
+
+const char *const TUNE_TARGET_NAMES[] = {"library", "fabric", NULL};
+
+static GPtrArray *new_list(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+static bool load(Space *self, Bench *bench, GError **error)
+{
+    bench->keeps_sweep = true;
+    g_autoptr(Study) whole = bench_load(bench, NULL, error);
+    if (!whole)
+        return false;
+    g_autoptr(Scenario) first = study_scenario(whole, 0);
+    self->seed = first->settings.seed;
+    if (whole->designs->len > 1) {
+        bench->design = arena_text(self->arena, first->design);
+        g_ptr_array_add(self->notices,
+                        arena_printf(self->arena,
+                                     "The design '%s' is tuned; --design chooses another.",
+                                     bench->design));
+    }
+    /* Setting the seed ends any sweep of it. */
+    self->study = bench_load(bench, (const char *const[]){"seed=1", NULL}, error);
+    self->scenario = self->study ? study_scenario(self->study, 0) : NULL;
+    return self->study != NULL;
+}
+
+static bool uses_library(const JobPlan *job)
+{
+    return job->kind != JOB_FLOWS && job->kind != JOB_PATTERN;
+}
+
+/* The quote that makes the name one part of a dotted key; NULL if none does. */
+static const char *quote_for(const char *name)
+{
+    if (!*name || strchr(name, '=') || (strchr(name, '"') && strchr(name, '\'')))
+        return NULL;
+    if (strchr(name, '"'))
+        return "'";
+    return strpbrk(name, ".*'") ? "\"" : "";
+}
+
+/* A background job is the others' surroundings. Were it tuned too, slowing it would be a gain. */
+static bool list_jobs(Space *self, GError **error)
+{
+    const JobPlan *jobs = self->scenario->jobs;
+    const JobPlan *end = jobs + self->scenario->settings.jobs.count;
+    bool has_foreground = false;
+    for (const JobPlan *job = jobs; job < end; job++)
+        has_foreground |= !job->settings->background;
+    for (const JobPlan *job = jobs; job < end; job++) {
+        const SettingSource *source = &job->settings->source;
+        if (has_foreground && job->settings->background)
+            continue;
+        g_ptr_array_add(self->timed, (void *)source->name);
+        if (self->target != TUNE_LIBRARY || !uses_library(job))
+            continue;
+        if (!quote_for(source->name))
+            return fail_at(error, &source->value->origin,
+                           "a job cannot be tuned if its name is empty, or holds = or both kinds "
+                           "of quote; rename it");
+        g_ptr_array_add(self->tuned, (void *)source->name);
+    }
+    return true;
+}
+
+static bool check_target(const Space *self, GError **error)
+{
+    const ScenarioSettings *settings = &self->scenario->settings;
+    if (self->target == TUNE_LIBRARY)
+        return self->tuned->len > 0 ||
+               fail_input(error, "no job in the foreground runs on NCCL or HCCL, so there are no "
+                                 "variables to tune; for ECN and DCQCN, use --search fabric");
+    return (settings->fabric.type == FABRIC_ROCE &&
+            settings->nic.congestion_control == CONGESTION_DCQCN) ||
+           fail_input(error, "--search fabric tunes ECN and DCQCN, which this design does not use; "
+                             "it needs 'fabric.type: roce' and 'nic.congestion_control: dcqcn'");
+}
+
+/* One for each tuned job, or the one of the fabric. */
+static guint place_count(const Space *self)
+{
+    return self->target == TUNE_LIBRARY ? self->tuned->len : 1;
+}
+
+static KeyPath key_of(const Space *self, const char *name, guint place)
+{
+    const char *job = self->target == TUNE_LIBRARY ? self->tuned->pdata[place] : NULL;
+    g_autofree char *text =
+        job ? g_strdup_printf("jobs.%s%s%s.env.%s", quote_for(job), job, quote_for(job), name)
+            : g_strdup(name);
+    KeyPath key;
+    if (!key_path_parse(self->arena, text, (Origin){"tune"}, &key, NULL))
+        g_assert_not_reached();
+    return key;
+}
+
+/* What the user wrote at the key, or NULL. */
+static const Value *written_at(const Scenario *scenario, const KeyPath *key)
+{
+    const Value *value = key_path_get(key, scenario->written);
+    return value && origin_is_user(&value->origin) ? value : NULL;
+}
+
+static Needs needs_met(const Space *self, const Scenario *scenario)
+{
+    Needs met = NEEDS_SAFE_LL128 | (scenario->topology->server_count > 1 ? NEEDS_NETWORK : 0);
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
+        const JobPlan *job = &scenario->jobs[i];
+        if (!g_ptr_array_find_with_equal_func(self->tuned, job->settings->source.name, g_str_equal,
+                                              NULL))
+            continue;
+        bool is_single = job->kind == JOB_COLLECTIVE;
+        if (!is_single || job->settings->collective == COLLECTIVE_ALL_REDUCE)
+            met |= NEEDS_ALL_REDUCE;
+        for (const JobPlan *group = job; group; group = group->next_group)
+            if (!is_single || scenario->settings.servers.library != LIBRARY_NCCL ||
+                !tuning_trusts_ll128(group->schedule.communicator))
+                met &= ~(Needs)NEEDS_SAFE_LL128;
+    }
+    return met;
+}
+
+/* The dial's name that --set or the sweep decides, or NULL. */
+static const char *pinned_name(const Space *self, const Dial *dial)
+{
+    for (unsigned n = 0; n < NAMES_PER_DIAL && dial->names[n]; n++) {
+        for (guint place = 0; place < place_count(self); place++) {
+            KeyPath key = key_of(self, dial->names[n], place);
+            const Value *value = written_at(self->scenario, &key);
+            if (value && value->origin.layer >= LAYER_SWEEP)
+                return dial->names[n];
+        }
+    }
+    return NULL;
+}
+
+static bool is_in_force(const Space *self, const KeyPath *key, const char *wanted)
+{
+    if (self->target == TUNE_LIBRARY) {
+        const Value *value = written_at(self->scenario, key);
+        return value_is_set(value) ? wanted && g_ascii_strcasecmp(value->text, wanted) == 0
+                                   : !wanted;
+    }
+    const Value *value = key_path_get(key, self->scenario->resolved);
+    QuantityKind kind = (QuantityKind)scenario_setting_at(key)->type;
+    double present = 0;
+    double number = 0;
+    return value_is(value, VALUE_SCALAR) && quantity_parse(value->text, kind, &present, NULL) &&
+           quantity_parse(wanted, kind, &number, NULL) && present == number;
+}
+
+static void offer(const Space *self, OpenDial *open, Notch notch)
+{
+    bool changes = false;
+    for (unsigned n = 0; n < NAMES_PER_DIAL && open->dial->names[n]; n++) {
+        for (guint place = 0; place < place_count(self); place++) {
+            KeyPath key = key_of(self, open->dial->names[n], place);
+            changes |= !is_in_force(self, &key, notch.values[n]);
+        }
+    }
+    if (changes)
+        open->notches[open->count++] = notch;
+}
+
+static bool is_written(const Space *self, const char *name)
+{
+    for (guint place = 0; name && place < place_count(self); place++) {
+        KeyPath key = key_of(self, name, place);
+        if (value_is_set(written_at(self->scenario, &key)))
+            return true;
+    }
+    return false;
+}
+
+static void open_dial(Space *self, const Dial *dial, Needs met)
+{
+    OpenDial *open = &self->dials[self->dial_count++];
+    open->dial = dial;
+    const char *pinned = pinned_name(self, dial);
+    if (pinned)
+        g_ptr_array_add(self->notices,
+                        arena_printf(self->arena,
+                                     "%s is not searched, since --set or the sweep decides it.",
+                                     pinned));
+    if (pinned || dial->needs & ~met)
+        return;
+    self->has_own_values |= is_written(self, dial->names[0]) || is_written(self, dial->names[1]);
+    if (self->target == TUNE_LIBRARY)
+        offer(self, open, (Notch){{NULL}});
+    for (unsigned i = 0; i < MOST_NOTCHES && dial->notches[i].values[0]; i++)
+        if (!(dial->notches[i].needs & ~met))
+            offer(self, open, dial->notches[i]);
+}
+
+static void open_dials(Space *self)
+{
+    Needs anywhere = 0;
+    Needs everywhere = NEEDS_SAFE_LL128;
+    for (size_t point = 0; point < self->study->run_count; point++) {
+        g_autoptr(Scenario) scenario = study_scenario(self->study, point);
+        Needs met = needs_met(self, scenario);
+        anywhere |= met & ~(Needs)NEEDS_SAFE_LL128;
+        everywhere &= met;
+    }
+    const Dial *dial =
+        self->scenario->settings.servers.library == LIBRARY_NCCL ? NCCL_DIALS : HCCL_DIALS;
+    for (dial = self->target == TUNE_FABRIC ? FABRIC_DIALS : dial; dial->names[0]; dial++)
+        open_dial(self, dial, anywhere | everywhere);
+}
+
+Space *space_new(Bench *bench, TuneTarget target, GError **error)
+{
+    Arena *arena = arena_new();
+    g_autoptr(Space) self = arena_array(arena, Space, 1);
+    *self = (Space){.arena = arena,
+                    .target = target,
+                    .timed = new_list(arena),
+                    .tuned = new_list(arena),
+                    .notices = new_list(arena)};
+    if (!load(self, bench, error) || !list_jobs(self, error) || !check_target(self, error))
+        return NULL;
+    open_dials(self);
+    return g_steal_pointer(&self);
+}
+
+void space_free(Space *self)
+{
+    if (!self)
+        return;
+    g_clear_pointer(&self->scenario, scenario_free);
+    study_free(self->study);
+    arena_free(self->arena);
+}
+
+GArray *space_changes(const Space *self, Pick pick)
+{
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    for (unsigned d = 0; d < self->dial_count; d++) {
+        const OpenDial *open = &self->dials[d];
+        for (unsigned n = 0; pick.notches[d] && n < NAMES_PER_DIAL && open->dial->names[n]; n++) {
+            Change change = {open->dial->names[n], open->notches[pick.notches[d] - 1].values[n]};
+            if (change.value || is_written(self, change.name))
+                g_array_append_val(changes, change);
+        }
+    }
+    return changes;
+}
+
+/* The key itself is written, or something that replaces a map on the way to it: `ecn: off`, or an
+ * `env` that names a file, whose variables by now stand in its place. */
+static bool is_taken(const Scenario *scenario, const KeyPath *key)
+{
+    const Value *node = scenario->written;
+    for (uint32_t i = 0; i < key->count; i++) {
+        const Value *child = value_get(node, key->parts[i]);
+        if (!child)
+            return false;
+        bool is_env_file = i == 2 && g_str_equal(key->parts[0], "jobs") &&
+                           g_strcmp0(child->origin.source, node->origin.source) != 0;
+        if (is_env_file || (child->kind != VALUE_MAP && origin_is_user(&child->origin)))
+            return true;
+        node = child;
+    }
+    return false;
+}
+
+GArray *space_place(const Space *self, Pick pick)
+{
+    g_autoptr(GArray) changes = space_changes(self, pick);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Placed));
+    for (guint place = 0; place < place_count(self); place++) {
+        for (guint i = 0; i < changes->len; i++) {
+            const Change *change = &g_array_index(changes, Change, i);
+            Placed placed = {key_of(self, change->name, place), change->value};
+            placed.is_taken = is_taken(self->scenario, &placed.key);
+            if (placed.value || value_is_set(written_at(self->scenario, &placed.key)))
+                g_array_append_val(all, placed);
+        }
+    }
+    return all;
+}

@@ -1,0 +1,135 @@
+#include "analysis/tuning/tuning.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/statistics.h"
+#include "scenarios/load/value_format.h"
+
+enum {
+    FEWEST_FRESH_SEEDS = 3,
+    MOST_FRESH_SEEDS = 10,
+    MOST_SEARCH_SEEDS = 3,
+    BUDGET_PER_SEARCH_SEED = 60,
+    SEED_RANGE = 1000000000 /* keeps the seeds that follow the scenario's within the key's bounds */
+};
+
+static const Trial *trial_of(const Tuning *self, const GPtrArray *trials, unsigned side,
+                             unsigned seed)
+{
+    return trials->pdata[side * self->fresh_seeds.count + seed];
+}
+
+static const char *describe_point(Arena *arena, const Value *parameters)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t i = 0; i < parameters->count; i++) {
+        g_autofree char *value = value_to_line(parameters->entries[i].value);
+        g_string_append_printf(text, "%s%s=%s", i ? " " : "", parameters->entries[i].key->text,
+                               value);
+    }
+    return arena_text(arena, text->str);
+}
+
+static void add_rows(Tuning *self, const Space *space, const GPtrArray *trials, guint point)
+{
+    g_autoptr(Scenario) scenario = study_scenario(space->study, point);
+    const char *parameters = arena_adopt(space->arena, value_to_json(scenario->parameters), g_free);
+    const char *line = describe_point(space->arena, scenario->parameters);
+    for (guint job = 0; job < space->timed->len; job++) {
+        TuningRow row = {space->timed->pdata[job], parameters, line};
+        for (unsigned side = 0; side < SIDE_COUNT; side++) {
+            double sum = 0;
+            for (unsigned seed = 0; seed < self->fresh_seeds.count; seed++) {
+                const GPtrArray *runs = trial_of(self, trials, side, seed)->runs;
+                sum += runs ? log(score_job_us(runs->pdata[point], row.job)) : (double)INFINITY;
+            }
+            row.time_us[side] = exp(sum / self->fresh_seeds.count);
+        }
+        g_array_append_val(self->rows, row);
+    }
+}
+
+static void add_counters(Tuning *self, const GPtrArray *trials, unsigned side)
+{
+    double count = 0;
+    for (unsigned seed = 0; seed < self->fresh_seeds.count; seed++) {
+        const GPtrArray *runs = trial_of(self, trials, side, seed)->runs;
+        for (guint point = 0; runs && point < runs->len; point++) {
+            const RunCounters *counters = &((const RunResult *)runs->pdata[point])->counters;
+            self->pause_frames[side] += (double)counters->pause_frames;
+            self->drops[side] += (double)counters->drops;
+            count++;
+        }
+    }
+    self->pause_frames[side] /= MAX(count, 1);
+    self->drops[side] /= MAX(count, 1);
+}
+
+/* Student's t on the logarithm of each seed's ratio of times. */
+static TuningVerdict judge(Tuning *self, const Space *space, const GPtrArray *trials)
+{
+    double log_ratios[MOST_FRESH_SEEDS] = {0};
+    bool defaults_complete = true;
+    for (unsigned seed = 0; seed < self->fresh_seeds.count; seed++) {
+        double before = score_log_us(space, trial_of(self, trials, SIDE_DEFAULTS, seed));
+        double after = score_log_us(space, trial_of(self, trials, SIDE_WINNER, seed));
+        if (!isfinite(after))
+            return TUNED_UNCONFIRMED;
+        defaults_complete &= (bool)isfinite(before);
+        log_ratios[seed] = after - before;
+    }
+    if (!defaults_complete)
+        return TUNED_COMPLETES;
+    Estimate ratio = estimate_of(log_ratios, self->fresh_seeds.count);
+    self->gain = 1 - exp(ratio.mean);
+    self->gain_low = 1 - exp(ratio.mean + ratio.margin);
+    self->gain_high = 1 - exp(ratio.mean - ratio.margin);
+    return self->gain_low > 0 && self->gain >= LEAST_GAIN ? TUNED_FASTER : TUNED_UNCONFIRMED;
+}
+
+static void confirm(Tuning *self, const Space *space, const Bench *bench)
+{
+    const Pick sides[SIDE_COUNT] = {[SIDE_WINNER] = self->winner};
+    g_autoptr(GPtrArray) trials =
+        score_run(space, bench, sides, SIDE_COUNT, self->fresh_seeds, "Confirming");
+    self->runs += score_run_count(trials);
+    for (guint point = 0; point < space->study->run_count; point++)
+        add_rows(self, space, trials, point);
+    for (unsigned side = 0; side < SIDE_COUNT; side++)
+        add_counters(self, trials, side);
+    self->verdict = judge(self, space, trials);
+}
+
+bool tuning_run(Tuning *self, const Space *space, const Bench *bench, int64_t budget,
+                GError **error)
+{
+    int64_t points = (int64_t)space->study->run_count;
+    budget = budget ? budget : DEFAULT_BUDGET * points;
+    int64_t per_point = budget / points;
+    if (per_point < LEAST_BUDGET)
+        return fail_input(error,
+                          "--budget %" PRId64 " is too small: a search and its test take %d runs "
+                          "for each point of the sweep; give at least %" PRId64,
+                          budget, LEAST_BUDGET, LEAST_BUDGET * points);
+    unsigned fresh = (unsigned)CLAMP(per_point / 8, FEWEST_FRESH_SEEDS, MOST_FRESH_SEEDS);
+    Seeds seeds = {space->seed % SEED_RANGE,
+                   (unsigned)CLAMP(per_point / BUDGET_PER_SEARCH_SEED, 1, MOST_SEARCH_SEEDS)};
+    Search search = search_run(space, bench, seeds, budget - points * SIDE_COUNT * fresh);
+    const Candidate *best = &g_array_index(search.candidates, Candidate, 0);
+    *self = (Tuning){.budget = budget,
+                     .runs = search.runs,
+                     .search_seeds = seeds,
+                     .search = search,
+                     .winner = best->pick,
+                     .verdict = isfinite(best->log_us) ? TUNED_DEFAULTS : TUNED_NOTHING_COMPLETES,
+                     .rows = arena_new_array(space->arena, sizeof(TuningRow)),
+                     .gain = NAN,
+                     .gain_low = NAN,
+                     .gain_high = NAN};
+    if (pick_turn_count(best->pick) > 0) {
+        self->fresh_seeds = (Seeds){seeds.first + seeds.count, fresh};
+        confirm(self, space, bench);
+    }
+    return true;
+}

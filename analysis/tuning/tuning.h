@@ -1,0 +1,62 @@
+/* A whole tuning: the search, and then the test of its winner on seeds that it has not seen. */
+#pragma once
+
+#include "analysis/tuning/search.h"
+
+/* Budgets, in runs for each point of the sweep. */
+enum {
+    LEAST_BUDGET = 10,
+    DEFAULT_BUDGET = 300
+};
+
+typedef enum {
+    TUNED_DEFAULTS,    /* the search found nothing better */
+    TUNED_UNCONFIRMED, /* it did, but fresh seeds did not bear that out */
+    TUNED_FASTER,
+    TUNED_COMPLETES, /* on every fresh seed, which the defaults do not */
+    TUNED_NOTHING_COMPLETES,
+} TuningVerdict;
+
+/* Indexes of the two sides of the test. */
+enum {
+    SIDE_DEFAULTS,
+    SIDE_WINNER,
+    SIDE_COUNT
+};
+
+/* One job at one point of the sweep. */
+typedef struct {
+    const char *job;
+    const char *parameters;     /* a JSON object */
+    const char *point;          /* the same in a line; "" without a sweep */
+    double time_us[SIDE_COUNT]; /* geometric means over the seeds; INFINITY if one is unfinished */
+} TuningRow;
+
+/* Its pointers lead into the space's arena. */
+typedef struct {
+    int64_t budget;
+    int64_t runs;
+    Seeds search_seeds;
+    Search search;
+    Pick winner; /* of the search */
+    TuningVerdict verdict;
+    /* The rest are of the test. Without one there are no seeds or rows, and the gains are NaN. */
+    Seeds fresh_seeds;
+    GArray *rows;    /* TuningRow */
+    double gain;     /* the share of the defaults' time that the winner saves */
+    double gain_low; /* the 95% confidence interval */
+    double gain_high;
+    double pause_frames[SIDE_COUNT]; /* means per run, like the next */
+    double drops[SIDE_COUNT];
+} Tuning;
+
+/* A `budget` of 0 takes the default. Fails only if it is too small. */
+bool tuning_run(Tuning *self, const Space *space, const Bench *bench, int64_t budget,
+                GError **error);
+
+/* The winner if it was confirmed, or else the pick that changes nothing. */
+static inline Pick tuning_advice(const Tuning *self)
+{
+    bool confirmed = self->verdict == TUNED_FASTER || self->verdict == TUNED_COMPLETES;
+    return confirmed ? self->winner : (Pick){{0}};
+}
