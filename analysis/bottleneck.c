@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/step_parts.h"
+
 /* Fractions of the run. */
 #define FULL_LOAD 0.8
 #define LONG_BLOCKED 0.1
@@ -44,6 +46,28 @@ static char *unfinished(const RunResult *run)
         return NULL;
     return g_strdup_printf("The run did not complete: its outcome is %s, at %.1f us.", run->outcome,
                            run->simulated_us);
+}
+
+/* The least share of compute in any training job's step; NAN if the run has none. */
+static double compute_share_of(const RunResult *run)
+{
+    double share = NAN;
+    for (guint i = 0; i < run->jobs->len; i++) {
+        const JobResult *job = &g_array_index(run->jobs, JobResult, i);
+        if (job_is_training(job))
+            share = fmin(share, job->compute_us / job->time_us);
+    }
+    return share;
+}
+
+static char *compute(const RunResult *run)
+{
+    double share = compute_share_of(run);
+    if (!(share >= FULL_LOAD))
+        return NULL;
+    return g_strdup_printf("Compute is %.1f%% of the training step, so no fabric could save more "
+                           "than %.1f%% of it.",
+                           100 * share, 100 * (1 - share));
 }
 
 static char *nic_link(const RunResult *run)
@@ -142,6 +166,13 @@ static Bottleneck elsewhere(Arena *arena, const RunResult *run)
     double load = fmax(run->fabric.nic_link_load, run->fabric.switch_link_load);
     if (load == 0)
         return (Bottleneck){"servers", "Nothing crossed the fabric: the time is the servers' own."};
+    if (!isnan(compute_share_of(run)))
+        return (Bottleneck){
+            "step-phases",
+            arena_printf(arena,
+                         "No link was busy over %.0f%% of the time, but a training step uses links "
+                         "in bursts, during which they may be full. Compute is %.1f%% of the step.",
+                         ceil(100 * load), 100 * compute_share_of(run))};
     return (Bottleneck){
         "latency-or-servers",
         arena_printf(arena,
@@ -161,6 +192,7 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
         {"unfinished", unfinished},
         {"nic-link", nic_link},
         {"oversubscription", oversubscription},
+        {"compute", compute},
         {"host-cores", host_cores},
         {"timeouts", timeouts},
         {"hash-collision", collisions},

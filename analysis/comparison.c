@@ -7,10 +7,27 @@
 #include "sim/base/words.h"
 
 const char *const MEASURE_NAMES[MEASURE_COUNT] = {
-    "time_us",     "algbw_GBps",       "busbw_GBps", "tail_us",
-    "blocked_us",  "ecn_marks",        "drops",      "retransmitted_packets",
-    "spine_share", "uplink_imbalance", "host_cores", "switches",
-    "nics",        "cables",           "cost",
+    "time_us",
+    "algbw_GBps",
+    "busbw_GBps",
+    "tail_us",
+    "compute_us",
+    "exposed_tensor_us",
+    "exposed_pipeline_us",
+    "exposed_data_us",
+    "exposed_expert_us",
+    "bubble_us",
+    "blocked_us",
+    "ecn_marks",
+    "drops",
+    "retransmitted_packets",
+    "spine_share",
+    "uplink_imbalance",
+    "host_cores",
+    "switches",
+    "nics",
+    "cables",
+    "cost",
 };
 
 const Field COMPARED_JOB_FIELDS[] = {
@@ -221,6 +238,24 @@ static bool times_differ(const ComparedJob *a, const ComparedJob *b)
     return fabs(gap.mean) > gap.margin;
 }
 
+static StepTimes mean_step_of(const ComparedJob *row)
+{
+    StepTimes step = {row->measures[MEASURE_TIME].mean};
+    for (size_t i = 0; i < STEP_PART_COUNT; i++)
+        step.part_us[i] = row->measures[MEASURE_COMPUTE + i].mean;
+    return step;
+}
+
+static void explain_step(const Comparison *self, ComparedJob *row, const ComparedJob *base)
+{
+    StepTimes step = mean_step_of(row);
+    StepTimes base_step = mean_step_of(base);
+    if (isnan(step.part_us[0]) || isnan(base_step.part_us[0]))
+        return;
+    row->changed_most = step_part_changed_most(&step, &base_step)->metric;
+    row->step_change = step_describe_change(self->arena, &step, &base_step, base->design);
+}
+
 static void relate(const Comparison *self, ComparedJob *row)
 {
     const ComparedJob *base = counterpart_of(self, row);
@@ -228,12 +263,14 @@ static void relate(const Comparison *self, ComparedJob *row)
         return;
     row->time_ratio = row->measures[MEASURE_TIME].mean / base->measures[MEASURE_TIME].mean;
     row->busbw_ratio = row->measures[MEASURE_BUSBW].mean / base->measures[MEASURE_BUSBW].mean;
-    if (base == row)
+    if (base == row) {
         row->verdict = "baseline";
-    else if (!isnan(row->time_ratio) && !times_differ(row, base))
+    } else if (!isnan(row->time_ratio) && !times_differ(row, base)) {
         row->verdict = "tie";
-    else if (!isnan(row->time_ratio))
+    } else if (!isnan(row->time_ratio)) {
         row->verdict = row->time_ratio < 1 ? "faster" : "slower";
+        explain_step(self, row, base);
+    }
 }
 
 static bool find_baseline(Comparison *self, const char *name, GError **error)

@@ -4,6 +4,7 @@
 #include "analysis/bottleneck.h"
 #include "analysis/differences.h"
 #include "analysis/statistics.h"
+#include "analysis/step_parts.h"
 
 /* Those of a job come first, then those of the whole run. */
 typedef enum {
@@ -11,6 +12,12 @@ typedef enum {
     MEASURE_ALGBW,
     MEASURE_BUSBW,
     MEASURE_TAIL,
+    MEASURE_COMPUTE, /* from here to the bubble, in the order of STEP_PARTS */
+    MEASURE_EXPOSED_TENSOR,
+    MEASURE_EXPOSED_PIPELINE,
+    MEASURE_EXPOSED_DATA,
+    MEASURE_EXPOSED_EXPERT,
+    MEASURE_BUBBLE,
     MEASURE_BLOCKED,
     MEASURE_MARKS,
     MEASURE_DROPS,
@@ -49,6 +56,9 @@ typedef struct {
     double time_ratio;   /* to the baseline's; null if that has no such job and point */
     double busbw_ratio;
     const char *verdict; /* "baseline", "faster", "slower", "tie" or null */
+    /* Of a training step that is faster or slower than the baseline's; otherwise null. */
+    const char *changed_most; /* the metric of one of its parts */
+    const char *step_change;  /* a sentence */
     Estimate measures[MEASURE_COUNT];
 } ComparedJob;
 

@@ -43,6 +43,7 @@ analysis = declare_dependency(
       'measurements/stored.c',
       'prediction.c',
       'statistics.c',
+      'step_parts.c',
       'store.c',
       'tuning/dials.c',
       'tuning/fragment.c',

@@ -22,6 +22,12 @@ static const struct {
     [MEASURE_ALGBW] = {"algbw (GB/s)", 2, 1},
     [MEASURE_BUSBW] = {"busbw (GB/s)", 2, 1},
     [MEASURE_TAIL] = {"p99 (us)", 2, 1},
+    [MEASURE_COMPUTE] = {"compute", 3, 1e-3},
+    [MEASURE_EXPOSED_TENSOR] = {"tensor", 3, 1e-3},
+    [MEASURE_EXPOSED_PIPELINE] = {"pipeline", 3, 1e-3},
+    [MEASURE_EXPOSED_DATA] = {"data", 3, 1e-3},
+    [MEASURE_EXPOSED_EXPERT] = {"expert", 3, 1e-3},
+    [MEASURE_BUBBLE] = {"bubble", 3, 1e-3},
     [MEASURE_BLOCKED] = {"paused or no credit (us)", 0, 1},
     [MEASURE_MARKS] = {"marks", 0, 1},
     [MEASURE_DROPS] = {"drops", 0, 1},
@@ -149,6 +155,32 @@ static void print_times(const Page *page)
     terminal_print(stdout, "\n");
 }
 
+static void print_steps(const Page *page)
+{
+    if (!page->known[MEASURE_COMPUTE])
+        return;
+    const Comparison *comparison = page->comparison;
+    g_autoptr(Table) table = table_new();
+    for (guint i = 0; i < comparison->jobs->len; i++) {
+        const ComparedJob *row = job_at(comparison, i);
+        if (isnan(row->measures[MEASURE_COMPUTE].mean))
+            continue;
+        begin_row(table, row, page->swept, true);
+        for (Measure measure = MEASURE_COMPUTE; measure <= MEASURE_BUBBLE; measure++)
+            put_measure(page, table, row, measure);
+    }
+    prose_print(page->format, "Parts of a training step, in ms. Communication counts only where "
+                              "compute does not hide it.");
+    table_print(table, page->format);
+    for (guint i = 0; i < comparison->jobs->len; i++) {
+        const ComparedJob *row = job_at(comparison, i);
+        if (row->step_change)
+            prose_print(page->format, "%s on %s%s%s: %s", row->job, row->design,
+                        *row->sample->where ? " at " : "", row->sample->where, row->step_change);
+    }
+    terminal_print(stdout, "\n");
+}
+
 static bool equipment_varies(const Comparison *comparison)
 {
     g_autofree const FabricFigures **seen =
@@ -235,6 +267,7 @@ static void print_page(const Comparison *comparison, const Options *options)
     if (comparison->contenders->len > 1)
         print_differences(&page, options->all_settings);
     print_times(&page);
+    print_steps(&page);
     print_measures(&page, MEASURE_BLOCKED, MEASURE_HOST_CORES, true);
     print_measures(&page, MEASURE_SWITCHES, MEASURE_COST, equipment_varies(comparison));
     print_bottlenecks(&page);
@@ -261,6 +294,12 @@ static const Field BOTTLENECK_FIELDS[] = {
     {0},
 };
 
+static const Field STEP_CHANGE_FIELDS[] = {
+    FIELD(ComparedJob, changed_most, FIELD_TEXT),
+    FIELD(ComparedJob, step_change, FIELD_TEXT),
+    {0},
+};
+
 static void print_csv(const Comparison *comparison)
 {
     g_autoptr(Table) table = table_new();
@@ -273,6 +312,7 @@ static void print_csv(const Comparison *comparison)
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
             table_put_record(table, measure_fields(&fields, measure), &row->measures[measure]);
         table_put_record(table, BOTTLENECK_FIELDS, &row->sample->bottleneck);
+        table_put_record(table, STEP_CHANGE_FIELDS, row);
     }
     table_print(table, FORMAT_CSV);
 }
@@ -308,6 +348,7 @@ static void print_json(const Comparison *comparison, const Prediction *predictio
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
             json_put_fields(builder, measure_fields(&fields, measure), &row->measures[measure]);
         json_put_fields(builder, BOTTLENECK_FIELDS, &row->sample->bottleneck);
+        json_put_fields(builder, STEP_CHANGE_FIELDS, row);
         json_builder_end_object(builder);
     }
     json_print(json_builder_end_array(builder));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/step_parts.h"
 #include "analysis/verdict.h"
 #include "cli/json_output.h"
 #include "cli/table.h"
@@ -105,7 +106,24 @@ static void put_flow_summary(Table *table, const RunResult *run, const JobResult
     put_figure(table, "goodput (GB/s)", job->algbw_GBps);
 }
 
-/* Collectives and flows have different columns, so each kind gets a table. */
+static void put_milliseconds(Table *table, const char *column, double time_us)
+{
+    if (isnan(time_us))
+        table_put(table, column, CELL_NUMBER, "-");
+    else
+        table_put(table, column, CELL_NUMBER, "%.3f", time_us / 1e3);
+}
+
+static void put_step(Table *table, const JobResult *job)
+{
+    StepTimes step = step_times_of(job);
+    put_count(table, "ranks", job->ranks);
+    put_milliseconds(table, "step (ms)", step.total_us);
+    for (size_t i = 0; i < STEP_PART_COUNT; i++)
+        put_milliseconds(table, STEP_PARTS[i].heading, step.part_us[i]);
+}
+
+/* Collectives, flows and training have different columns, so each kind gets a table. */
 static void print_jobs(const GPtrArray *runs, OutputFormat format)
 {
     bool all_completed = true;
@@ -118,17 +136,23 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
     }
     g_autoptr(Table) collectives = table_new();
     g_autoptr(Table) flows = table_new();
+    g_autoptr(Table) steps = table_new();
+    bool trains = false;
     for (guint r = 0; r < runs->len; r++) {
         const RunResult *run = runs->pdata[r];
         for (guint j = 0; j < run->jobs->len; j++) {
             const JobResult *job = &g_array_index(run->jobs, JobResult, j);
             bool is_imported = result_is_imported(run);
             Table *table = job->collective || is_imported ? collectives : flows;
+            table = job_is_training(job) ? steps : table;
+            trains = trains || table == steps;
             begin_row(table, run, is_imported && runs->len > 1, several_jobs);
             if (several_jobs || is_imported)
                 table_put(table, "job", CELL_TEXT, "%s", job->name);
             if (table == collectives)
                 put_collective(table, job);
+            else if (table == steps)
+                put_step(table, job);
             else
                 put_flow_summary(table, run, job);
             put_count(table, "pauses", run->counters.pause_frames);
@@ -140,6 +164,10 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
     }
     table_print(collectives, format);
     table_print(flows, format);
+    table_print(steps, format);
+    if (trains)
+        prose_print(format, "Compute, the exposed communication of each kind of parallelism and "
+                            "the pipeline bubble add up to the step.");
     if (several_jobs && !result_measurement(runs->pdata[0]))
         prose_print(format, "Pauses, marks and drops are those of the whole fabric.");
 }

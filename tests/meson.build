@@ -18,6 +18,7 @@ suites = [
   'analysis/figures_test.c',
   'analysis/measurements_test.c',
   'analysis/resume_test.c',
+  'analysis/step_parts_test.c',
   'analysis/store_safety_test.c',
   'analysis/store_test.c',
   'cli/check_command_test.c',
