@@ -1,10 +1,21 @@
+/* For madvise() and MAP_ANONYMOUS. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+
 #include "sim/base/arena.h"
 
 #include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 * 1024 * 1024,
+    /* An arena that has outgrown this takes huge pages. Faulting small ones in would be half of a
+     * large fabric's set-up, and missing them in the TLB would slow its every packet. */
+    SMALL_ARENA = 4 * HUGE_PAGE,
+    HUGE_BLOCK = 16 * HUGE_PAGE,
 };
 
 /* AddressSanitizer sees overruns only between separate allocations. */
@@ -27,7 +38,9 @@ struct Arena {
     pthread_mutex_t lock;
     GArray *possessions;
     char *block;
-    size_t used;
+    size_t block_size;
+    size_t used;  /* of the block */
+    size_t total; /* of all that was asked for */
 };
 
 Arena *arena_new(void)
@@ -66,23 +79,50 @@ void *arena_adopt(Arena *self, void *object, GDestroyNotify destroy)
     return object;
 }
 
-static char *new_block(size_t size)
+static char *zeroed(Arena *self, size_t size)
 {
-    return g_aligned_alloc0(1, MAX(size, 1), CACHE_LINE);
+    return keep(self, g_aligned_alloc0(1, MAX(size, 1), CACHE_LINE), g_aligned_free);
+}
+
+static void unmap(void *mapping)
+{
+    munmap(mapping, HUGE_BLOCK + HUGE_PAGE);
+}
+
+/* Its pages cost nothing until they are touched. */
+static char *huge_block(Arena *self)
+{
+    char *mapping = mmap(NULL, HUGE_BLOCK + HUGE_PAGE, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return zeroed(self, HUGE_BLOCK);
+    keep(self, mapping, unmap);
+    char *block = mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1));
+    (void)madvise(block, HUGE_BLOCK, MADV_HUGEPAGE);
+    return block;
+}
+
+static char *carve(Arena *self, size_t size, size_t alignment)
+{
+    bool huge = BLOCK_SIZE > 0 && self->total >= SMALL_ARENA;
+    size_t block_size = huge ? HUGE_BLOCK : BLOCK_SIZE;
+    self->total += size;
+    if (size + 1 > block_size / 8)
+        return zeroed(self, size);
+    size_t start = (self->used + alignment - 1) & ~(alignment - 1);
+    if (!self->block || start + size > self->block_size) {
+        self->block = huge ? huge_block(self) : zeroed(self, block_size);
+        self->block_size = block_size;
+        start = 0;
+    }
+    self->used = start + size;
+    return self->block + start;
 }
 
 void *arena_allocate(Arena *self, size_t size, size_t alignment)
 {
-    if (size + 1 > BLOCK_SIZE / 8)
-        return arena_adopt(self, new_block(size), g_aligned_free);
     pthread_mutex_lock(&self->lock);
-    size_t start = (self->used + alignment - 1) & ~(alignment - 1);
-    if (!self->block || start + size > BLOCK_SIZE) {
-        self->block = keep(self, new_block(BLOCK_SIZE), g_aligned_free);
-        start = 0;
-    }
-    self->used = start + size;
-    char *memory = self->block + start;
+    char *memory = carve(self, size, alignment);
     pthread_mutex_unlock(&self->lock);
     return memory;
 }
