@@ -22,6 +22,7 @@ libyaml = dependency('yaml-0.1')
 sqlite = dependency('sqlite3', version: '>= 3.37')
 nlopt = dependency('nlopt', include_type: 'system')
 libm = cc.find_library('m')
+threads = dependency('threads')
 gnome = import('gnome')
 
 # From the bottom up: a folder uses only those before it.

@@ -1,6 +1,6 @@
 base = declare_dependency(
   include_directories: root,
-  dependencies: [glib, libm],
+  dependencies: [glib, libm, threads],
   link_with: static_library('base',
     files(
       'base/arena.c',
@@ -15,7 +15,7 @@ base = declare_dependency(
       'base/words.c',
     ),
     include_directories: root,
-    dependencies: [glib, libm]))
+    dependencies: [glib, libm, threads]))
 
 engine = declare_dependency(
   dependencies: base,

@@ -6,7 +6,9 @@
 
 /* Some hundredths of a second: how soon a worker reports progress, and notices it should stop. */
 enum {
-    EVENTS_PER_TURN = 1000000
+    EVENTS_PER_TURN = 1000000,
+    /* Reading the progress visits every rank, and may take one part in so many of the time. */
+    PROGRESS_SHARE = 100,
 };
 
 /* Of the mean run. */
@@ -37,10 +39,15 @@ static RunResult *run_one(Runner *self, size_t position)
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
     g_autoptr(Simulation) simulation = simulation_new(scenario);
     simulation_allow_threads(simulation, allowance(self));
+    int64_t next_reading_us = 0;
     while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN)) {
         if (self->abandoned)
             return NULL;
-        self->progress[position] = simulation_progress(simulation);
+        int64_t now_us = g_get_monotonic_time();
+        if (now_us >= next_reading_us) {
+            self->progress[position] = simulation_progress(simulation);
+            next_reading_us = now_us + PROGRESS_SHARE * (g_get_monotonic_time() - now_us);
+        }
         simulation_allow_threads(simulation, allowance(self));
     }
     self->progress[position] = 1;
