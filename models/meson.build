@@ -27,6 +27,10 @@ collectives = declare_dependency(
       'collectives/tree.c',
       'collectives/tuning.c',
       'collectives/variable.c',
+      'training/program.c',
+      'training/training_settings.c',
+      'training/transformer.c',
+      'training/transformer_step.c',
     ),
     dependencies: topologies))
 

@@ -56,6 +56,8 @@ load = declare_dependency(
       'load/plan_reductions.c',
       'load/plan_server.c',
       'load/plan_topology.c',
+      'load/plan_training.c',
+      'load/plan_transformer.c',
       'load/plan_transport.c',
       'load/preset_layer.c',
       'load/scenario.c',

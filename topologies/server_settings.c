@@ -34,6 +34,12 @@ static const Setting GPU_ROWS[] = {
     {CHANNEL_RATE(ll_rate, "Of one channel's payload under the LL protocol")},
     {CHANNEL_RATE(ll128_rate, "The same under LL128")},
     {CHANNEL_RATE(local_rate, "At which one channel copies within the GPU's own memory")},
+    {SETTING(GpuSettings, tflops, SETTING_NUMBER, NULL,
+             "Its peak in dense 16-bit arithmetic, for a training job"),
+     .min = 0.001, .max = 1e9},
+    {SETTING(GpuSettings, memory, SETTING_SIZE, NULL,
+             "Which a training job's weights and optimiser must fit in; unchecked by default"),
+     .min = 1, .max = 1e15},
     {0},
 };
 static const SettingTable GPU_SETTINGS = {GPU_ROWS, sizeof(GpuSettings), NULL};

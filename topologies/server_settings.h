@@ -26,6 +26,8 @@ typedef struct {
     BitsPerSecond ll_rate;
     BitsPerSecond ll128_rate;
     BitsPerSecond local_rate;
+    double tflops; /* 0 if it is not known, like the next */
+    Bytes memory;
 } GpuSettings;
 
 /* One kind of link inside a server. */

@@ -149,6 +149,8 @@ static void add_transfer(StrandList *list, const Layout *layout, Transfer transf
 
 static bool has_message(const Schedule *schedule, Rank from, Rank to)
 {
+    if (schedule->operation.one_way)
+        return to == from + 1;
     return schedule->operation.collective == COLLECTIVE_ALLTOALL ||
            to == (from + 1) % (Rank)schedule->communicator->rank_count;
 }

@@ -25,6 +25,7 @@ typedef struct {
     Bytes fifo_bytes[PROTOCOL_COUNT];
     uint32_t threads;     /* per channel, for Simple and LL */
     const HcclPlan *hccl; /* borrowed, for that algorithm */
+    bool one_way;         /* a sendrecv in which the last rank does not send */
 } Operation;
 
 typedef struct {

@@ -291,7 +291,7 @@ static bool decode_row(const Decoder *self, const Setting *row, const Value *sec
         if (!value && (row->required || (row->from_preset && !self->only_checks)))
             return fail_at(self->error, &section->origin, "'%s' is missing; add it. %s", path,
                            row->help);
-        if (!value && setting_is_section(row))
+        if (!value && setting_is_section(row) && !row->only_if_written)
             value = value_new(self->arena, VALUE_NULL, section->origin);
         used = value ? decode_value(self, row, value, path, target) : NULL;
         if (value && !used)

@@ -244,7 +244,8 @@ bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, G
         .operation = {.collective = settings->collective,
                       .size =
                           collective_round_size(settings->collective, settings->size, places->len),
-                      .root = (Rank)settings->root},
+                      .root = (Rank)settings->root,
+                      .one_way = job->one_way},
         .error = error,
     };
     if (!(hardware->library == LIBRARY_NCCL ? plan_for_nccl : plan_for_hccl)(&self))

@@ -7,7 +7,7 @@
 #include "scenarios/load/preset_layer.h"
 #include "scenarios/load/stages.h"
 
-const char *const JOB_KIND_NAMES[] = {"collective", "flows", "pattern", NULL};
+const char *const JOB_KIND_NAMES[] = {"collective", "flows", "pattern", "training", NULL};
 
 static bool check_cluster_size(const Scenario *self, GError **error)
 {
@@ -22,8 +22,11 @@ static bool check_cluster_size(const Scenario *self, GError **error)
 
 static bool plan_job(Scenario *self, JobPlan *job, GError **error)
 {
-    static bool (*const PLANNERS[])(Scenario *, JobPlan *, GError **) = {
-        [JOB_COLLECTIVE] = plan_collective, [JOB_FLOWS] = plan_flows, [JOB_PATTERN] = plan_pattern};
+    static bool (*const PLANNERS[])(Scenario *, JobPlan *,
+                                    GError **) = {[JOB_COLLECTIVE] = plan_collective,
+                                                  [JOB_FLOWS] = plan_flows,
+                                                  [JOB_PATTERN] = plan_pattern,
+                                                  [JOB_TRAINING] = plan_training};
     const SettingSource *source = &job->settings->source;
     unsigned kinds = 0;
     for (JobKind kind = 0; JOB_KIND_NAMES[kind]; kind++) {
@@ -33,11 +36,13 @@ static bool plan_job(Scenario *self, JobPlan *job, GError **error)
         }
     }
     if (kinds != 1)
-        return fail_at(
-            error, &source->value->origin,
-            "job '%s' has %s; give it exactly one of 'collective', 'flows' and 'pattern'",
-            source->name, kinds ? "several kinds" : "no kind");
-    return PLANNERS[job->kind](self, job, error);
+        return fail_at(error, &source->value->origin,
+                       "job '%s' has %s; give it exactly one of 'collective', 'flows', 'pattern' "
+                       "and 'training'",
+                       source->name, kinds ? "several kinds" : "no kind");
+    return PLANNERS[job->kind](self, job, error) &&
+           (job->kind != JOB_TRAINING ||
+            fail_at(error, &source->value->origin, "a training job cannot be run yet"));
 }
 
 static void warn_of_empty_jobs(Scenario *self)

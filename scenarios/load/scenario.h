@@ -64,15 +64,21 @@ typedef enum {
     JOB_COLLECTIVE,
     JOB_FLOWS,
     JOB_PATTERN,
+    JOB_TRAINING,
 } JobKind;
 
 extern const char *const JOB_KIND_NAMES[];
 
+typedef struct TrainingPlan TrainingPlan;
+
 typedef struct JobPlan {
     const JobSettings *settings;
     JobKind kind;
-    GArray *flows; /* FlowPlan, unless it is a collective */
-    /* The rest are of a collective. */
+    GArray *flows; /* FlowPlan, of flows or a pattern */
+    const TrainingPlan *training;
+    /* The rest are of a collective. A training job has `wire`, and its collectives follow it as
+     * `next_group`. */
+    bool one_way; /* a sendrecv in which the last rank does not send */
     Schedule schedule;
     WireOptions wire;
     Bytes buffer_bytes; /* that the library sets aside on a GPU */

@@ -6,6 +6,7 @@
 #include "models/nic/nic_settings.h"
 #include "models/nic/tcp_settings.h"
 #include "models/switch/switch_settings.h"
+#include "models/training/training_settings.h"
 #include "scenarios/load/key_path.h"
 #include "topologies/server_settings.h"
 #include "topologies/topology_settings.h"
@@ -41,6 +42,7 @@ typedef struct {
     Collective collective;
     SettingList flows; /* FlowSettings */
     Pattern pattern;
+    TrainingSettings training;
     Bytes size;
     SimTime start;
     bool background;

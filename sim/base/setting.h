@@ -87,8 +87,9 @@ typedef struct {
     const char *when;    /* applies only if a sibling is "key=a|b", or one of "key|key" is set */
     const char *fabrics; /* applies only where `fabric.type` is one of "a|b"; NULL for all */
     SettingType type;
-    bool required;    /* where it applies */
-    bool from_preset; /* every preset gives it, so it has no fallback */
+    bool required;        /* where it applies */
+    bool only_if_written; /* a section that otherwise stays zero, rather than taking defaults */
+    bool from_preset;     /* every preset gives it, so it has no fallback */
 } Setting;
 
 /* The first member of the structs in a SettingList, for messages about an item. */

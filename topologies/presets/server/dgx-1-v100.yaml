@@ -9,6 +9,8 @@ servers:
   proxy_handover: 11us        # assumed, from hgx-a100's
   gpu:
     sm: 70
+    tflops: 125               # NVIDIA's V100 SXM2 datasheet: FP16 on tensor cores
+    memory: 32GiB             # the larger of its two sizes
     launch: 8us               # fitted to dfccl-v100
     step: 1.2us               # likewise
     ll_step: 0.3us            # assumed, from hgx-a100's

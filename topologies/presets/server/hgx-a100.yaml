@@ -9,6 +9,8 @@ servers:
   proxy_handover: 11us        # fitted to the A100 SXM sweeps
   gpu:
     sm: 80
+    tflops: 312               # NVIDIA's A100 datasheet: dense BF16
+    memory: 80GiB             # the larger of its two sizes
     launch: 9.6us             # fitted to the A100 SXM sweeps
     step: 2.5us               # likewise
     ll_step: 0.3us            # likewise

@@ -9,6 +9,8 @@ servers:
   proxy_handover: 16us        # fitted to the B200 and B300 sweeps
   gpu:
     sm: 103
+    tflops: 2250              # NVIDIA's HGX B300 figures: 36 PFLOPS of sparse BF16 for eight
+    memory: 288GB             # NVIDIA's figure for Blackwell Ultra
     launch: 7.8us             # fitted to the B200 and B300 sweeps
     step: 2.2us               # likewise
     ll_step: 0.7us            # likewise

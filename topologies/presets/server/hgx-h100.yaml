@@ -9,6 +9,8 @@ servers:
   proxy_handover: 16us        # fitted to the H100 and H200 sweeps
   gpu:
     sm: 90
+    tflops: 989               # NVIDIA's H100 SXM datasheet: BF16, half the sparse figure
+    memory: 80GiB             # likewise
     launch: 5.1us             # fitted to the H100 and H200 sweeps
     step: 1.9us               # likewise
     ll_step: 0.17us           # likewise

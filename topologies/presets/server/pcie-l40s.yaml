@@ -9,6 +9,8 @@ servers:
   proxy_handover: 16us        # assumed, from hgx-h100's
   gpu:
     sm: 89
+    tflops: 362               # NVIDIA's L40S datasheet: dense BF16
+    memory: 48GiB             # likewise
     launch: 4.7us             # fitted to aic-l40s
     step: 1.9us               # assumed, from hgx-h100's
     ll_step: 0.17us           # likewise

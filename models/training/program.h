@@ -1,0 +1,112 @@
+/* One training step, as a program for each pipeline stage that all of the stage's ranks follow.
+ *
+ * A rank does one instruction at a time. Starting an exchange takes it no time: the exchange joins
+ * the queue of its group, which runs one at a time and in order, as on a CUDA stream. The step ends
+ * for a rank when its program has and its queues are empty. */
+#pragma once
+
+#include "models/collectives/operation.h"
+#include "sim/base/arena.h"
+
+enum {
+    MOST_INSTRUCTIONS = 20000000, /* of all stages together */
+    MOST_EXCHANGES = 256,
+};
+
+/* Megatron's order: rank = t + tensor x (d + data x stage). `expert` divides `data`. */
+typedef struct {
+    uint32_t tensor;
+    uint32_t pipeline;
+    uint32_t data;
+    uint32_t expert;
+} ParallelLayout;
+
+typedef enum {
+    PARALLEL_TENSOR,
+    PARALLEL_PIPELINE,
+    PARALLEL_DATA,
+    PARALLEL_EXPERT,
+    PARALLELISM_COUNT,
+} Parallelism;
+
+/* A rank is in one group of each kind. */
+typedef enum {
+    GROUP_TENSOR,
+    GROUP_DATA,
+    GROUP_EXPERT,      /* those that share out the experts */
+    GROUP_EXPERT_DATA, /* those that hold the same experts */
+    GROUP_STAGE,       /* all ranks of the stage; it counts as data parallelism */
+    /* Pairs of like ranks in neighbouring stages. Their exchange is a sendrecv in one direction. */
+    GROUP_TO_NEXT,
+    GROUP_FROM_PREVIOUS,
+    GROUP_TO_PREVIOUS,
+    GROUP_FROM_NEXT,
+    GROUP_KIND_COUNT,
+} GroupKind;
+
+/* Each ends with NULL. */
+extern const char *const PARALLELISM_NAMES[];
+extern const char *const GROUP_KIND_NAMES[];
+
+typedef struct {
+    GroupKind group;
+    Collective collective;
+    Bytes size; /* as nccl-tests counts it */
+} Exchange;
+
+typedef enum {
+    INSTRUCTION_COMPUTE,
+    INSTRUCTION_START,
+    INSTRUCTION_WAIT, /* until the group's queue is empty */
+} InstructionKind;
+
+typedef struct {
+    InstructionKind kind;
+    union {
+        uint32_t exchange; /* to start: its index in the program's */
+        GroupKind group;   /* to wait for */
+    };
+    SimTime duration; /* of computing */
+    const char *name; /* of computing, for a trace; borrowed */
+} Instruction;
+
+typedef struct {
+    ParallelLayout layout;
+    GArray *exchanges; /* Exchange, each different */
+    GArray **stages;   /* Instruction */
+    int64_t length;    /* of all stages together */
+    bool overflowed;   /* past a limit above, so that it is incomplete */
+} TrainingProgram;
+
+/* The members of a group are `size` ranks from `first`, `stride` apart. In a pair the first sends.
+ */
+typedef struct {
+    uint32_t first;
+    int32_t stride;
+    uint32_t size;
+} RankGroup;
+
+static inline uint32_t layout_stage_ranks(const ParallelLayout *self)
+{
+    return self->tensor * self->data;
+}
+
+/* A pair that would reach past either end of the pipeline has only the rank itself. */
+RankGroup layout_group(const ParallelLayout *self, GroupKind kind, uint32_t rank);
+
+static inline uint32_t rank_group_member(RankGroup self, uint32_t index)
+{
+    return (uint32_t)((int64_t)self.first + (int64_t)index * self.stride);
+}
+
+Parallelism group_parallelism(GroupKind kind);
+
+/* With empty stages. Lives in `arena`. */
+TrainingProgram *program_new(Arena *arena, ParallelLayout layout);
+
+/* These append to a stage. They leave out what takes no time, has no bytes or has a single rank. */
+void program_compute(TrainingProgram *self, uint32_t stage, const char *name, SimTime duration);
+void program_start(TrainingProgram *self, uint32_t stage, Exchange exchange);
+void program_wait(TrainingProgram *self, uint32_t stage, GroupKind group);
+/* Starts it and waits. */
+void program_exchange(TrainingProgram *self, uint32_t stage, Exchange exchange);

@@ -1,0 +1,35 @@
+/* A training job, worked out: its program, and a schedule for each exchange on each group. */
+#pragma once
+
+#include "models/training/program.h"
+#include "scenarios/load/scenario.h"
+
+/* One group of ranks, which is one communicator. */
+typedef struct {
+    GroupKind kind; /* of a pair, the sender's */
+    RankGroup members;
+    GPtrArray *plans; /* JobPlan, one for each different exchange */
+} TeamPlan;
+
+struct TrainingPlan {
+    const TrainingProgram *program;
+    const GArray *places; /* RankPlace */
+    GArray *teams;        /* TeamPlan */
+};
+
+/* Which of the team's plans does the exchange; their number if none does. */
+uint32_t team_find_plan(const TeamPlan *self, const Exchange *exchange);
+
+/* Makes a job's step for so many ranks, in the scenario's arena; NULL on failure. */
+typedef TrainingProgram *ProgramSource(Scenario *scenario, const JobSettings *job, uint32_t ranks,
+                                       GError **error);
+
+ProgramSource plan_transformer;
+
+/* Completes the job's degrees and checks them against its ranks. A degree that the job leaves out
+ * is taken from `layout`, unless that is 0 too. */
+bool plan_layout(const JobSettings *job, uint32_t ranks, ParallelLayout *layout, GError **error);
+
+/* Where a key of the job's `training` is written, or else the section itself. */
+const Origin *training_origin(const JobSettings *job, const char *key);
+bool training_has(const JobSettings *job, const char *key);
