@@ -200,7 +200,7 @@ bool options_parse(Options *self, const Command *command, char **arguments, GErr
           "Write a timeline for Perfetto; or each posted message, to a .csv", "FILE"}},
         {OPTIONS_REPLAY,
          {"trace", 0, 0, G_OPTION_ARG_FILENAME, &self->trace,
-          "Write each message that a collective posts, as CSV", "FILE"}},
+          "Write each message that a collective posts", "FILE.csv"}},
         {OPTIONS_REPLAY,
          {"dry-run", 0, 0, G_OPTION_ARG_NONE, &self->dry_run,
           "Print the mapping and what each host lacks; send nothing"}},

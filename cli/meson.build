@@ -27,6 +27,7 @@ fabricsim_sources = files(
   'show.c',
   'table.c',
   'terminal.c',
+  'trace_events.c',
   'trace_file.c',
   'tune.c',
   'tune_output.c',

@@ -23,7 +23,7 @@ typedef struct {
     const Study *study;
     const Survey *survey;
     Database *database;
-    FILE *trace;
+    TraceFile *trace;
     StudyRecord record;
     GPtrArray *runs;
 } Campaign;
@@ -36,6 +36,9 @@ static bool check_range(const char *option, int value, int least, int most, GErr
 
 static bool check_options(const Options *options, GError **error)
 {
+    if (options->trace && !trace_file_is_csv(options->trace))
+        return fail_input(error, "'replay --trace' lists the posted messages, and needs a name "
+                                 "that ends in .csv; only 'run' writes a timeline");
     return check_range("--warmup", options->warmup, 0, MOST_ITERATIONS, error) &&
            check_range("--iterations", options->iterations, 1, MOST_ITERATIONS, error) &&
            check_range("--gid-index", options->gid_index, 0, MOST_GID_INDEX, error);
@@ -115,10 +118,11 @@ static bool replay_one(Campaign *self, size_t position, GError **error)
         run->position = (int64_t)position;
         g_ptr_array_add(self->runs, run);
         store_add_run(self->database, &self->record, run, *error ? NULL : error);
+        run->messages = g_steal_pointer(&trace);
+        if (self->trace)
+            trace_file_add(self->trace, run);
         result_forget_details(run);
     }
-    if (self->trace)
-        trace_file_add(self->trace, position, plan->scenario, trace);
     return !*error;
 }
 
@@ -139,7 +143,9 @@ static int lead(Campaign *self, GError **error)
     }
     g_autoptr(Database) database = self->database =
         database_open(options->database, DATABASE_WRITE, error);
-    if (!database || (options->trace && !(self->trace = trace_file_open(options, error))))
+    g_autoptr(TraceFile) trace = self->trace =
+        database && options->trace ? trace_file_open(options, self->study, error) : NULL;
+    if (*error)
         return exit_status_of(error);
     FILE *remarks = results_remark_stream(options);
     terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name,
@@ -152,7 +158,8 @@ static int lead(Campaign *self, GError **error)
         (StudyRecord){INTEGER_NULL, self->study->name, source,
                       .planned_runs = (int64_t)self->study->run_count, .kind = STUDY_REPLAYED};
     replay_all(self, error);
-    trace_file_close(self->trace, options->trace, error);
+    if (trace && runs->len == self->study->run_count)
+        trace_file_commit(trace, *error ? NULL : error);
     results_print(&self->record, runs, options, NULL, false);
     if (self->record.stored_runs > 0)
         terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", self->record.study,

@@ -11,7 +11,6 @@
 #include "hardware/keeper.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/run/runner.h"
-#include "scenarios/run/tracing.h"
 #include "sim/base/words.h"
 
 enum {
@@ -28,6 +27,7 @@ typedef struct {
     GPtrArray *runs;
     Dealer *dealer; /* under a launcher; else there is a runner */
     Runner *runner;
+    TraceFile *trace; /* or NULL */
     int stop_signal;
     bool store_is_broken;
     bool rank_is_lost;
@@ -91,6 +91,13 @@ static RunResult *next_run(Campaign *self, guint64 timeout_us, GError **error)
     return run;
 }
 
+static Recording recording_for(const char *trace)
+{
+    if (!trace)
+        return RECORD_NOTHING;
+    return trace_file_is_csv(trace) ? RECORD_MESSAGES : RECORD_TIMELINE;
+}
+
 /* Stops at a signal, at the loss of a rank, or once the database takes no more runs. */
 static void run_all(Campaign *self, const Options *options, GError **error)
 {
@@ -101,7 +108,7 @@ static void run_all(Campaign *self, const Options *options, GError **error)
         dealer_start(self->dealer, self->runs);
     else
         self->runner = runner_start(self->study, self->runs, (unsigned)options->jobs,
-                                    (unsigned)options->threads);
+                                    (unsigned)options->threads, recording_for(options->trace));
     ProgressLine progress = progress_line_start();
     while (self->runs->len < self->study->run_count && !self->rank_is_lost) {
         bool stopping = self->stop_signal || self->store_is_broken;
@@ -109,6 +116,8 @@ static void run_all(Campaign *self, const Options *options, GError **error)
         if (run) {
             g_ptr_array_add(self->runs, run);
             store(self, run, error);
+            if (self->trace)
+                trace_file_add(self->trace, run);
             result_forget_details(run);
         } else if (stopping) {
             break;
@@ -124,17 +133,6 @@ static void run_all(Campaign *self, const Options *options, GError **error)
     g_clear_pointer(&self->runner, runner_free);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     g_ptr_array_sort(self->runs, by_position);
-}
-
-static void write_trace(const Campaign *self, FILE *file)
-{
-    for (guint i = 0; i < self->runs->len; i++) {
-        const RunResult *run = self->runs->pdata[i];
-        g_autoptr(Scenario) scenario = study_scenario(self->study, (size_t)run->position);
-        g_autoptr(GArray) trace =
-            simulation_trace(scenario, llround(run->simulated_us * (double)MICROSECOND));
-        trace_file_add(file, (size_t)run->position, scenario, trace);
-    }
 }
 
 static char *announce(const Study *study, FILE *stream)
@@ -183,6 +181,9 @@ static void compare_designs(const Campaign *self, const Options *options, GError
 /* `dealer` is NULL without a launcher. */
 static int lead(const Study *study, Dealer *dealer, const Options *options, GError **error)
 {
+    g_autoptr(TraceFile) trace = options->trace ? trace_file_open(options, study, error) : NULL;
+    if (*error)
+        return exit_status_of(error);
     g_autoptr(Database) database = database_open(options->database, DATABASE_WRITE, error);
     if (!database)
         return exit_status_of(error);
@@ -196,15 +197,11 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
     campaign.record.planned_runs = (int64_t)study->run_count;
     campaign.record.kind = STUDY_SIMULATED;
     campaign.record.fingerprint = study->fingerprint;
-    if (!options->fresh && !resume(&campaign, error))
+    /* The database holds no traces, so a traced study cannot build on stored runs. */
+    if (!options->fresh && !options->trace && !resume(&campaign, error))
         return exit_status_of(error);
-    FILE *trace = options->trace ? trace_file_open(options, error) : NULL;
-    if (*error)
-        return exit_status_of(error);
+    campaign.trace = trace;
     run_all(&campaign, options, error);
-    if (trace && !campaign.stop_signal)
-        write_trace(&campaign, trace);
-    trace_file_close(trace, options->trace, error);
 
     results_print(&campaign.record, runs, options, topology, is_compared(&campaign, options));
     if (is_compared(&campaign, options))
@@ -212,13 +209,14 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
     if (campaign.record.stored_runs > 0)
         terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", campaign.record.study,
                        options->database);
+    if (trace && runs->len == study->run_count)
+        trace_file_commit(trace, *error ? NULL : error);
     if (*error)
         return exit_status_of(error);
     if (runs->len == study->run_count)
         return results_judge(study, runs, remarks);
-    terminal_print(stderr,
-                   "Interrupted after %u of %zu runs. The same command resumes the study.\n",
-                   runs->len, study->run_count);
+    terminal_print(stderr, "Interrupted after %u of %zu runs. %s\n", runs->len, study->run_count,
+                   trace ? "No trace was written." : "The same command resumes the study.");
     return EXIT_BY_SIGNAL + campaign.stop_signal;
 }
 

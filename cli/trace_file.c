@@ -1,34 +1,84 @@
 #include "cli/trace_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/output_file.h"
+#include "cli/terminal.h"
+#include "cli/trace_events.h"
 #include "models/collectives/messages.h"
+#include "scenarios/run/tracing.h"
 
-static void fail_to_write(const char *path, GError **error)
+enum {
+    MOST_NOTICES = 6
+};
+
+/* A run's text in the spool. */
+typedef struct {
+    off_t offset;
+    off_t length;
+    GPtrArray *notices; /* or NULL */
+} Piece;
+
+struct TraceFile {
+    const char *path;
+    const Study *study;
+    FILE *spool;   /* it has no name */
+    Piece *pieces; /* by position */
+    int failure;   /* the first errno */
+};
+
+bool trace_file_is_csv(const char *path)
 {
-    error_set(error, ERROR_ENVIRONMENT, NULL,
-              "cannot write the trace '%s': %s; check its folder and its disk", path,
-              g_strerror(errno));
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_suffix(lower, ".csv");
 }
 
-FILE *trace_file_open(const Options *options, GError **error)
+static bool fail_to_write(const char *path, int cause, GError **error)
 {
-    const char *path = options->trace;
-    if (is_one_file(path, options->argument) || is_one_file(path, options->database)) {
-        error_set(error, ERROR_INPUT, NULL,
-                  "--trace would overwrite the scenario or the database; name another file");
+    return fail_environment(error, "cannot write the trace '%s': %s; check its folder and its disk",
+                            path, g_strerror(cause));
+}
+
+/* In the folder of `path`. The caller frees `name`. NULL on failure. */
+static FILE *open_beside(const char *path, char **name)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    *name = g_build_filename(folder, ".trace.XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(*name, O_RDWR | O_CLOEXEC, 0666);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+}
+
+TraceFile *trace_file_open(const Options *options, const Study *study, GError **error)
+{
+    g_autoptr(Scenario) first = study_scenario(study, 0);
+    if (!output_file_check("--trace", options->trace, options, first->written, error))
+        return NULL;
+    g_autofree char *name = NULL;
+    FILE *spool = open_beside(options->trace, &name);
+    if (!spool) {
+        fail_to_write(options->trace, errno, error);
         return NULL;
     }
-    FILE *file = fopen(path, "w");
-    if (file)
-        (void)fputs("run,job,group,channel,from,to,tag,message,queue_pair,offset,bytes,posted_us\n",
-                    file);
-    else
-        fail_to_write(path, error);
-    return file;
+    (void)g_unlink(name);
+    TraceFile *self = g_new(TraceFile, 1);
+    *self = (TraceFile){options->trace, study, spool, g_new0(Piece, study->run_count)};
+    return self;
+}
+
+void trace_file_free(TraceFile *self)
+{
+    if (!self)
+        return;
+    (void)fclose(self->spool);
+    for (size_t i = 0; i < self->study->run_count; i++)
+        g_clear_pointer(&self->pieces[i].notices, g_ptr_array_unref);
+    g_free(self->pieces);
+    g_free(self);
 }
 
 /* A spreadsheet would take some names for formulas. */
@@ -44,26 +94,121 @@ static char *as_cell(const char *name)
     return g_string_free(cell, FALSE);
 }
 
-void trace_file_add(FILE *file, size_t position, const Scenario *scenario, GArray *trace)
+static void write_messages(const TraceFile *self, RunResult *run, GPtrArray *notices)
 {
+    g_autoptr(Scenario) scenario = study_scenario(self->study, (size_t)run->position);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < scenario->settings.jobs.count; i++)
         g_ptr_array_add(jobs, as_cell(scenario->jobs[i].settings->source.name));
-    trace_sort(trace);
-    for (guint i = 0; i < trace->len; i++) {
-        const PostedMessage *row = &g_array_index(trace, PostedMessage, i);
-        (void)fprintf(
-            file, "%zu,%s,%u,%u,%d,%d,%u,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%.3f\n",
-            position, (const char *)jobs->pdata[row->job], row->group, row->channel, row->from,
-            row->to, row->tag, row->message, row->queue_pair, row->span.offset, row->span.bytes,
-            row->posted_us);
+    trace_sort(run->messages);
+    for (guint i = 0; i < run->messages->len; i++) {
+        const PostedMessage *row = &g_array_index(run->messages, PostedMessage, i);
+        (void)fprintf(self->spool,
+                      "%" PRId64 ",%s,%u,%u,%d,%d,%u,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
+                      ",%.3f\n",
+                      run->position, (const char *)jobs->pdata[row->job], row->group, row->channel,
+                      row->from, row->to, row->tag, row->message, row->queue_pair, row->span.offset,
+                      row->span.bytes, row->posted_us);
     }
-    (void)fflush(file);
+    if (run->skipped_share > 0)
+        g_ptr_array_add(notices, g_strdup("The messages that fast fidelity jumped over are "
+                                          "missing; --set fidelity=exact lists them all."));
 }
 
-void trace_file_close(FILE *file, const char *path, GError **error)
+static void note_failure(TraceFile *self, bool failed)
 {
-    bool failed = file && ferror(file);
-    if (file && (fclose(file) != 0 || failed) && !*error)
-        fail_to_write(path, error);
+    if (failed && !self->failure)
+        self->failure = errno ? errno : EIO;
+}
+
+void trace_file_add(TraceFile *self, RunResult *run)
+{
+    if (self->failure || (!run->messages && !run->trace))
+        return;
+    Piece *piece = &self->pieces[run->position];
+    piece->offset = ftello(self->spool);
+    piece->notices = g_ptr_array_new_with_free_func(g_free);
+    if (run->messages)
+        write_messages(self, run, piece->notices);
+    else
+        trace_events_write(self->spool, run, self->study->run_count > 1, piece->notices);
+    note_failure(self, fflush(self->spool) != 0 || ferror(self->spool));
+    piece->length = ftello(self->spool) - piece->offset;
+}
+
+static bool copy_piece(FILE *spool, const Piece *piece, FILE *file)
+{
+    char block[1 << 16];
+    for (off_t done = 0; done < piece->length;) {
+        ssize_t count =
+            pread(fileno(spool), block, MIN(sizeof block, (size_t)(piece->length - done)),
+                  piece->offset + done);
+        if (count <= 0 || fwrite(block, 1, (size_t)count, file) != (size_t)count)
+            return false;
+        done += count;
+    }
+    return true;
+}
+
+/* NULL if the file has every run. The caller frees it. */
+static char *describe_missing_runs(const TraceFile *self)
+{
+    if (trace_file_is_csv(self->path) || self->study->run_count <= MOST_TRACED_RUNS)
+        return NULL;
+    return g_strdup_printf("Only the first %d of %zu runs are traced; --design and --set choose "
+                           "others.",
+                           MOST_TRACED_RUNS, self->study->run_count);
+}
+
+static void assemble(TraceFile *self, const char *missing_runs, FILE *file)
+{
+    bool is_csv = trace_file_is_csv(self->path);
+    if (is_csv)
+        (void)fputs("run,job,group,channel,from,to,tag,message,queue_pair,offset,bytes,posted_us\n",
+                    file);
+    else
+        trace_events_begin(file, self->study->name, missing_runs);
+    for (size_t i = 0; i < self->study->run_count && !self->failure; i++)
+        note_failure(self, !copy_piece(self->spool, &self->pieces[i], file));
+    if (!is_csv)
+        trace_events_end(file);
+    note_failure(self, fflush(file) != 0 || ferror(file) || fsync(fileno(file)) != 0);
+}
+
+static void print_notices(const TraceFile *self, const char *missing_runs)
+{
+    if (missing_runs)
+        terminal_print(stderr, "notice: --trace: %s\n", missing_runs);
+    size_t count = 0;
+    for (size_t position = 0; position < self->study->run_count; position++) {
+        const GPtrArray *notices = self->pieces[position].notices;
+        g_autofree char *run =
+            self->study->run_count > 1 ? g_strdup_printf(", run %zu", position) : g_strdup("");
+        for (guint i = 0; notices && i < notices->len; i++)
+            if (count++ < MOST_NOTICES)
+                terminal_print(stderr, "notice: --trace%s: %s\n", run,
+                               (const char *)notices->pdata[i]);
+    }
+    if (count > MOST_NOTICES)
+        terminal_print(stderr, "notice: --trace: and %zu more such notices.\n",
+                       count - MOST_NOTICES);
+}
+
+bool trace_file_commit(TraceFile *self, GError **error)
+{
+    g_autofree char *missing_runs = describe_missing_runs(self);
+    g_autofree char *name = NULL;
+    FILE *file = open_beside(self->path, &name);
+    note_failure(self, !file);
+    if (file) {
+        assemble(self, missing_runs, file);
+        note_failure(self, fclose(file) != 0);
+        note_failure(self, !self->failure && g_rename(name, self->path) != 0);
+        if (self->failure)
+            (void)g_unlink(name);
+    }
+    if (self->failure)
+        return fail_to_write(self->path, self->failure, error);
+    print_notices(self, missing_runs);
+    return true;
 }

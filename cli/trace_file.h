@@ -1,16 +1,24 @@
-/* The CSV of --trace, which `run` and `replay` write alike. */
+/* The file of --trace: a timeline, or under a name that ends in .csv the posted messages, which
+ * `run` and `replay` write alike. Runs may come in any order, and wait on disk until the end. */
 #pragma once
 
-#include <stdio.h>
-
 #include "cli/command.h"
-#include "scenarios/load/scenario.h"
+#include "scenarios/load/study.h"
+#include "sim/base/result.h"
 
-/* NULL on failure. */
-FILE *trace_file_open(const Options *options, GError **error);
+typedef struct TraceFile TraceFile;
 
-/* Sorts and writes one run's PostedMessages. */
-void trace_file_add(FILE *file, size_t position, const Scenario *scenario, GArray *trace);
+bool trace_file_is_csv(const char *path);
 
-/* Takes NULL too. Keeps an earlier error. */
-void trace_file_close(FILE *file, const char *path, GError **error);
+/* Borrows both. NULL on failure. */
+TraceFile *trace_file_open(const Options *options, const Study *study, GError **error);
+
+/* Leaves no file behind, unless trace_file_commit() has made it. */
+void trace_file_free(TraceFile *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFile, trace_file_free)
+
+/* Takes in the run's trace or its messages, if it has either. */
+void trace_file_add(TraceFile *self, RunResult *run);
+
+/* Writes the file, and prints a notice of whatever it leaves out. */
+bool trace_file_commit(TraceFile *self, GError **error);

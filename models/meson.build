@@ -86,6 +86,7 @@ models = declare_dependency(
       'server/collnet_proxy.c',
       'server/kernel.c',
       'server/kernel_jump.c',
+      'server/kernel_trace.c',
       'server/proxy.c',
       'switch/infiniband_egress.c',
       'switch/path_choice.c',

@@ -12,6 +12,7 @@ base = declare_dependency(
       'base/result.c',
       'base/result_bytes.c',
       'base/setting.c',
+      'base/trace.c',
       'base/words.c',
     ),
     include_directories: root,

@@ -1,6 +1,7 @@
 #include "models/port/credits.h"
 
 #include "models/port/crossing.h"
+#include "sim/base/trace.h"
 
 enum {
     UPDATE_BYTES = 6, /* a flow control packet */
@@ -21,8 +22,12 @@ SimTime credits_wait_time(const Port *port, SimTime now)
 
 void credits_count_wait(Port *port, SimTime now)
 {
-    port->credits->waited = credits_wait_time(port, now);
-    port->credits->wait_counted_to = now;
+    Credits *self = port->credits;
+    SimTime waited = credits_wait_time(port, now);
+    if (waited > self->waited && G_UNLIKELY(self->track))
+        track_cover(self->track, "no credit", now - (waited - self->waited), now);
+    self->waited = waited;
+    self->wait_counted_to = now;
 }
 
 static void read_updates(Port *port, SimTime now)

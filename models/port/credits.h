@@ -22,6 +22,7 @@ struct Credits {
     int64_t rx_packets;
     SimTime waited;
     SimTime wait_counted_to;
+    struct Track *track; /* of that waiting, or NULL */
     CreditLane lanes[PRIORITY_COUNT];
     Timer update_arrival;
     VlArbiter arbiter;

@@ -3,6 +3,7 @@
 #include "models/port/buffer.h"
 #include "models/port/crossing.h"
 #include "models/port/eee.h"
+#include "sim/base/trace.h"
 
 static void announce(Port *port, PrioritySet priorities, SimTime now)
 {
@@ -110,6 +111,14 @@ static void send_frame(Port *port, SimTime now)
         pfc_land_frame(port->peer, frame);
 }
 
+static void trace_pause(Track *track, bool begins, SimTime now)
+{
+    if (begins)
+        track_begin(track, "paused", 0, now);
+    else
+        track_end(track, now);
+}
+
 static void obey(Port *port, SimTime now)
 {
     Pfc *self = port->pfc;
@@ -125,6 +134,8 @@ static void obey(Port *port, SimTime now)
             port->blocked &= (PrioritySet)~priority_bit(priority);
             lane->blocked_time += now - lane->blocked_since;
         }
+        if (G_UNLIKELY(lane->track))
+            trace_pause(lane->track, blocked, now);
         if (self->on_blocked)
             self->on_blocked(self->on_blocked_owner, port, priority, blocked, now);
     }

@@ -22,6 +22,7 @@ typedef struct {
     int64_t rx_frames; /* pauses and resumes, as hardware counts them */
     int64_t tx_frames;
     int64_t rx_transitions;
+    struct Track *track; /* of its pauses, or NULL */
 } PauseLane;
 
 struct Pfc {

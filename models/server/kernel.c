@@ -25,8 +25,11 @@ static void await_fifos(void *owner, SimTime now)
     for (const Endpoint *end = sinks; end < sinks + self->step.sinks.count; end++)
         ready = MAX(ready, fifo_writable_at(end->fifo, end->fifo->filled));
     self->waiting = ready >= TIME_NEVER;
-    if (!self->waiting)
-        timer_set(&self->timer, ready + (self->step.continues ? 0 : self->step_time));
+    if (self->waiting)
+        return;
+    if (G_UNLIKELY(self->track))
+        track_begin(self->track, step_name(&self->step), self->step.bytes, ready);
+    timer_set(&self->timer, ready + (self->step.continues ? 0 : self->step_time));
 }
 
 static void begin_step(StrandRun *self, SimTime now)
@@ -99,6 +102,8 @@ static void finish_step(StrandRun *self, SimTime done, SimTime now)
     }
     self->idle_from = done;
     self->step_index++;
+    if (G_UNLIKELY(self->track))
+        track_end(self->track, done);
     if (G_UNLIKELY(self->milestones))
         milestones_note(self->milestones, self->step_index, done);
     if (self->step_index < self->strand->step_count)
@@ -202,6 +207,8 @@ static void move_burst(void *owner, SimTime now)
 static void launch_next(void *owner, SimTime now)
 {
     Kernel *self = owner;
+    if (self->track)
+        track_end(self->track, now);
     if (self->milestones)
         milestones_note(self->milestones, self->launched, now);
     if (self->spec.repeats) {
@@ -212,6 +219,9 @@ static void launch_next(void *owner, SimTime now)
         return;
     }
     self->launched++;
+    const Operation *operation = &self->spec.schedule->operation;
+    if (self->track)
+        track_begin(self->track, COLLECTIVE_NAMES[operation->collective], operation->size, now);
     SimTime called_at = now + lag_at(self, now).delay;
     /* The launch counts as a channel, so that a kernel with nothing to do still ends. */
     self->running_channels = 1;

@@ -59,6 +59,13 @@ void kernel_resume(Kernel *self, SimTime at);
 /* From 0 to 1. */
 double kernel_progress(const Kernel *self);
 
+/* The next four serve a trace, and are called before the run. The tracks are borrowed. */
+struct Track;
+void kernel_trace(Kernel *self, struct Track *operations);
+void strand_run_trace(StrandRun *self, struct Track *steps);
+void kernel_list_all_strands(const Kernel *self, GPtrArray *runs);
+const Strand *strand_run_strand(const StrandRun *self);
+
 /* The rest serve jumps over a steady pattern, and are called between windows. */
 
 /* From now on they count the iterations that the kernel has ended, or the strand's steps. */

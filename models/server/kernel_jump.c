@@ -25,6 +25,8 @@ void kernel_list_strands(const Kernel *self, uint32_t channel, GPtrArray *runs)
 void kernel_jump(Kernel *self, int64_t iterations, SimTime span, SimTime now)
 {
     self->launched += iterations;
+    if (self->track)
+        track_note_jump(self->track, iterations);
     self->ends_at = MAX(self->ends_at, now) + span;
     timer_postpone(&self->boundary, span);
     for (Channel *channel = self->channels;
@@ -34,6 +36,8 @@ void kernel_jump(Kernel *self, int64_t iterations, SimTime span, SimTime now)
         for (StrandRun *run = channel->first; run; run = run->next) {
             run->idle_from = MAX(run->idle_from, now) + span;
             timer_postpone(&run->timer, span);
+            if (run->track)
+                track_note_jump(run->track, 0);
         }
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/server/kernel.h"
+#include "sim/base/trace.h"
 
 typedef struct {
     StrandRun *first;
@@ -27,6 +28,7 @@ struct StrandRun {
     Bytes bytes_left; /* of the step, on the wire */
     SimTime idle_from;
     Milestones *milestones; /* or NULL */
+    Track *track;           /* or NULL */
     bool waiting;           /* for a FIFO whose time is not known yet */
 };
 
@@ -49,4 +51,8 @@ struct Kernel {
     uint32_t running_channels;
     SimTime ends_at;
     Milestones *milestones; /* or NULL */
+    Track *track;           /* or NULL */
 };
+
+/* A literal. */
+const char *step_name(const Step *step);

@@ -80,10 +80,12 @@ static ConnectionEnds wire_over_network(const Wirer *self)
                            {new_fifo(self), in_receiver(self, self->fifos.receiver, self->to.gpu)}};
     SimTime latency = scenario->settings.servers.proxy_latency;
     JobPart *parts = self->group->parts;
-    if (self->group->trace) {
+    if (fabric->message_lists) {
+        GArray *list = g_array_new(FALSE, FALSE, sizeof(PostedMessage));
+        g_ptr_array_add(fabric->message_lists, list);
         ends.sender.tap = arena_array(fabric->arena, SendTap, 1);
         ends.sender.tap->messages =
-            message_tap(self->group->trace, (uint32_t)(self->group->job->plan - scenario->jobs),
+            message_tap(list, (uint32_t)(self->group->job->plan - scenario->jobs),
                         self->group->number, connection);
     }
     send_proxy_start(fabric->arena, &(ProxySpec){senders,

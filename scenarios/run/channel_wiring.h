@@ -16,7 +16,6 @@ typedef struct {
     const JobPlan *plan;
     JobPart *parts; /* by its own ranks */
     uint32_t number;
-    GArray *trace; /* PostedMessage; or NULL */
 } JobGroup;
 
 /* A failure of the connection's queue pairs fails the job. */

@@ -67,6 +67,7 @@ static Kernel *start_rank(const JobGroup *group, Fabric *fabric, Rank rank,
         kernel_add_strand(kernel, strand, line_up(fabric->arena, connections, ends, strand, false),
                           line_up(fabric->arena, connections, ends, strand, true));
     }
+    tracing_follow_rank(group, rank, kernel);
     return kernel;
 }
 
@@ -142,11 +143,6 @@ static void start_group(const JobGroup *group, Fabric *fabric, Kernel **kernels)
 
 Job *collective_job_start(Fabric *fabric, const JobPlan *plan)
 {
-    return collective_job_start_traced(fabric, plan, NULL);
-}
-
-Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *trace)
-{
     uint32_t group_size = plan->schedule.communicator->rank_count;
     uint32_t rank_count = 0;
     for (const JobPlan *group = plan; group; group = group->next_group)
@@ -158,9 +154,8 @@ Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *tr
     self->receiver_ends = arena_array(fabric->arena, guint, rank_count / group_size);
     uint32_t first = 0;
     for (const JobPlan *group = plan; group; group = group->next_group, first += group_size) {
-        start_group(
-            &(JobGroup){&self->job, group, self->job.parts + first, first / group_size, trace},
-            fabric, self->kernels + first);
+        start_group(&(JobGroup){&self->job, group, self->job.parts + first, first / group_size},
+                    fabric, self->kernels + first);
         self->receiver_ends[first / group_size] = self->job.receivers->len;
     }
     return &self->job;

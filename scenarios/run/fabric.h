@@ -21,6 +21,8 @@ typedef struct {
     Switch *switches;
     Nic **engines; /* by device: the aggregation engines inside a switch */
     uint32_t switch_count;
+    struct Trace *trace;      /* NULL unless it is recorded, like the next; the simulation's */
+    GPtrArray *message_lists; /* of PostedMessages, one for each connection */
 } Fabric;
 
 /* Lives in `arena`, and borrows the scenario. */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "scenarios/run/stream_groups.h"
+#include "sim/base/trace.h"
 
 /* Looks grow rarer while a group does not settle, so that they cost a fixed share. */
 #define SHORTEST_LOOK_INTERVAL (20 * MICROSECOND)
@@ -28,6 +29,7 @@ typedef struct {
     SimTime busy_from; /* when its first stream began, and its last one was seen to have ended */
     SimTime busy_until;
     SimTime skipped;
+    Track *track; /* of its jumps, or NULL */
 } Group;
 
 struct FastForward {
@@ -142,6 +144,8 @@ static void jump(FastForward *self, Group *group, SimTime span, SimTime now)
         }
     }
     footprint_begin_jump(group->members.footprint, now, now + span);
+    if (group->track)
+        track_cover(group->track, "skipped", now, now + span);
     group->jumping = true;
     group->skipped += span;
     group->next_look = now + span;
@@ -213,6 +217,9 @@ FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job
         Group *group = &self->groups[i];
         *group =
             (Group){g_array_index(found, StreamGroup, i), .next_look = 1, .busy_from = TIME_NEVER};
+        if (fabric->trace)
+            group->track =
+                trace_add_track(fabric->trace, TRACK_EVENTS, "summary", "jumps of group %u", i);
         for (guint s = 0; s < group->members.streams->len; s++)
             group->busy_from =
                 MIN(group->busy_from, ((const Stream *)group->members.streams->pdata[s])->start);

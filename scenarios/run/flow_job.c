@@ -1,6 +1,7 @@
 /* Runs a `flows` or `pattern` job: each flow is one RDMA write on its own queue pair. */
 #include "scenarios/load/plan_transport.h"
 #include "scenarios/run/flow_stream.h"
+#include "sim/base/trace.h"
 
 typedef struct {
     const FlowPlan *plan;
@@ -20,6 +21,8 @@ static const QueuePairListener SENDER = {.on_acknowledged = job_part_complete,
 static void start_flow(void *owner, SimTime now)
 {
     Flow *flow = owner;
+    if (flow->part->track)
+        track_begin(flow->part->track, "write", flow->plan->size, now);
     queue_pair_post(flow->ends[0], flow->plan->size, WRITE_PLAIN, now);
 }
 
@@ -109,9 +112,17 @@ static PartId memory_beside(const Fabric *fabric, DeviceId nic)
     return direct || host == NO_PART ? gpu : host;
 }
 
+static Track *add_track(const Fabric *fabric, const JobPlan *plan, guint number)
+{
+    const Topology *topology = fabric->scenario->topology;
+    const FlowPlan *flow = &g_array_index(plan->flows, FlowPlan, number);
+    g_autofree char *group = g_strconcat("job ", plan->settings->source.name, NULL);
+    return trace_add_track(fabric->trace, TRACK_OPERATIONS, group, "flow %u (%s to %s)", number,
+                           topology_name(topology, flow->from), topology_name(topology, flow->to));
+}
+
 Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
 {
-
     FlowJob *self = arena_array(fabric->arena, FlowJob, 1);
     job_init(&self->job, &FLOW_JOB, fabric, plan, plan->flows->len);
     self->flows = arena_array(fabric->arena, Flow, plan->flows->len);
@@ -127,6 +138,7 @@ Job *flow_job_start(Fabric *fabric, const JobPlan *plan)
             queue_pair_limit_rate(flow->ends[0], spec->rate);
         flow->part = &self->job.parts[i];
         flow->part->began_at = spec->start;
+        flow->part->track = fabric->trace ? add_track(fabric, plan, i) : NULL;
         if (job_is_background(&self->job))
             queue_pair_listen(flow->ends[0], &REPEATER, flow);
         else

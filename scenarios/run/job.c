@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "scenarios/run/diagnosis.h"
+#include "sim/base/trace.h"
 
 void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
               uint32_t part_count)
@@ -23,6 +24,8 @@ void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
 void job_part_complete(void *owner, SimTime now)
 {
     JobPart *part = owner;
+    if (part->track)
+        track_end(part->track, now);
     if (part->ended_at == TIME_NEVER) {
         part->ended_at = now;
         part->job->running_parts--;
@@ -34,6 +37,8 @@ void job_part_fail(void *owner, SimTime now)
     JobPart *part = owner;
     if (part->failed)
         return;
+    if (part->track)
+        track_abandon(part->track, now);
     /* A rank may have finished its kernel while its last slices were still to be sent. */
     job_part_complete(part, now);
     part->ended_at = now;
@@ -44,6 +49,8 @@ void job_part_fail(void *owner, SimTime now)
 bool job_part_repeats(void *owner, SimTime now)
 {
     JobPart *part = owner;
+    if (part->track)
+        track_end(part->track, now);
     bool took_time = now > part->began_at;
     if (now >= part->jump_ends_at) {
         part->began_at += part->jumped;

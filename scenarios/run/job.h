@@ -24,6 +24,7 @@ typedef struct {
     Job *job;
     SimTime ended_at; /* TIME_NEVER while it runs */
     bool failed;
+    struct Track *track; /* of a traced flow, whose slice ends with the part or its repetition */
     /* The rest are of a background job. */
     bool held;
     bool interrupted; /* this repetition spans a hold, and so does not count */

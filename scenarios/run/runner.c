@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "scenarios/run/simulation.h"
+#include "scenarios/run/tracing.h"
 
 /* Some hundredths of a second: how soon a worker reports progress, and notices it should stop. */
 enum {
@@ -19,6 +19,7 @@ struct Runner {
     GPtrArray *threads;
     unsigned threads_per_run; /* 0 for a share of the cores */
     unsigned cores;
+    Recording recording;
     atomic_uint working; /* threads that have a run, or will take one */
     GAsyncQueue *finished;
     GArray *plan;
@@ -37,7 +38,9 @@ static ThreadAllowance allowance(const Runner *self)
 static RunResult *run_one(Runner *self, size_t position)
 {
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
-    g_autoptr(Simulation) simulation = simulation_new(scenario);
+    bool is_left_out = self->recording == RECORD_TIMELINE && position >= MOST_TRACED_RUNS;
+    g_autoptr(Simulation) simulation = simulation_new_recording(
+        scenario, is_left_out ? RECORD_NOTHING : self->recording, self->study->run_count);
     simulation_allow_threads(simulation, allowance(self));
     int64_t next_reading_us = 0;
     while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN)) {
@@ -101,10 +104,11 @@ GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_c
 }
 
 Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
-                     unsigned threads_per_run)
+                     unsigned threads_per_run, Recording recording)
 {
     Runner *self = g_new0(Runner, 1);
     self->threads_per_run = threads_per_run;
+    self->recording = recording;
     self->study = study;
     self->plan = runner_plan(study, done, thread_count);
     self->threads = g_ptr_array_new();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenarios/load/study.h"
-#include "sim/base/result.h"
+#include "scenarios/run/simulation.h"
 
 typedef struct Runner Runner;
 
@@ -13,7 +13,7 @@ GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_c
 /* Borrows the study. Leaves out the runs that are `done`. Up to `thread_count` runs go at once,
  * each on at most `threads_per_run` threads; with 0, its share of the `thread_count`. */
 Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
-                     unsigned threads_per_run);
+                     unsigned threads_per_run, Recording recording);
 
 /* Abandons the runs that are not finished. Those that are can still be collected. */
 void runner_stop(Runner *self);

@@ -12,6 +12,7 @@
 #include "scenarios/run/storm_report.h"
 #include "scenarios/run/tcp_wiring.h"
 #include "scenarios/run/timeline.h"
+#include "scenarios/run/tracing.h"
 #include "sim/engine/crew.h"
 
 /* Where a run with no limit of its own stops, far short of overflowing the clock: 23 days. */
@@ -49,6 +50,12 @@ struct Simulation {
 
 Simulation *simulation_new(const Scenario *scenario)
 {
+    return simulation_new_recording(scenario, RECORD_NOTHING, 1);
+}
+
+Simulation *simulation_new_recording(const Scenario *scenario, Recording recording,
+                                     size_t run_count)
+{
     Arena *arena = arena_new();
     Simulation *self = arena_array(arena, Simulation, 1);
     self->cpu_at_start_s = thread_cpu_s();
@@ -56,6 +63,10 @@ Simulation *simulation_new(const Scenario *scenario)
     self->arena = arena;
     self->fabric = fabric_new(arena, scenario);
     cures_attach(self->fabric);
+    if (recording == RECORD_TIMELINE)
+        tracing_record_timeline(self->fabric, run_count);
+    else if (recording == RECORD_MESSAGES)
+        tracing_list_messages(self->fabric);
     self->job_count = scenario->settings.jobs.count;
     self->jobs = arena_array(arena, Job *, self->job_count);
     for (size_t i = 0; i < self->job_count; i++) {
@@ -80,8 +91,10 @@ Simulation *simulation_new(const Scenario *scenario)
 
 void simulation_free(Simulation *self)
 {
-    if (self)
-        arena_free(self->arena);
+    if (!self)
+        return;
+    trace_free(self->fabric->trace);
+    arena_free(self->arena);
 }
 
 void simulation_allow_threads(Simulation *self, ThreadAllowance allowance)
@@ -102,6 +115,8 @@ static bool run_window(Simulation *self, SimTime limit)
     bool ran = engine_run_window(self->fabric->engine, limit);
     if (self->sharing)
         sharing_review(self->sharing);
+    if (self->fabric->trace)
+        trace_review(self->fabric->trace);
     return ran;
 }
 
@@ -263,6 +278,7 @@ RunResult *simulation_finish(Simulation *self)
     figures_collect(self->fabric, self->ended_at, result);
     for (size_t i = 0; i < self->job_count; i++)
         figures_add_core_load(self->jobs[i], result);
+    tracing_report(self->fabric, self->ended_at, result);
     const Engine *engine = self->fabric->engine;
     result->host = (HostCost){thread_cpu_s() - self->cpu_at_start_s + engine_helpers_cpu_s(engine),
                               engine_event_count(engine)};

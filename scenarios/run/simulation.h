@@ -7,8 +7,17 @@
 
 typedef struct Simulation Simulation;
 
-/* Borrows the scenario. */
+/* What a run keeps for --trace, in its result's `trace` or `messages`. It changes no figure. */
+typedef enum {
+    RECORD_NOTHING,
+    RECORD_TIMELINE,
+    RECORD_MESSAGES,
+} Recording;
+
+/* Both borrow the scenario. A timeline shares its limits with those of `run_count` runs in all. */
 Simulation *simulation_new(const Scenario *scenario);
+Simulation *simulation_new_recording(const Scenario *scenario, Recording recording,
+                                     size_t run_count);
 void simulation_free(Simulation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
 

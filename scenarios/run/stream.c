@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/base/trace.h"
+
 /* Of the period, between the two intervals. */
 static const double MOST_DIFFERENCE = 0.01;
 /* That a trend may add up to within one jump. */
@@ -46,6 +48,8 @@ void confirmation_extend(Confirmation *self, double period_ps, SimTime jump)
 
 void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span, SimTime now)
 {
+    if (part->track)
+        track_note_jump(part->track, repetitions);
     part->repetitions += repetitions;
     part->repeated_for += span;
     part->jumped += span;

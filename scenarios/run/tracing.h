@@ -1,10 +1,24 @@
-/* Lists the messages that a run's collectives post. */
+/* Gives the parts of a run their tracks in its Trace, or has its posted messages listed. */
 #pragma once
 
-#include "scenarios/run/job.h"
+#include "scenarios/run/channel_wiring.h"
+#include "sim/base/trace.h"
 
-/* As collective_job_start(), with PostedMessages added to `trace` unless that is NULL. */
-Job *collective_job_start_traced(Fabric *fabric, const JobPlan *plan, GArray *trace);
+/* Later runs of a study get no timeline. */
+enum {
+    MOST_TRACED_RUNS = 32
+};
 
-/* Simulates the run again, as far as it went, and returns its PostedMessages. */
-GArray *simulation_trace(const Scenario *scenario, SimTime ended_at);
+/* Before the jobs start; without them, the functions below do nothing. A timeline gets its share of
+ * what a file of `run_count` runs may hold. */
+void tracing_record_timeline(Fabric *fabric, size_t run_count);
+void tracing_list_messages(Fabric *fabric);
+
+/* Gives the rank a track of its operations, and one of steps for each strand that it has by now. */
+void tracing_follow_rank(const JobGroup *group, Rank rank, Kernel *kernel);
+
+/* The latter alone, while the job's share of such tracks lasts. `label` names the rank. */
+void tracing_follow_steps(const Job *job, const char *label, Kernel *kernel);
+
+/* Hands what was recorded over to the result. */
+void tracing_report(Fabric *fabric, SimTime ended_at, RunResult *result);

@@ -1,5 +1,7 @@
 #include "sim/base/result.h"
 
+#include "sim/base/trace.h"
+
 const char *const OUTCOME_NAMES[] = {"completed", "time-limit", "deadlock",
                                      "stalled",   "failed",     NULL};
 
@@ -207,6 +209,8 @@ void result_free(RunResult *self)
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         g_array_unref(self->details[list]);
     g_ptr_array_unref(self->findings);
+    trace_free(self->trace);
+    g_clear_pointer(&self->messages, g_array_unref);
     g_string_chunk_free(self->strings);
     g_free(self);
 }
@@ -260,6 +264,8 @@ static void empty_array(GArray **array)
 
 void result_forget_details(RunResult *self)
 {
+    g_clear_pointer(&self->trace, trace_free);
+    g_clear_pointer(&self->messages, g_array_unref);
     empty_array(&self->ports);
     empty_array(&self->settings);
     for (Detail list = 0; list < DETAIL_COUNT; list++)

@@ -160,6 +160,8 @@ typedef struct {
     GArray *iteration_times; /* IterationTime */
     GArray *details[DETAIL_COUNT];
     GPtrArray *findings;
+    struct Trace *trace; /* NULL unless it was asked for, like the next */
+    GArray *messages;    /* PostedMessage */
     GStringChunk *strings;
 } RunResult;
 
@@ -210,5 +212,5 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
 bool port_counter_is_blocked_time(const PortCounter *row);
 
 /* Frees the port counters, the details and the settings' origins, which are large and which the
- * store has. */
+ * store has; and the trace and the messages. */
 void result_forget_details(RunResult *self);

@@ -1,0 +1,218 @@
+#include "sim/base/trace.h"
+
+const char *const TRACK_KIND_NAMES[] = {[TRACK_EVENTS] = "events",
+                                        [TRACK_OPERATIONS] = "operations",
+                                        [TRACK_STEPS] = "steps",
+                                        [TRACK_PAUSES] = "pauses"};
+
+static void track_clear(void *track)
+{
+    g_clear_pointer(&((Track *)track)->slices, g_array_unref);
+}
+
+Trace *trace_new(TraceLimits limits)
+{
+    Arena *arena = arena_new();
+    Trace *self = arena_array(arena, Trace, 1);
+    self->arena = arena;
+    self->texts = g_string_chunk_new(4096);
+    self->limits = limits;
+    for (TrackKind kind = 0; kind < TRACK_KIND_COUNT; kind++)
+        self->sets[kind].tracks = g_ptr_array_new_with_free_func(track_clear);
+    return self;
+}
+
+void trace_free(Trace *self)
+{
+    if (!self)
+        return;
+    for (TrackKind kind = 0; kind < TRACK_KIND_COUNT; kind++)
+        g_ptr_array_unref(self->sets[kind].tracks);
+    g_string_chunk_free(self->texts);
+    arena_free(self->arena);
+}
+
+const char *trace_text(Trace *self, const char *text)
+{
+    return g_string_chunk_insert_const(self->texts, text);
+}
+
+Track *trace_add_track(Trace *self, TrackKind kind, const char *group, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Track *track = arena_array(self->arena, Track, 1);
+    *track = (Track){&self->sets[kind], trace_text(self, group), arena_text(self->arena, name)};
+    g_ptr_array_add(self->sets[kind].tracks, track);
+    return track;
+}
+
+static Slice *last_slice(const Track *self)
+{
+    return self->slices ? &g_array_index(self->slices, Slice, self->slices->len - 1) : NULL;
+}
+
+/* Returns false if they begin in different grains. */
+static bool merge(Slice *self, const Slice *next, SimTime grain)
+{
+    if (grain == 0 || self->from / grain != next->from / grain)
+        return false;
+    if (g_strcmp0(self->name, next->name) != 0)
+        self->name = NULL;
+    self->until = next->until;
+    self->busy += next->busy;
+    self->count += next->count;
+    self->bytes += next->bytes;
+    self->is_unfinished |= next->is_unfinished;
+    self->spans_jump |= next->spans_jump;
+    return true;
+}
+
+static void append(Track *self, const Slice *slice)
+{
+    if (!self->slices)
+        self->slices = g_array_new(FALSE, FALSE, sizeof(Slice));
+    else if (merge(last_slice(self), slice, self->set->grain))
+        return;
+    else
+        atomic_fetch_add_explicit(&self->set->slice_count, 1, memory_order_relaxed);
+    g_array_append_vals(self->slices, slice, 1);
+}
+
+void track_begin(Track *self, const char *name, Bytes bytes, SimTime at)
+{
+    self->open = (Slice){name, at, .count = 1, .bytes = bytes};
+}
+
+void track_end(Track *self, SimTime at)
+{
+    if (self->open.count == 0)
+        return;
+    self->open.until = at;
+    self->open.busy = at - self->open.from;
+    self->open.bytes *= self->open.count;
+    append(self, &self->open);
+    self->open.count = 0;
+}
+
+void track_abandon(Track *self, SimTime at)
+{
+    self->open.is_unfinished = true;
+    if (at > self->open.from)
+        track_end(self, at);
+    self->open.count = 0;
+}
+
+void track_note_jump(Track *self, int64_t left_out)
+{
+    if (self->open.count == 0)
+        return;
+    self->open.count += left_out;
+    self->open.spans_jump = true;
+}
+
+void track_cover(Track *self, const char *name, SimTime from, SimTime until)
+{
+    Slice *last = last_slice(self);
+    if (last && last->until == from) {
+        last->until = until;
+        last->busy += until - from;
+    } else {
+        append(self, &(Slice){name, from, until, until - from, 1});
+    }
+}
+
+static void double_grain(TrackSet *self)
+{
+    self->grain = self->grain ? 2 * self->grain : NANOSECOND;
+    size_t count = 0;
+    for (guint t = 0; t < self->tracks->len; t++) {
+        GArray *list = ((Track *)self->tracks->pdata[t])->slices;
+        if (!list)
+            continue;
+        Slice *slices = &g_array_index(list, Slice, 0);
+        guint last = 0;
+        for (guint i = 1; i < list->len; i++)
+            if (!merge(&slices[last], &slices[i], self->grain))
+                slices[++last] = slices[i];
+        g_array_set_size(list, last + 1);
+        count += last;
+    }
+    self->slice_count = count;
+}
+
+void trace_review(Trace *self)
+{
+    for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++)
+        while (set->slice_count > self->limits.slices)
+            double_grain(set);
+}
+
+/* Slices are booked ahead, and partitions run a little past the end. Returns the busy time. */
+static SimTime cut_off(Track *self, SimTime end)
+{
+    SimTime busy = 0;
+    for (guint i = 0; self->slices && i < self->slices->len; i++) {
+        Slice *slice = &g_array_index(self->slices, Slice, i);
+        if (slice->from >= end && slice->until > end) {
+            g_array_set_size(self->slices, i);
+            break;
+        }
+        if (slice->until > end) {
+            slice->busy = MAX(slice->busy - (slice->until - end), 0);
+            slice->until = end;
+            slice->is_unfinished = true;
+        }
+        busy += slice->busy;
+    }
+    return busy;
+}
+
+typedef struct {
+    Track *track;
+    SimTime busy;
+} Standing;
+
+static int busiest_first(const void *first, const void *second)
+{
+    SimTime a = ((const Standing *)first)->busy;
+    SimTime b = ((const Standing *)second)->busy;
+    return (a < b) - (a > b);
+}
+
+static void finish_set(TrackSet *self, size_t most_tracks, SimTime end)
+{
+    g_autoptr(GArray) standings = g_array_new(FALSE, FALSE, sizeof(Standing));
+    for (guint i = 0; i < self->tracks->len; i++) {
+        Track *track = self->tracks->pdata[i];
+        Standing standing = {track, cut_off(track, end)};
+        if (track->slices && track->slices->len > 0)
+            g_array_append_val(standings, standing);
+        else
+            track_clear(track);
+    }
+    g_array_sort(standings, busiest_first);
+    for (size_t i = most_tracks; i < standings->len; i++) {
+        track_clear(g_array_index(standings, Standing, i).track);
+        self->tracks_left_out++;
+    }
+    GPtrArray *kept = g_ptr_array_new_with_free_func(track_clear);
+    for (guint i = 0; i < self->tracks->len; i++)
+        if (((Track *)self->tracks->pdata[i])->slices)
+            g_ptr_array_add(kept, self->tracks->pdata[i]);
+    g_ptr_array_set_free_func(self->tracks, NULL);
+    g_ptr_array_unref(self->tracks);
+    self->tracks = kept;
+}
+
+void trace_finish(Trace *self, SimTime end)
+{
+    for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++)
+        for (guint i = 0; i < set->tracks->len; i++)
+            track_abandon(set->tracks->pdata[i], end);
+    trace_review(self);
+    for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++)
+        finish_set(set, self->limits.tracks, end);
+}
