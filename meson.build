@@ -34,17 +34,14 @@ subdir('hardware')
 subdir('analysis')
 subdir('cli')
 
+data_folder = get_option('prefix') / get_option('datadir') / 'fabricsim'
 fabricsim = executable('fabricsim', fabricsim_sources,
+  c_args: '-DEXAMPLES_FOLDER="@0@"'.format(data_folder / 'scenarios'),
   dependencies: [analysis, check, hardware, run],
   link_depends: hardware_modules,
   install: true)
 
-install_subdir('docs', install_dir: get_option('datadir') / 'doc/fabricsim', strip_directory: true)
-install_data('README.md', install_dir: get_option('datadir') / 'doc/fabricsim')
-install_subdir('scenarios',
-  install_dir: get_option('datadir') / 'fabricsim',
-  exclude_directories: ['check', 'import', 'load', 'run'],
-  exclude_files: 'meson.build')
+subdir('packaging')
 
 cunit = dependency('cunit', required: false)
 if cunit.found()

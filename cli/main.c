@@ -28,6 +28,9 @@ static void print_usage(FILE *stream)
                 "'fabricsim COMMAND --help' lists a command's options, and --version the version.\n"
                 "Exit status: 0 it ran; 1 an expectation failed, or check found an error;\n"
                 "2 bad input; 3 the database, the disk or an RDMA device failed.\n");
+    if (g_file_test(EXAMPLES_FOLDER, G_FILE_TEST_IS_DIR))
+        terminal_print(stream, "\nTo start with: fabricsim run %s/ib-vs-roce.yaml\n",
+                       EXAMPLES_FOLDER);
 }
 
 static const Command *find_command(const char *name, GError **error)

@@ -23,6 +23,7 @@ fabricsim_sources = files(
   'run.c',
   'run_details.c',
   'schedule.c',
+  'schema_output.c',
   'settings.c',
   'show.c',
   'table.c',

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/schema_output.h"
 #include "cli/terminal.h"
 #include "scenarios/load/scenario_settings.h"
 #include "sim/base/words.h"
@@ -64,6 +65,14 @@ static void print_section(const char *title, const SettingTable *table)
 
 static int execute(const Options *options, GError **error)
 {
+    if (options->format == FORMAT_JSON) {
+        if (options->argument)
+            error_set(error, ERROR_INPUT, NULL, "the JSON Schema is of whole files; leave out '%s'",
+                      options->argument);
+        else
+            schema_print();
+        return exit_status_of(error);
+    }
     g_autoptr(GPtrArray) sections = g_ptr_array_new();
     for (const Setting *row = SCENARIO_SETTINGS.rows; row->key; row++)
         if (row->table)
@@ -90,9 +99,10 @@ static int execute(const Options *options, GError **error)
 const Command SETTINGS_COMMAND = {
     "settings",
     "[PART]",
-    "Describe the keys of a scenario file, in Markdown",
+    "Describe the keys of a scenario file, in Markdown or as a JSON Schema",
     "  fabricsim settings\n"
-    "  fabricsim settings nic\n",
-    0,
+    "  fabricsim settings nic\n"
+    "  fabricsim settings --json > scenario.schema.json\n",
+    OPTIONS_JSON,
     execute,
 };
