@@ -64,9 +64,10 @@ static bool put_hardware(Output *out, const GPtrArray *imports, GError **error)
                 first->path, other->path);
     }
     put_source(out, first);
+    const char *missing =
+        first->format == IBNETDISCOVER_IMPORTER.name ? "servers.preset." : "servers.count.";
     put_comment(out->text, "Name this file under 'include' in a scenario that sets ",
-                first->format == IBNETDISCOVER_IMPORTER.name ? "servers.preset."
-                                                             : "servers.count.");
+                first->is_job ? "servers." : missing);
     put_assumptions(out, first);
     g_string_append(out->text, first->yaml);
     return true;
@@ -139,6 +140,8 @@ static bool import_all(Output *out, const Options *options, GError **error)
         const Import *import = import_file(arena, *path, NULL, error);
         if (!import)
             return false;
+        if (import->is_job && options->arguments[1])
+            return fail_input(error, "'%s' is a %s; import it alone", import->path, import->format);
         if (options->as_pattern && !import->config)
             return fail_input(error,
                               "--as is for the configuration of a NIC or a switch, and '%s' is %s; "

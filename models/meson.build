@@ -27,10 +27,12 @@ collectives = declare_dependency(
       'collectives/tree.c',
       'collectives/tuning.c',
       'collectives/variable.c',
+      'training/pipeline.c',
       'training/program.c',
       'training/training_settings.c',
       'training/transformer.c',
       'training/transformer_step.c',
+      'training/workload.c',
     ),
     dependencies: topologies))
 

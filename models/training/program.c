@@ -1,9 +1,9 @@
 #include "models/training/program.h"
 
 const char *const PARALLELISM_NAMES[] = {"tensor", "pipeline", "data", "expert", NULL};
-const char *const GROUP_KIND_NAMES[] = {"tensor",    "data",    "expert",        "expert-data",
-                                        "stage",     "to-next", "from-previous", "to-previous",
-                                        "from-next", NULL};
+const char *const GROUP_KIND_NAMES[] = {"tensor",      "data",      "expert",  "expert-data",
+                                        "pipeline",    "all",       "to-next", "from-previous",
+                                        "to-previous", "from-next", NULL};
 
 static RankGroup strided_group(uint32_t rank, uint32_t size, uint32_t stride)
 {
@@ -32,8 +32,10 @@ RankGroup layout_group(const ParallelLayout *self, GroupKind kind, uint32_t rank
         return strided_group(rank, self->expert, self->tensor);
     case GROUP_EXPERT_DATA:
         return strided_group(rank, self->data / self->expert, self->tensor * self->expert);
-    case GROUP_STAGE:
-        return strided_group(rank, layout_stage_ranks(self), 1);
+    case GROUP_PIPELINE:
+        return strided_group(rank, self->pipeline, layout_stage_ranks(self));
+    case GROUP_ALL:
+        return strided_group(rank, layout_stage_ranks(self) * self->pipeline, 1);
     default:
         return stage_pair(self, kind, rank);
     }
@@ -41,7 +43,7 @@ RankGroup layout_group(const ParallelLayout *self, GroupKind kind, uint32_t rank
 
 Parallelism group_parallelism(GroupKind kind)
 {
-    if (kind >= GROUP_TO_NEXT)
+    if (kind == GROUP_PIPELINE || kind >= GROUP_TO_NEXT)
         return PARALLEL_PIPELINE;
     if (kind == GROUP_TENSOR)
         return PARALLEL_TENSOR;
@@ -74,12 +76,9 @@ static bool has_peers(const TrainingProgram *self, uint32_t stage, GroupKind gro
 
 static uint32_t find_or_add(TrainingProgram *self, Exchange exchange)
 {
-    for (guint i = 0; i < self->exchanges->len; i++) {
-        const Exchange *known = &g_array_index(self->exchanges, Exchange, i);
-        if (known->group == exchange.group && known->collective == exchange.collective &&
-            known->size == exchange.size)
+    for (guint i = 0; i < self->exchanges->len; i++)
+        if (exchanges_are_equal(&g_array_index(self->exchanges, Exchange, i), &exchange))
             return i;
-    }
     self->overflowed = self->overflowed || self->exchanges->len == MOST_EXCHANGES;
     if (!self->overflowed)
         g_array_append_val(self->exchanges, exchange);
@@ -110,4 +109,10 @@ void program_exchange(TrainingProgram *self, uint32_t stage, Exchange exchange)
     program_start(self, stage, exchange);
     if (exchange.size > 0)
         program_wait(self, stage, exchange.group);
+}
+
+void program_copy(TrainingProgram *self, uint32_t stage, guint first, guint count)
+{
+    for (guint i = first; i < first + count && !self->overflowed; i++)
+        append(self, stage, g_array_index(self->stages[0], Instruction, i));
 }

@@ -35,7 +35,8 @@ typedef enum {
     GROUP_DATA,
     GROUP_EXPERT,      /* those that share out the experts */
     GROUP_EXPERT_DATA, /* those that hold the same experts */
-    GROUP_STAGE,       /* all ranks of the stage; it counts as data parallelism */
+    GROUP_PIPELINE,    /* like ranks of all stages */
+    GROUP_ALL,         /* it counts as data parallelism */
     /* Pairs of like ranks in neighbouring stages. Their exchange is a sendrecv in one direction. */
     GROUP_TO_NEXT,
     GROUP_FROM_PREVIOUS,
@@ -53,6 +54,11 @@ typedef struct {
     Collective collective;
     Bytes size; /* as nccl-tests counts it */
 } Exchange;
+
+static inline bool exchanges_are_equal(const Exchange *a, const Exchange *b)
+{
+    return a->group == b->group && a->collective == b->collective && a->size == b->size;
+}
 
 typedef enum {
     INSTRUCTION_COMPUTE,
@@ -110,3 +116,6 @@ void program_start(TrainingProgram *self, uint32_t stage, Exchange exchange);
 void program_wait(TrainingProgram *self, uint32_t stage, GroupKind group);
 /* Starts it and waits. */
 void program_exchange(TrainingProgram *self, uint32_t stage, Exchange exchange);
+
+/* Appends a copy of `count` instructions of the first stage. */
+void program_copy(TrainingProgram *self, uint32_t stage, guint first, guint count);

@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "models/training/pipeline.h"
 #include "models/training/transformer.h"
 
 /* The gradients that one group sums, in equal buckets. */
@@ -93,16 +94,18 @@ static int64_t layers_of(const Writer *self)
     return self->model->shape.layers / self->model->layout.pipeline;
 }
 
-static void write_forward(const Writer *self)
+static void write_forward(void *writer)
 {
+    const Writer *self = writer;
     for (int64_t layer = 0; layer < layers_of(self); layer++)
         write_layer_forward(self);
     if (is_last_stage(self))
         compute(self, "logits forward", self->forward.logits);
 }
 
-static void write_backward(Writer *self, bool is_last)
+static void write_backward(void *writer, bool is_last)
 {
+    Writer *self = writer;
     const Transformer *model = self->model;
     bool releases = is_last && model->settings->overlap;
     Holding held = transformer_layer_holding(model);
@@ -120,51 +123,6 @@ static void write_backward(Writer *self, bool is_last)
         write_block(self, "attention backward", self->backward.attention, self->activation);
         if (releases)
             release(self, &self->dense, held.dense);
-    }
-}
-
-static void start_transfer(const Writer *self, GroupKind pair)
-{
-    program_start(self->program, self->stage,
-                  (Exchange){pair, COLLECTIVE_SENDRECV, self->own_part});
-}
-
-static void transfer(const Writer *self, GroupKind pair)
-{
-    exchange(self, pair, COLLECTIVE_SENDRECV, self->own_part);
-}
-
-/* Both at once, or the two stages would each wait for the other to receive. */
-static void swap(const Writer *self, GroupKind outward, GroupKind inward)
-{
-    start_transfer(self, outward);
-    transfer(self, inward);
-    program_wait(self->program, self->stage, outward);
-}
-
-static void write_passes(Writer *self)
-{
-    int64_t count = transformer_microbatches(self->model);
-    int64_t ahead = MIN(self->model->layout.pipeline - 1 - self->stage, count);
-    for (int64_t i = 0; i < ahead && !self->program->overflowed; i++) {
-        transfer(self, GROUP_FROM_PREVIOUS);
-        write_forward(self);
-        transfer(self, GROUP_TO_NEXT);
-    }
-    if (ahead < count)
-        transfer(self, GROUP_FROM_PREVIOUS);
-    for (int64_t i = 0; i < count && !self->program->overflowed; i++) {
-        if (i + ahead < count) {
-            write_forward(self);
-            swap(self, GROUP_TO_NEXT, GROUP_FROM_NEXT);
-        } else {
-            transfer(self, GROUP_FROM_NEXT);
-        }
-        write_backward(self, i == count - 1);
-        if (i + ahead + 1 < count)
-            swap(self, GROUP_TO_PREVIOUS, GROUP_FROM_PREVIOUS);
-        else
-            transfer(self, GROUP_TO_PREVIOUS);
     }
 }
 
@@ -202,7 +160,8 @@ TrainingProgram *transformer_program(const Transformer *self, Arena *arena)
                          activation / (self->settings->sequence_parallel ? self->layout.tensor : 1),
                          buckets_of(self, GROUP_DATA, held.dense),
                          buckets_of(self, GROUP_EXPERT_DATA, held.expert)};
-        write_passes(&writer);
+        pipeline_write(&(PipelineStage){program, stage, transformer_microbatches(self),
+                                        writer.own_part, write_forward, write_backward, &writer});
         write_update(&writer);
     }
     return program;

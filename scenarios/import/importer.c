@@ -11,9 +11,9 @@ enum {
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
 static const Importer *const IMPORTERS[] = {
-    &NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER, &NPU_SMI_IMPORTER,
-    &IBNETDISCOVER_IMPORTER, &MLNX_QOS_IMPORTER,   &SONIC_IMPORTER,
-    &NETPLAN_IMPORTER,       &COMWARE_IMPORTER,    &HOST_SCRIPT_IMPORTER};
+    &SIMAI_WORKLOAD_IMPORTER, &NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER, &NPU_SMI_IMPORTER,
+    &IBNETDISCOVER_IMPORTER,  &MLNX_QOS_IMPORTER,      &SONIC_IMPORTER,      &NETPLAN_IMPORTER,
+    &COMWARE_IMPORTER,        &HOST_SCRIPT_IMPORTER};
 
 void import_assume(Import *self, const char *key, const char *format, ...)
 {

@@ -17,7 +17,8 @@ typedef struct {
     Arena *arena; /* owns all of this */
     const char *path;
     const char *format;
-    const char *yaml;    /* of a server or a fabric; otherwise NULL */
+    const char *yaml; /* of a server, a fabric or a job; otherwise NULL */
+    bool is_job;
     ConfigFile *config;  /* of a NIC or a switch, for config_merge(); otherwise NULL */
     GArray *assumptions; /* Assumption */
 } Import;
@@ -37,6 +38,7 @@ extern const Importer MLNX_QOS_IMPORTER;
 extern const Importer SONIC_IMPORTER;
 extern const Importer NETPLAN_IMPORTER;
 extern const Importer COMWARE_IMPORTER;
+extern const Importer SIMAI_WORKLOAD_IMPORTER;
 extern const Importer HOST_SCRIPT_IMPORTER;
 
 /* `named_at`, which may be NULL, is where the path was written. NULL on failure. */

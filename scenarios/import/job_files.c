@@ -6,6 +6,7 @@
 typedef enum {
     FILE_ENV,
     FILE_GRAPH,
+    FILE_WORKLOAD,
     FILE_KIND_COUNT,
 } FileKind;
 
@@ -50,13 +51,16 @@ static const GraphFile *parse_graph(Arena *arena, const char *path, const char *
 static const void *read_file(Arena *arena, FileKind kind, const char *path, const Origin *named_at,
                              GError **error)
 {
-    static const unsigned LARGEST_MIB[] = {[FILE_ENV] = 1, [FILE_GRAPH] = 256};
+    static const unsigned LARGEST_MIB[] = {
+        [FILE_ENV] = 1, [FILE_GRAPH] = 256, [FILE_WORKLOAD] = 64};
     g_autofree char *text = text_file_read(path, LARGEST_MIB[kind], named_at, error);
     if (!text)
         return NULL;
     const char *shown = arena_adopt(arena, g_utf8_make_valid(path, -1), g_free);
     if (kind == FILE_ENV)
         return env_file_parse(arena, shown, text, error);
+    if (kind == FILE_WORKLOAD)
+        return simai_workload_parse(arena, shown, text, error);
     return parse_graph(arena, shown, text, error);
 }
 
@@ -78,6 +82,11 @@ const GraphFile *job_files_graph(JobFiles *self, const Value *name, GError **err
     return read_once(self, FILE_GRAPH, name, error);
 }
 
+const WorkloadFile *job_files_workload(JobFiles *self, const Value *name, GError **error)
+{
+    return read_once(self, FILE_WORKLOAD, name, error);
+}
+
 static const Value *absolute_path(Arena *arena, const Value *name)
 {
     g_autofree char *path = path_named_at(name->text, &name->origin);
@@ -88,12 +97,23 @@ static const Value *absolute_path(Arena *arena, const Value *name)
                             name->origin);
 }
 
+static const Value *with_absolute_path(Arena *arena, const Value *map, const char *key)
+{
+    const Value *name = value_get(map, key);
+    if (!value_is(name, VALUE_SCALAR) || g_path_is_absolute(name->text))
+        return map;
+    return value_with(arena, map, value_new_scalar(arena, key, name->origin),
+                      absolute_path(arena, name));
+}
+
 static const Value *resolve_job(JobFiles *self, Arena *arena, const Value *job, GError **error)
 {
-    const Value *graph = value_get(job, "graph");
-    if (value_is(graph, VALUE_SCALAR) && !g_path_is_absolute(graph->text))
-        job = value_with(arena, job, value_new_scalar(arena, "graph", graph->origin),
-                         absolute_path(arena, graph));
+    job = with_absolute_path(arena, job, "graph");
+    const Value *written = value_get(job, "training");
+    const Value *training = with_absolute_path(arena, written, "workload");
+    if (training != written)
+        job =
+            value_with(arena, job, value_new_scalar(arena, "training", written->origin), training);
     const Value *env = value_get(job, "env");
     if (!value_is(env, VALUE_SCALAR))
         return job;

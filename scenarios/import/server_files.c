@@ -56,7 +56,7 @@ const Value *server_files_underlay(ServerFiles *self, Arena *arena, const Value 
     const Import *import = import_once(self, name, error);
     if (!import)
         return NULL;
-    if (!import->yaml) {
+    if (!import->yaml || import->is_job) {
         error_set(error, ERROR_INPUT, &name->origin,
                   "'%s' is %s, not a server; give it to 'fabricsim import' and name the result "
                   "under 'include'",

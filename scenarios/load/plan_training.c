@@ -91,8 +91,7 @@ static bool plan_team(Planner *self, GroupKind kind, RankGroup members, const GP
     g_array_append_val(self->plan->teams, team);
     for (guint i = 0; i < settings->len; i++) {
         JobPlan *plan = arena_array(arena, JobPlan, 1);
-        *plan = (JobPlan){settings->pdata[i], JOB_COLLECTIVE,
-                          .one_way = group_parallelism(kind) == PARALLEL_PIPELINE};
+        *plan = (JobPlan){settings->pdata[i], JOB_COLLECTIVE, .one_way = kind >= GROUP_TO_NEXT};
         if (!plan_communicator(self->scenario, plan, places, self->error))
             return false;
         g_ptr_array_add(team.plans, plan);
@@ -150,11 +149,17 @@ static bool check_length(const JobSettings *job, const TrainingProgram *program,
 
 static ProgramSource *source_of(const JobSettings *job, GError **error)
 {
-    if (training_has(job, "model") || training_has(job, "layers"))
+    bool has_shape = training_has(job, "model") || training_has(job, "layers");
+    bool has_steps = training_has(job, "steps");
+    int sources = has_shape + has_steps + training_has(job, "workload");
+    if (sources == 1 && has_shape)
         return plan_transformer;
+    if (sources == 1)
+        return has_steps ? plan_steps : plan_workload;
     error_set(error, ERROR_INPUT, origin_of(job->source.value, "training"),
-              "job '%s' has nothing to train; give it a 'model', or a shape with 'layers'",
-              job->source.name);
+              "job '%s' has %s to train; give it one of these: a 'model' or a shape with 'layers', "
+              "a list of 'steps', or a 'workload' file",
+              job->source.name, sources ? "several things" : "nothing");
     return NULL;
 }
 

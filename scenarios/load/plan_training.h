@@ -25,6 +25,8 @@ typedef TrainingProgram *ProgramSource(Scenario *scenario, const JobSettings *jo
                                        GError **error);
 
 ProgramSource plan_transformer;
+ProgramSource plan_steps;
+ProgramSource plan_workload;
 
 /* Completes the job's degrees and checks them against its ranks. A degree that the job leaves out
  * is taken from `layout`, unless that is 0 too. */
