@@ -186,3 +186,28 @@ void prediction_free(Prediction *self)
     g_array_unref(self->counters);
     g_free(self);
 }
+
+GPtrArray *prediction_summarise(const Prediction *self)
+{
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    const PredictionRow *rows = (const void *)self->times->data;
+    for (guint first = 0, end = 0; first < self->times->len; first = end) {
+        double sum = 0;
+        double worst = 0;
+        for (; end < self->times->len && rows[end].design == rows[first].design; end++) {
+            sum += fabs(rows[end].error);
+            worst = MAX(worst, fabs(rows[end].error));
+        }
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Study %s is off by %.1f%% on average and %.1f%% at worst, over %u %s.",
+                            rows[first].design, 100 * sum / (end - first), 100 * worst, end - first,
+                            end - first == 1 ? "time" : "times"));
+    }
+    if (self->unmatched)
+        g_ptr_array_add(
+            sentences, g_strdup_printf(
+                           "Measured times with no job of the same collective, ranks and size: %u.",
+                           self->unmatched));
+    return sentences;
+}

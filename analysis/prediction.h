@@ -30,3 +30,6 @@ typedef struct {
 Prediction *prediction_new(const GPtrArray *contenders, const char *baseline);
 void prediction_free(Prediction *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prediction, prediction_free)
+
+/* Sentences on the errors of the times. The caller frees the array. */
+GPtrArray *prediction_summarise(const Prediction *self);

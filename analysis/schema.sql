@@ -158,6 +158,11 @@ CREATE TABLE stored_cable (
     peer_load REAL,
     paused_us REAL,
     peer_paused_us REAL,
+    step_us REAL,
+    loads TEXT,
+    peer_loads TEXT,
+    pauses TEXT,
+    peer_pauses TEXT,
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
@@ -312,7 +317,7 @@ FROM stored_finding JOIN stored_run ON run = id;
 
 CREATE VIEW cables AS
 SELECT study, run, design, device, port, peer, peer_port, tier, peer_tier, rate_Gbps, load,
-       peer_load, paused_us, peer_paused_us
+       peer_load, paused_us, peer_paused_us, step_us, loads, peer_loads, pauses, peer_pauses
 FROM stored_cable JOIN stored_run ON run = id;
 
 CREATE VIEW port_samples AS

@@ -270,8 +270,8 @@ bool store_read_details(Database *database, RunResult *run, GError **error)
     bool read = true;
     for (Detail list = 0; list < DETAIL_COUNT && read; list++) {
         Part part = detail_part(run, list);
-        read = select_into(database, &part, "WHERE run = ? ORDER BY item", run->id, run->strings,
-                           error);
+        read = select_into(database, &part, "WHERE run = ? ORDER BY item", run->id,
+                           run->detail_strings, error);
     }
     return read;
 }

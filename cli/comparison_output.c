@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/comparison.h"
+#include "analysis/comparison_wording.h"
 #include "cli/json_output.h"
 #include "cli/prediction_output.h"
 #include "cli/table.h"
@@ -12,41 +12,11 @@ enum {
     MOST_DETAILS_UNFOLDED = 4
 };
 
-/* A column appears only if some row has a value for it. */
-static const struct {
-    const char *heading;
-    int decimals;
-    double scale;
-} COLUMNS[MEASURE_COUNT] = {
-    [MEASURE_TIME] = {"time (us)", 2, 1},
-    [MEASURE_ALGBW] = {"algbw (GB/s)", 2, 1},
-    [MEASURE_BUSBW] = {"busbw (GB/s)", 2, 1},
-    [MEASURE_TAIL] = {"p99 (us)", 2, 1},
-    [MEASURE_COMPUTE] = {"compute", 3, 1e-3},
-    [MEASURE_EXPOSED_TENSOR] = {"tensor", 3, 1e-3},
-    [MEASURE_EXPOSED_PIPELINE] = {"pipeline", 3, 1e-3},
-    [MEASURE_EXPOSED_DATA] = {"data", 3, 1e-3},
-    [MEASURE_EXPOSED_EXPERT] = {"expert", 3, 1e-3},
-    [MEASURE_BUBBLE] = {"bubble", 3, 1e-3},
-    [MEASURE_BLOCKED] = {"paused or no credit (us)", 0, 1},
-    [MEASURE_MARKS] = {"marks", 0, 1},
-    [MEASURE_DROPS] = {"drops", 0, 1},
-    [MEASURE_RESENT] = {"resent", 0, 1},
-    [MEASURE_SPINE_SHARE] = {"via spines (%)", 0, 100},
-    [MEASURE_IMBALANCE] = {"uplink imbalance", 2, 1},
-    [MEASURE_HOST_CORES] = {"host cores", 1, 1},
-    [MEASURE_SWITCHES] = {"switches", 0, 1},
-    [MEASURE_NICS] = {"NICs", 0, 1},
-    [MEASURE_CABLES] = {"cables", 0, 1},
-    [MEASURE_COST] = {"cost", 0, 1},
-};
-
 typedef struct {
     const Comparison *comparison;
     OutputFormat format;
     bool known[MEASURE_COUNT];
     bool swept;
-    bool seeded;
 } Page;
 
 static const ComparedJob *job_at(const Comparison *comparison, guint index)
@@ -87,9 +57,9 @@ static void put_measure(const Page *page, Table *table, const ComparedJob *row, 
     if (!page->known[measure])
         return;
     Estimate estimate = row->measures[measure];
-    const char *heading = COLUMNS[measure].heading;
-    double scale = COLUMNS[measure].scale;
-    int decimals = COLUMNS[measure].decimals;
+    const char *heading = MEASURE_COLUMNS[measure].heading;
+    double scale = MEASURE_COLUMNS[measure].scale;
+    int decimals = MEASURE_COLUMNS[measure].decimals;
     /* A rare drop must not be rounded to none. */
     if (decimals == 0 && estimate.mean > 0 && estimate.mean * scale < 1)
         decimals = 2;
@@ -146,12 +116,8 @@ static void print_times(const Page *page)
             table_put(table, "verdict", CELL_TEXT, "%s", row->verdict ? row->verdict : "-");
     }
     table_print(table, page->format);
-    if (page->seeded)
-        prose_print(page->format, "Means over seeds, ± a 95%% confidence interval. A tie is a "
-                                  "difference within that noise.");
-    else if (comparison->contenders->len > 1)
-        prose_print(page->format, "One seed each, so chance is not measured; sweep 'seed' for "
-                                  "confidence intervals.");
+    if (comparison_caveat(comparison))
+        prose_print(page->format, "%s", comparison_caveat(comparison));
     terminal_print(stdout, "\n");
 }
 
@@ -214,51 +180,12 @@ static void print_measures(const Page *page, Measure first, Measure last, bool e
     terminal_print(stdout, "\n");
 }
 
-static void print_bottleneck(const Page *page, const Sample *sample)
-{
-    g_autofree char *seed = sample->runs->len > 1 ? g_strdup_printf(" (seed %" G_GINT64_FORMAT ")",
-                                                                    sample->typical->seed)
-                                                  : g_strdup("");
-    prose_print(page->format, "%s%s%s%s: %s", comparison_label(page->comparison, sample->contender),
-                *sample->where ? " at " : "", sample->where, seed, sample->bottleneck.text);
-}
-
-static bool runs_the_same_collectives(const RunResult *a, const RunResult *b)
-{
-    bool same = a->jobs->len == b->jobs->len;
-    for (guint i = 0; same && i < a->jobs->len; i++)
-        same = g_strcmp0(g_array_index(a->jobs, JobResult, i).collective,
-                         g_array_index(b->jobs, JobResult, i).collective) == 0;
-    return same;
-}
-
-/* Of neighbouring points with the same collectives and one cause, the last speaks for all. */
-static void print_bottlenecks(const Page *page)
-{
-    const GPtrArray *samples = page->comparison->samples;
-    for (guint c = 0; c < page->comparison->contenders->len; c++) {
-        const Sample *pending = NULL;
-        for (guint i = 0; i < samples->len; i++) {
-            const Sample *sample = samples->pdata[i];
-            if (sample->contender != c)
-                continue;
-            if (pending && (strcmp(pending->bottleneck.cause, sample->bottleneck.cause) != 0 ||
-                            !runs_the_same_collectives(pending->typical, sample->typical)))
-                print_bottleneck(page, pending);
-            pending = sample;
-        }
-        if (pending)
-            print_bottleneck(page, pending);
-    }
-}
-
 static void print_page(const Comparison *comparison, const Options *options)
 {
     Page page = {comparison, options->format, .known[MEASURE_TIME] = true};
     for (guint i = 0; i < comparison->jobs->len; i++) {
         const ComparedJob *row = job_at(comparison, i);
         page.swept |= *row->sample->where != '\0';
-        page.seeded |= row->seeds > 1;
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
             page.known[measure] |= measure == MEASURE_HOST_CORES
                                        ? row->measures[measure].mean > 0
@@ -270,7 +197,9 @@ static void print_page(const Comparison *comparison, const Options *options)
     print_steps(&page);
     print_measures(&page, MEASURE_BLOCKED, MEASURE_HOST_CORES, true);
     print_measures(&page, MEASURE_SWITCHES, MEASURE_COST, equipment_varies(comparison));
-    print_bottlenecks(&page);
+    g_autoptr(GPtrArray) sentences = comparison_explain(comparison);
+    for (guint i = 0; i < sentences->len; i++)
+        prose_print(page.format, "%s", (const char *)sentences->pdata[i]);
 }
 
 /* A measure's mean and margin, under their names in CSV and JSON. */

@@ -14,76 +14,11 @@ void json_print(JsonBuilder *builder)
     puts(text);
 }
 
-void json_put_integer(JsonBuilder *builder, const char *name, int64_t value)
-{
-    json_builder_set_member_name(builder, name);
-    if (value == INTEGER_NULL)
-        json_builder_add_null_value(builder);
-    else
-        json_builder_add_int_value(builder, value);
-}
-
-static void put_real(JsonBuilder *builder, const char *name, double value)
-{
-    json_builder_set_member_name(builder, name);
-    if (isfinite(value))
-        json_builder_add_double_value(builder, value);
-    else
-        json_builder_add_null_value(builder);
-}
-
-void json_put_text(JsonBuilder *builder, const char *name, const char *text)
-{
-    json_builder_set_member_name(builder, name);
-    if (text)
-        json_builder_add_string_value(builder, text);
-    else
-        json_builder_add_null_value(builder);
-}
-
-void json_put_fields(JsonBuilder *builder, const Field *fields, const void *record)
-{
-    for (const Field *field = fields; field->name; field++) {
-        if (field->type == FIELD_TEXT)
-            json_put_text(builder, field->name, field_text(field, record));
-        else if (field->type == FIELD_INTEGER)
-            json_put_integer(builder, field->name, field_integer(field, record));
-        else
-            put_real(builder, field->name, field_number(field, record));
-    }
-}
-
-void json_begin_list(JsonBuilder *builder, const char *name)
-{
-    json_builder_begin_array(json_builder_set_member_name(builder, name));
-}
-
-static void add_record(JsonBuilder *builder, const Field *fields, const void *record)
-{
-    json_put_fields(json_builder_begin_object(builder), fields, record);
-    json_builder_end_object(builder);
-}
-
-void json_put_records(JsonBuilder *builder, const char *name, const Field *fields, GArray *records)
-{
-    json_begin_list(builder, name);
-    for (size_t i = 0; i < records->len; i++)
-        add_record(builder, fields, records->data + i * g_array_get_element_size(records));
-    json_builder_end_array(builder);
-}
-
-void json_put_embedded(JsonBuilder *builder, const char *name, const char *json)
-{
-    JsonNode *node = json ? json_from_string(json, NULL) : NULL;
-    json_builder_add_value(json_builder_set_member_name(builder, name),
-                           node ? node : json_node_new(JSON_NODE_NULL));
-}
-
 static void add_finding(JsonBuilder *builder, const Finding *finding)
 {
     json_put_text(json_builder_begin_object(builder), "kind", finding->kind);
     json_put_text(builder, "severity", SEVERITY_NAMES[finding->severity]);
-    put_real(builder, "at_us", finding->at_us);
+    json_put_real(builder, "at_us", finding->at_us);
     json_begin_list(builder, "devices");
     for (guint i = 0; i < finding->devices->len; i++)
         json_builder_add_string_value(builder, finding->devices->pdata[i]);
@@ -97,17 +32,18 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
     json_put_text(builder, "design", run->design);
     json_put_embedded(builder, "parameters", run->parameters);
     json_put_text(builder, "outcome", run->outcome);
-    put_real(builder, "simulated_us", run->simulated_us);
-    put_real(builder, "host_cores", run->host_cores);
-    put_real(builder, "skipped_share", run->skipped_share);
+    json_put_real(builder, "simulated_us", run->simulated_us);
+    json_put_real(builder, "host_cores", run->host_cores);
+    json_put_real(builder, "skipped_share", run->skipped_share);
     json_put_text(builder, "topology", run->topology);
     json_put_records(builder, "jobs", JOB_FIELDS, run->jobs);
     json_put_records(builder, "flows", FLOW_FIELDS, run->flows);
-    add_record(json_builder_set_member_name(builder, "counters"), COUNTER_FIELDS, &run->counters);
-    add_record(json_builder_set_member_name(builder, "fabric"), FABRIC_FIELDS, &run->fabric);
+    json_add_record(json_builder_set_member_name(builder, "counters"), COUNTER_FIELDS,
+                    &run->counters);
+    json_add_record(json_builder_set_member_name(builder, "fabric"), FABRIC_FIELDS, &run->fabric);
     if (result_measurement(run)) {
-        add_record(json_builder_set_member_name(builder, "measurement"), MEASUREMENT_FIELDS,
-                   result_measurement(run));
+        json_add_record(json_builder_set_member_name(builder, "measurement"), MEASUREMENT_FIELDS,
+                        result_measurement(run));
         json_put_records(builder, "timings", TIMING_FIELDS, run->timings);
         json_put_records(builder, "iteration_times", ITERATION_TIME_FIELDS, run->iteration_times);
     }
@@ -118,7 +54,7 @@ static void add_run(JsonBuilder *builder, const RunResult *run, bool with_ports)
         add_finding(builder, run->findings->pdata[i]);
     json_put_embedded(json_builder_end_array(builder), "settings", run->scenario);
     json_put_text(builder, "program_version", run->program_version);
-    add_record(json_builder_set_member_name(builder, "host"), HOST_FIELDS, &run->host);
+    json_add_record(json_builder_set_member_name(builder, "host"), HOST_FIELDS, &run->host);
     json_builder_end_object(builder);
 }
 

@@ -58,21 +58,6 @@ static void print_rows(const GArray *rows, OutputFormat format)
     table_print(table, format);
 }
 
-static void print_summaries(const GArray *rows, OutputFormat format)
-{
-    for (guint first = 0, end = 0; first < rows->len; first = end) {
-        double sum = 0;
-        double worst = 0;
-        for (; end < rows->len && row_at(rows, end)->design == row_at(rows, first)->design; end++) {
-            sum += fabs(row_at(rows, end)->error);
-            worst = MAX(worst, fabs(row_at(rows, end)->error));
-        }
-        prose_print(format, "Study %s is off by %.1f%% on average and %.1f%% at worst, over %u %s.",
-                    row_at(rows, first)->design, 100 * sum / (end - first), 100 * worst,
-                    end - first, end - first == 1 ? "time" : "times");
-    }
-}
-
 static void print_csv(const Prediction *prediction)
 {
     g_autoptr(Table) table = table_new();
@@ -95,11 +80,9 @@ void prediction_print(const Prediction *prediction, OutputFormat format)
     }
     prose_print(format, "Error against study %s:", prediction->measured->label);
     print_rows(prediction->times, format);
-    print_summaries(prediction->times, format);
-    if (prediction->unmatched)
-        prose_print(format,
-                    "Measured times with no job of the same collective, ranks and size: %u.",
-                    prediction->unmatched);
+    g_autoptr(GPtrArray) sentences = prediction_summarise(prediction);
+    for (guint i = 0; i < sentences->len; i++)
+        prose_print(format, "%s", (const char *)sentences->pdata[i]);
     print_rows(prediction->counters, format);
 }
 

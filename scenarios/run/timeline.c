@@ -12,6 +12,10 @@ enum {
     MOST_CELLS = 1 << 20, /* larger fabrics get fewer steps */
     PORTS_PER_RANKING = 8,
     MOST_PAUSE_ROWS = 4096,
+    /* Every cable keeps a coarser history. */
+    MOST_CABLE_STEPS = 64,
+    FEWEST_CABLE_STEPS = 8,
+    MOST_CABLE_CELLS = 1 << 17,
 };
 
 /* One port in one step. */
@@ -204,9 +208,58 @@ static void add_pauses(const Lookout *lookout, const PauseLog *log, SimTime now,
     }
 }
 
-static void add_cables(const Lookout *lookout, const LinkUse *use, const Cell *totals,
-                       RunResult *result)
+/* How many of the timeline's steps make one of the cables'. */
+static uint32_t cable_stride(const Timeline *self)
 {
+    uint32_t steps = CLAMP(MOST_CABLE_CELLS / MAX(self->lookout->port_count, 1), FEWEST_CABLE_STEPS,
+                           MOST_CABLE_STEPS);
+    return self->finished / steps + 1;
+}
+
+/* Rounded up from 0, so that a little is not taken for none. */
+static bool append_percent(GString *list, double share)
+{
+    int percent = share > 0 ? (int)CLAMP(100 * share + 0.5, 1, 100) : 0;
+    g_string_append_c(list, list->len ? ',' : '[');
+    if (percent == 100)
+        g_string_append_c(list, '1');
+    if (percent >= 10)
+        g_string_append_c(list, (char)('0' + percent / 10 % 10));
+    g_string_append_c(list, (char)('0' + percent % 10));
+    return percent > 0;
+}
+
+static const char *keep_list(GString *list, RunResult *result)
+{
+    return g_string_chunk_insert(result->detail_strings, g_string_append_c(list, ']')->str);
+}
+
+static void describe_history(const Timeline *self, const PauseLog *log, double rate_Gbps,
+                             SimTime ended_at, RunResult *result, const char **loads,
+                             const char **pauses)
+{
+    g_autoptr(GString) load_list = g_string_new(NULL);
+    g_autoptr(GString) pause_list = g_string_new(NULL);
+    bool sent = false;
+    bool paused = false;
+    uint32_t stride = cable_stride(self);
+    for (uint32_t first = 0; first <= self->finished && first * self->step < ended_at;
+         first += stride) {
+        Cell sum = {0};
+        for (uint32_t step = first; step < MIN(first + stride, self->finished + 1); step++)
+            add_to(&sum, row_of(self, step)[log - self->lookout->logs]);
+        double span_us = time_in_us(MIN(stride * self->step, ended_at - first * self->step));
+        sent |= append_percent(load_list, (double)sum.sent_bytes * 8e-3 / span_us / rate_Gbps);
+        paused |= append_percent(pause_list, (double)sum.paused_us / span_us);
+    }
+    *loads = sent ? keep_list(load_list, result) : NULL;
+    *pauses = paused ? keep_list(pause_list, result) : NULL;
+}
+
+static void add_cables(const Timeline *self, const LinkUse *use, const Cell *totals,
+                       SimTime ended_at, RunResult *result)
+{
+    const Lookout *lookout = self->lookout;
     for (const PauseLog *log = lookout->logs; log < lookout->logs + lookout->port_count; log++) {
         const PauseLog *peer = pause_log_of(log->port->peer);
         if (peer < log)
@@ -220,7 +273,11 @@ static void add_cables(const Lookout *lookout, const LinkUse *use, const Cell *t
                            link_load(use, link),
                            link_load(use, link_reverse(use, link)),
                            (double)totals[log - lookout->logs].paused_us,
-                           (double)totals[peer - lookout->logs].paused_us};
+                           (double)totals[peer - lookout->logs].paused_us,
+                           time_in_us(cable_stride(self) * self->step)};
+        describe_history(self, log, row.rate_Gbps, ended_at, result, &row.loads, &row.pauses);
+        describe_history(self, peer, row.rate_Gbps, ended_at, result, &row.peer_loads,
+                         &row.peer_pauses);
         g_array_append_val(result->details[DETAIL_CABLES], row);
     }
 }
@@ -253,5 +310,5 @@ void timeline_report(Timeline *self, SimTime ended_at, RunResult *result)
         add_pauses(lookout, &lookout->logs[g_array_index(rankings[0], Ranked, i).port], ended_at,
                    result);
     LinkUse use = link_use_new(scratch, lookout->fabric, ended_at);
-    add_cables(lookout, &use, totals, result);
+    add_cables(self, &use, totals, ended_at, result);
 }

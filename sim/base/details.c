@@ -18,6 +18,11 @@ static const Field CABLE_FIELDS[] = {
     FIELD(CableRecord, peer_load, FIELD_REAL),
     FIELD(CableRecord, paused_us, FIELD_REAL),
     FIELD(CableRecord, peer_paused_us, FIELD_REAL),
+    FIELD(CableRecord, step_us, FIELD_REAL),
+    FIELD(CableRecord, loads, FIELD_TEXT),
+    FIELD(CableRecord, peer_loads, FIELD_TEXT),
+    FIELD(CableRecord, pauses, FIELD_TEXT),
+    FIELD(CableRecord, peer_pauses, FIELD_TEXT),
     {0},
 };
 

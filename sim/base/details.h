@@ -19,6 +19,12 @@ typedef struct {
     double peer_load;
     double paused_us;
     double peer_paused_us;
+    double step_us;
+    /* JSON arrays with a percentage for each step; NULL if all are 0. */
+    const char *loads;
+    const char *peer_loads;
+    const char *pauses;
+    const char *peer_pauses;
 } CableRecord;
 
 typedef struct {

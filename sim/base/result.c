@@ -141,7 +141,8 @@ RunResult *result_new(void)
                         .timings = g_array_new(FALSE, TRUE, sizeof(JobTiming)),
                         .iteration_times = g_array_new(FALSE, TRUE, sizeof(IterationTime)),
                         .findings = findings_new(),
-                        .strings = g_string_chunk_new(4096)};
+                        .strings = g_string_chunk_new(4096),
+                        .detail_strings = g_string_chunk_new(4096)};
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         self->details[list] = g_array_new(FALSE, TRUE, DETAIL_TYPES[list].record_size);
     for (const Field *field = FABRIC_FIELDS; field->name; field++)
@@ -212,6 +213,7 @@ void result_free(RunResult *self)
     trace_free(self->trace);
     g_clear_pointer(&self->messages, g_array_unref);
     g_string_chunk_free(self->strings);
+    g_string_chunk_free(self->detail_strings);
     g_free(self);
 }
 
@@ -270,4 +272,5 @@ void result_forget_details(RunResult *self)
     empty_array(&self->settings);
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         empty_array(&self->details[list]);
+    g_string_chunk_clear(self->detail_strings);
 }

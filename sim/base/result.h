@@ -163,6 +163,7 @@ typedef struct {
     struct Trace *trace; /* NULL unless it was asked for, like the next */
     GArray *messages;    /* PostedMessage */
     GStringChunk *strings;
+    GStringChunk *detail_strings; /* freed with the details */
 } RunResult;
 
 extern const Field RUN_FIELDS[];

@@ -105,6 +105,7 @@ typedef struct {
     size_t left;
     bool broken;
     RunResult *result;
+    GStringChunk *strings; /* of the result */
 } Reader;
 
 static const unsigned char *take(Reader *self, uint64_t length)
@@ -135,12 +136,18 @@ static const char *take_text(Reader *self)
     return self->broken ? NULL : text;
 }
 
+static const char *keep_text(Reader *self)
+{
+    const char *text = take_text(self);
+    return text ? g_string_chunk_insert_const(self->strings, text) : NULL;
+}
+
 static void take_record(Reader *self, const Field *fields, void *record)
 {
     for (const Field *field = fields; field->name; field++) {
         void *place = field_place(field, record);
         if (field->type == FIELD_TEXT)
-            *(const char **)place = result_text(self->result, take_text(self));
+            *(const char **)place = keep_text(self);
         else if (field->type == FIELD_INTEGER)
             *(int64_t *)place = (int64_t)take_number(self);
         else
@@ -174,11 +181,13 @@ static void take_finding(Reader *self)
 RunResult *result_from_bytes(GBytes *bytes)
 {
     g_autoptr(RunResult) result = result_new();
-    Reader reader = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), false, result};
+    Reader reader = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), false, result,
+                     result->strings};
     for (size_t i = 0; i < G_N_ELEMENTS(RECORDS); i++)
         take_record(&reader, RECORDS[i].fields, (char *)result + RECORDS[i].offset);
     for (size_t i = 0; i < G_N_ELEMENTS(LISTS); i++)
         take_list(&reader, LISTS[i].fields, list_of(result, &LISTS[i]));
+    reader.strings = result->detail_strings;
     for (Detail list = 0; list < DETAIL_COUNT; list++)
         take_list(&reader, DETAIL_TYPES[list].fields, result->details[list]);
     for (uint64_t left = take_number(&reader); left > 0 && !reader.broken; left--)

@@ -129,3 +129,21 @@ TEST(a_stored_scenario_repeats_its_run)
             "2\n");
     }
 }
+
+TEST(a_cable_keeps_its_load_over_time)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  IDEAL_HOSTS(2) "jobs: {a: {start: 1ms, flows: [{from: server0, to: server1, "
+                                 "size: 50MB}]}}\n");
+    CHECK_RUNS(box, "run a.yaml", 0);
+    /* Idle until the flow starts, and full for the millisecond that it needs at 400 Gb/s.
+     * The gaps between frames take half a percent. */
+    CHECK_SQL(box,
+              "SELECT max(value) FILTER (WHERE (key + 1) * step_us <= 1000), "
+              "min(value) FILTER (WHERE key * step_us BETWEEN 1010 AND 1900) >= 99, count(*) <= 64 "
+              "FROM cables, json_each(iif(device = 'server0.nic0', loads, peer_loads)) "
+              "WHERE 'server0.nic0' IN (device, peer)",
+              "0|1|1\n");
+    CHECK_SQL(box, "SELECT count(pauses) + count(peer_pauses) FROM cables", "0\n");
+}

@@ -1,0 +1,66 @@
+#include "analysis/json_members.h"
+
+void json_put_integer(JsonBuilder *builder, const char *name, int64_t value)
+{
+    json_builder_set_member_name(builder, name);
+    if (value == INTEGER_NULL)
+        json_builder_add_null_value(builder);
+    else
+        json_builder_add_int_value(builder, value);
+}
+
+void json_put_real(JsonBuilder *builder, const char *name, double value)
+{
+    json_builder_set_member_name(builder, name);
+    if (isfinite(value))
+        json_builder_add_double_value(builder, value);
+    else
+        json_builder_add_null_value(builder);
+}
+
+void json_put_text(JsonBuilder *builder, const char *name, const char *text)
+{
+    json_builder_set_member_name(builder, name);
+    if (text)
+        json_builder_add_string_value(builder, text);
+    else
+        json_builder_add_null_value(builder);
+}
+
+void json_put_fields(JsonBuilder *builder, const Field *fields, const void *record)
+{
+    for (const Field *field = fields; field->name; field++) {
+        if (field->type == FIELD_TEXT)
+            json_put_text(builder, field->name, field_text(field, record));
+        else if (field->type == FIELD_INTEGER)
+            json_put_integer(builder, field->name, field_integer(field, record));
+        else
+            json_put_real(builder, field->name, field_number(field, record));
+    }
+}
+
+void json_begin_list(JsonBuilder *builder, const char *name)
+{
+    json_builder_begin_array(json_builder_set_member_name(builder, name));
+}
+
+void json_add_record(JsonBuilder *builder, const Field *fields, const void *record)
+{
+    json_put_fields(json_builder_begin_object(builder), fields, record);
+    json_builder_end_object(builder);
+}
+
+void json_put_records(JsonBuilder *builder, const char *name, const Field *fields, GArray *records)
+{
+    json_begin_list(builder, name);
+    for (size_t i = 0; i < records->len; i++)
+        json_add_record(builder, fields, records->data + i * g_array_get_element_size(records));
+    json_builder_end_array(builder);
+}
+
+void json_put_embedded(JsonBuilder *builder, const char *name, const char *json)
+{
+    JsonNode *node = json ? json_from_string(json, NULL) : NULL;
+    json_builder_add_value(json_builder_set_member_name(builder, name),
+                           node ? node : json_node_new(JSON_NODE_NULL));
+}
