@@ -70,6 +70,7 @@ suites = [
   'scenarios/env_file_test.c',
   'scenarios/fast_test.c',
   'scenarios/foresight_test.c',
+  'scenarios/fuzz_seeds_test.c',
   'scenarios/graph_dump_test.c',
   'scenarios/graph_log_test.c',
   'scenarios/import_command_test.c',
@@ -101,8 +102,10 @@ suites = [
   'topologies/shortest_paths_test.c',
 ]
 
+subdir('fuzz')
+
 unit_tests = executable('unit_tests', support, suites,
-  dependencies: [analysis, check, hardware, run, cunit],
+  dependencies: [analysis, check, fuzz_targets, hardware, run, cunit],
   build_by_default: false)
 
 test_env = {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()}

@@ -4,7 +4,9 @@
 
 Value *value_new(Arena *arena, ValueKind kind, Origin origin)
 {
+    static const Entry NONE[1] = {0}; /* loops add 0 to it, which C forbids for NULL */
     Value *self = arena_array(arena, Value, 1);
+    self->entries = (Entry *)NONE;
     self->kind = kind;
     self->origin = origin;
     return self;

@@ -19,7 +19,10 @@ enum {
 };
 
 /* AddressSanitizer sees overruns only between separate allocations. */
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum {
     BLOCK_SIZE = 0
 };
