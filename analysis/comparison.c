@@ -140,6 +140,11 @@ static const JobResult *job_named(const RunResult *run, const char *name)
     return NULL;
 }
 
+const JobResult *compared_job_result(const ComparedJob *row)
+{
+    return job_named(row->sample->typical, row->job);
+}
+
 static double read_measure(const RunResult *run, const char *job_name, Measure measure)
 {
     const Field *field = field_find(JOB_FIELDS, MEASURE_NAMES[measure]);

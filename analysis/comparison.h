@@ -79,6 +79,9 @@ Comparison *comparison_new(const GPtrArray *contenders, const char *baseline, GE
 void comparison_free(Comparison *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+/* The job in its sample's typical run. */
+const JobResult *compared_job_result(const ComparedJob *row);
+
 static inline const char *comparison_label(const Comparison *self, guint contender)
 {
     return ((const Contender *)self->contenders->pdata[contender])->label;

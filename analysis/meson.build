@@ -1,10 +1,22 @@
 schema_files = gnome.compile_resources('schema_files', 'schema.gresource.xml', c_name: 'schema_files')
 schema_library = static_library('schema_files', schema_files, dependencies: gio, c_args: '-w')
 
+foreach name, path : {'chart.min.js': get_option('chartjs'), 'chart-licence.txt': get_option('chartjs_licence')}
+  if not import('fs').is_file(path)
+    error(path, 'is missing; install libjs-chart.js, or set the options chartjs and chartjs_licence')
+  endif
+  configure_file(input: path, output: name, copy: true)
+endforeach
+report_files = gnome.compile_resources('report_files', 'report/report.gresource.xml',
+  source_dir: ['report/page', meson.current_build_dir()],
+  c_name: 'report_files')
+report_library = static_library('report_files', report_files, dependencies: gio, c_args: '-w')
+
 analysis = declare_dependency(
   dependencies: [load, nlopt, run, sqlite],
   link_with: static_library('analysis',
     schema_files[1],
+    report_files[1],
     files(
       'bottleneck.c',
       'calibration/baseline.c',
@@ -44,6 +56,12 @@ analysis = declare_dependency(
       'measurements/snapshot_text.c',
       'measurements/stored.c',
       'prediction.c',
+      'report/fabric_map.c',
+      'report/headline.c',
+      'report/page.c',
+      'report/report.c',
+      'report/run_story.c',
+      'report/summary.c',
       'statistics.c',
       'step_parts.c',
       'store.c',
@@ -55,5 +73,5 @@ analysis = declare_dependency(
       'tuning/tuning.c',
       'verdict.c',
     ),
-    link_with: schema_library,
+    link_with: [schema_library, report_library],
     dependencies: [load, nlopt, run, sqlite]))

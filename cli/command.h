@@ -33,6 +33,7 @@ typedef enum {
     OPTIONS_CALIBRATE = 1 << 12, /* all that `calibrate` takes */
     OPTIONS_MEASURED = 1 << 13,  /* --collective, --ranks, --servers */
     OPTIONS_TUNE = 1 << 14,      /* all that `tune` takes */
+    OPTIONS_REPORT = 1 << 17,
     OPTIONS_REPLAY = 1 << 20,
 } OptionGroups;
 
@@ -98,6 +99,7 @@ extern const Command SCHEDULE_COMMAND;
 extern const Command LIST_COMMAND;
 extern const Command SHOW_COMMAND;
 extern const Command COMPARE_COMMAND;
+extern const Command REPORT_COMMAND;
 extern const Command IMPORT_COMMAND;
 extern const Command CALIBRATE_COMMAND;
 extern const Command TUNE_COMMAND;

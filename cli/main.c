@@ -7,10 +7,10 @@
 #include "cli/terminal.h"
 #include "sim/base/words.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,      &REPLAY_COMMAND,  &CHECK_COMMAND,
-                                          &SCHEDULE_COMMAND, &LIST_COMMAND,    &SHOW_COMMAND,
-                                          &COMPARE_COMMAND,  &IMPORT_COMMAND,  &CALIBRATE_COMMAND,
-                                          &TUNE_COMMAND,     &PRESETS_COMMAND, &SETTINGS_COMMAND};
+static const Command *const COMMANDS[] = {
+    &RUN_COMMAND,  &REPLAY_COMMAND,  &CHECK_COMMAND,   &SCHEDULE_COMMAND, &LIST_COMMAND,
+    &SHOW_COMMAND, &COMPARE_COMMAND, &REPORT_COMMAND,  &IMPORT_COMMAND,   &CALIBRATE_COMMAND,
+    &TUNE_COMMAND, &PRESETS_COMMAND, &SETTINGS_COMMAND};
 
 static void print_usage(FILE *stream)
 {

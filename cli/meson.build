@@ -18,6 +18,7 @@ fabricsim_sources = files(
   'prediction_output.c',
   'presets.c',
   'replay.c',
+  'report.c',
   'results.c',
   'roll_call.c',
   'run.c',

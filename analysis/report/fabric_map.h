@@ -1,0 +1,8 @@
+/* A run's devices and links with their load and pauses over time, few enough to be drawn. */
+#pragma once
+
+#include "analysis/json_members.h"
+#include "sim/base/result.h"
+
+/* As the member "map" of the open object. The run has cables. */
+void fabric_map_put(JsonBuilder *builder, const RunResult *run);

@@ -1,0 +1,8 @@
+/* A comparison's verdicts in a few sentences. */
+#pragma once
+
+#include "analysis/comparison.h"
+
+/* One for each contender and job, or each of its collectives; those that did not finish come
+ * first. The caller frees the array. */
+GPtrArray *headlines_of(const Comparison *comparison);

@@ -1,0 +1,74 @@
+// The map of the fabric, with its controls.
+/* global html, section, note, chooser, layOutMap, stopsOf, firstStop, MAP_RAMPS, drawMap */
+/* exported showMap */
+'use strict';
+
+const MAP_MEASURES = { load: 'load', pause: 'time paused or out of credit' };
+const PLAY_INTERVAL_MS = 250;
+
+function playButton(slider) {
+  const button = html('button', { type: 'button' }, 'Play');
+  let timer = 0;
+  const halt = () => {
+    timer = clearInterval(timer);
+    button.textContent = 'Play';
+  };
+  const advance = () => {
+    if (!slider.isConnected || slider.value === slider.max) return halt();
+    slider.stepUp();
+    return slider.dispatchEvent(new Event('input'));
+  };
+  button.addEventListener('click', () => {
+    if (timer) return halt();
+    slider.value = 0;
+    button.textContent = 'Stop';
+    timer = setInterval(advance, PLAY_INTERVAL_MS);
+    return advance();
+  });
+  return button;
+}
+
+function mapKey(stop, measure) {
+  if (!('index' in stop)) return ['A moment, not a step: only the ports that are held are coloured.'];
+  const ramp = html('span', { class: 'ramp', style: `background: linear-gradient(to right, ${MAP_RAMPS[measure]})` });
+  return ['1%', ramp, `100% ${MAP_MEASURES[measure]}; grey is none.`];
+}
+
+function mapNote(map) {
+  return note(
+    'A cable, or the square of its NIC, has the colour of its worse direction; point at it for both. ',
+    map.links.some(link => link.cables > 1) && 'Parallel cables are drawn as one, at the highest value. ',
+    map.joins_nics && 'The NICs of each switch are drawn as one. ',
+    map.held.length && 'An arrow is a held port, pointing where its packets wait to go. ',
+    map.held.some(port => port.kind === 'deadlock') && 'The deadlock\'s cycle is black. ',
+    map.held.some(port => port.origin) && 'The NIC that began it is ringed. ',
+    map.link_count > map.links.length && `Left out: the ${map.link_count - map.links.length} least paused and loaded of ${map.link_count} links. `,
+    map.held_count > map.held.length && `Left out: ${map.held_count - map.held.length} of ${map.held_count} held ports.`);
+}
+
+function showMap(parent, run) {
+  const { map } = run;
+  if (!map) return;
+  const layout = layOutMap(map);
+  const stops = stopsOf(map, run.simulated_us);
+  const measures = Object.keys(MAP_MEASURES);
+  let measure = map.held.length ? 'pause' : 'load';
+  const slider = html('input',
+    { id: 'map-time', type: 'range', min: 0, max: stops.length - 1, value: firstStop(stops), 'aria-label': 'Time' });
+  const [moment, drawing, key] = [html('p', { class: 'moment' }), html('div'), note()];
+  const draw = () => {
+    const stop = stops[slider.valueAsNumber];
+    moment.textContent = stop.label;
+    slider.setAttribute('aria-valuetext', stop.label);
+    drawing.replaceChildren(drawMap(layout, stop, measure));
+    key.replaceChildren(...mapKey(stop, measure));
+  };
+  slider.addEventListener('input', draw);
+  const colour = chooser('map-measure', 'Colour by', measures, measures.indexOf(measure), index => {
+    measure = measures[index];
+    draw();
+  });
+  section(parent, 'map', 'The fabric over time', 'h3').append(
+    html('div', { class: 'controls' }, colour, playButton(slider), slider), moment, drawing, key, mapNote(map));
+  draw();
+}

@@ -1,0 +1,117 @@
+// Draws the map at one stop of its slider.
+/* global svg, counted, MAP_WIDTH */
+/* exported MAP_RAMPS, drawMap */
+'use strict';
+
+// Each grows darker throughout, so it can be read without its hue.
+const MAP_RAMPS = {
+  load: ['#c6dbef', '#6baed6', '#2171b5', '#08306b'],
+  pause: ['#fdd99b', '#fe9929', '#d9530e', '#8c2004'],
+};
+const IDLE_COLOUR = '#dfe3e8';
+const MOST_ARROWS = 120;
+
+function rampColour(measure, percent) {
+  if (!percent) return IDLE_COLOUR;
+  const ramp = MAP_RAMPS[measure];
+  const place = percent / 100 * (ramp.length - 1);
+  const low = Math.min(Math.floor(place), ramp.length - 2);
+  const channel = (colour, i) => parseInt(colour.slice(1 + 2 * i, 3 + 2 * i), 16);
+  const mix = i => channel(ramp[low], i) * (low + 1 - place) + channel(ramp[low + 1], i) * (place - low);
+  return `rgb(${[0, 1, 2].map(mix).map(Math.round)})`;
+}
+
+const between = (a, b, t) => ({ x: a.x + (b.x - a.x) * t, y: a.y + (b.y - a.y) * t });
+const along = ([a, bend, b], t) => between(between(a, bend, t), between(bend, b, t), t);
+const fromSide = (curve, side) => (side ? [...curve].reverse() : curve);
+const directionKey = (from, to) => `${from} ${to}`;
+
+function curvePath(curve) {
+  const [start, bend, end] = curve.map(point => `${point.x.toFixed(1)} ${point.y.toFixed(1)}`);
+  return `M${start}Q${bend} ${end}`;
+}
+
+// Each link with its two ports at the stop, and the value of the worse.
+function linksAt(owners, stop, measure) {
+  const held = new Set(stop.held.map(port => directionKey(port.from, port.to)));
+  const cycle = new Set(stop.cycle.map(port => directionKey(port.from, port.to)));
+  return owners.map(owner => {
+    const ports = [0, 1].map(side => {
+      const [from, to] = [owner.ends[side], owner.ends[1 - side]];
+      const key = directionKey(from.number, to.number);
+      const value = 'index' in stop ? owner.link[measure][side][stop.index] || 0 : 100 * held.has(key);
+      const curve = owner.curve && fromSide(owner.curve, side);
+      return { owner, from, to, value, curve, held: held.has(key), inCycle: cycle.has(key) };
+    });
+    const value = Math.max(ports[0].value, ports[1].value);
+    const title = ports.map(port => describePort(port, stop, measure)).join('\n');
+    return { ...owner, ports, value, title, colour: rampColour(measure, value) };
+  });
+}
+
+function describePort({ owner, from, to, value, held }, stop, measure) {
+  const name = `${from.name} → ${to.name}`;
+  if (!('index' in stop)) return `${name}: ${held ? 'held' : 'not held'}`;
+  const { cables } = owner.link;
+  return `${name}: ${measure} ${value}%${cables > 1 ? `, the highest of ${counted(cables, 'cable')}` : ''}`;
+}
+
+function drawSwitch(node, inCycle) {
+  const width = Math.min(0.94 * node.slot, Math.max(70, 8 * node.name.length + 12));
+  const size = width < 50 ? 9 : 13;
+  const text = [node.name, node.name.replace(/^\D+/, '')].find(name => name.length * size * 0.53 <= width);
+  return svg('g', { class: inCycle ? 'switch in-cycle' : 'switch' },
+    svg('rect', { x: node.x - width / 2, y: node.y - 11, width, height: 22, rx: 3 }, svg('title', {}, node.name)),
+    text && svg('text', { x: node.x, y: node.y, 'font-size': size }, text));
+}
+
+function drawArrow(port) {
+  const [at, ahead] = [along(port.curve, 0.33), along(port.curve, 0.34)];
+  const angle = Math.atan2(ahead.y - at.y, ahead.x - at.x) * 180 / Math.PI;
+  return svg('polygon', {
+    class: 'arrow',
+    points: '7,0 -5,5.5 -5,-5.5',
+    transform: `translate(${at.x} ${at.y}) rotate(${angle}) scale(${port.inCycle ? 2.2 : 1})`,
+  });
+}
+
+function drawOrigin(layout, port) {
+  const spoke = layout.spokes.find(({ nic, hub }) => hub.number === port.from && nic.number === port.to);
+  return spoke && svg('circle', { class: 'origin', cx: spoke.x, cy: spoke.y, r: 10 });
+}
+
+// Among many lines, the busy ones are wider too.
+function drawLine(link, crowd) {
+  const widest = Math.max(1.8, Math.min(4, 28 / Math.sqrt(crowd + 1)));
+  const width = widest * (crowd > 64 ? 0.15 + 0.0085 * link.value : 0.5 + 0.5 * Math.sign(link.value));
+  return svg('path', { d: curvePath(link.curve), stroke: link.colour, 'stroke-width': width.toFixed(2) },
+    svg('title', {}, link.title));
+}
+
+function drawCycleLine(link) {
+  return svg('path', { class: 'cycle', d: curvePath(link.curve) }, svg('title', {}, link.title));
+}
+
+function drawNic({ x, y, size, colour, title, nic }, named) {
+  const square = { x: x - size / 2, y: y - size / 2, width: size, height: size, fill: colour };
+  return [svg('rect', square, svg('title', {}, title)),
+    named && svg('text', { class: 'nic-name', transform: `translate(${x} ${y + 14}) rotate(-50)` }, nic.name)];
+}
+
+function drawMap(layout, stop, wanted) {
+  const measure = 'index' in stop ? wanted : 'pause';
+  const spokes = linksAt(layout.spokes, stop, measure);
+  const lines = [...linksAt(layout.trunks, stop, measure), ...spokes].filter(link => link.curve)
+    .sort((a, b) => a.value - b.value);
+  const held = lines.flatMap(link => link.ports).filter(port => port.held);
+  const cycle = held.filter(port => port.inCycle);
+  const isInCycle = link => link.ports.some(port => port.inCycle);
+  const frame = { class: 'map', viewBox: `0 0 ${MAP_WIDTH} ${layout.height}`, role: 'img', 'aria-label': stop.label };
+  return svg('svg', frame,
+    lines.filter(link => !isInCycle(link)).map(link => drawLine(link, layout.trunks.length)),
+    lines.filter(isInCycle).map(drawCycleLine),
+    spokes.map(spoke => drawNic(spoke, layout.namesNics)),
+    (held.length > MOST_ARROWS ? cycle : held).map(drawArrow),
+    layout.switches.map(node => drawSwitch(node, cycle.some(port => port.from === node))),
+    stop.held.filter(port => port.origin).map(port => drawOrigin(layout, port)));
+}

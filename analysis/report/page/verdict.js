@@ -1,0 +1,53 @@
+// The top of the page: which studies it shows, their verdict and their findings.
+/* global html, section, note, cutNote, folded, counted, distinct */
+/* exported showHeader, showVerdict, showFindings */
+'use strict';
+
+function describeStudy(study) {
+  const runs = study.stored_runs < study.planned_runs
+    ? `incomplete: only ${study.stored_runs} of its ${study.planned_runs} runs are stored`
+    : counted(study.stored_runs, 'run');
+  const when = study.created_at.replace('T', ' ').replace('Z', ' UTC');
+  return note(`Study ${study.study}, ${study.kind} from ${study.source} on ${when}; ${runs}.`);
+}
+
+function showHeader(page, summary) {
+  const title = distinct(summary.studies.map(study => study.name)).join(', ');
+  document.title = `${title} - fabricsim report`;
+  page.append(html('header', {}, html('h1', {}, title), summary.studies.map(describeStudy)));
+}
+
+function sentenceList(sentences, shown, attributes = {}) {
+  return folded(sentences, shown, part => html('ul', attributes, part.map(text => html('li', {}, text))));
+}
+
+function showVerdict(page, summary) {
+  const sentences = [...summary.accuracy.items, ...summary.headlines.items];
+  if (!sentences.length) return;
+  const steps = summary.rows.items.filter(row => row.step_change)
+    .map(row => `${row.job} on ${row.design}${row.where && ` at ${row.where}`}: ${row.step_change}`);
+  const reasons = [...steps, ...summary.bottlenecks.items];
+  section(page, 'verdict', 'Verdict').append(
+    ...sentenceList(sentences, 8, { class: 'headlines' }),
+    cutNote(summary.headlines, 'verdicts', 'compare'),
+    summary.caveat ? note(summary.caveat) : '',
+    summary.measurement_failed ? note(`A run of ${summary.measured} failed or had wrong results.`) : '',
+    reasons.length ? html('h3', {}, 'Why') : '',
+    ...sentenceList(reasons, 6),
+    cutNote(summary.bottlenecks, 'explanations', 'compare'));
+}
+
+function findingItem(finding) {
+  const spread = finding.of_runs > 1
+    ? ` Run ${finding.run}; ${finding.runs} of the ${finding.of_runs} runs have this kind.` : '';
+  return html('li', { class: finding.severity },
+    html('strong', {}, `${finding.design}: ${finding.kind} (${finding.severity}). `),
+    finding.message.replace(/\.?$/, '.'), html('span', { class: 'note' }, spread));
+}
+
+function showFindings(page, summary) {
+  if (!summary.findings.total) return;
+  section(page, 'findings', 'Findings').append(
+    ...folded(summary.findings.items, 5, part => html('ul', { class: 'findings' }, part.map(findingItem))),
+    cutNote(summary.findings, 'findings', 'show --json'));
+}

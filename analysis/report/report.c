@@ -1,0 +1,176 @@
+#include "analysis/report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/report/page.h"
+#include "analysis/report/run_story.h"
+#include "analysis/report/summary.h"
+
+enum {
+    MOST_PAGE_BYTES = 4800000,
+    MOST_RUNS = 200,
+};
+
+typedef struct {
+    RunResult *run;
+    const char *design;
+    const char *where;
+    guint order;    /* in the comparison */
+    guint point;    /* of the sweep */
+    int importance; /* the most important are kept */
+    char *story;    /* JSON; NULL if it is left out */
+} Candidate;
+
+static void clear_candidate(void *candidate)
+{
+    g_free(((Candidate *)candidate)->story);
+}
+
+static bool shows_trouble(const RunResult *run)
+{
+    static const char *const KINDS[] = {"deadlock", "pause-storm", "slow-receiver", NULL};
+    for (guint i = 0; i < run->findings->len; i++)
+        if (g_strv_contains(KINDS, ((const Finding *)run->findings->pdata[i])->kind))
+            return true;
+    return !g_str_equal(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]);
+}
+
+/* A sweep's last points are usually its largest, and so the most telling. */
+static int most_important_first(const void *a, const void *b)
+{
+    const Candidate *first = a;
+    const Candidate *second = b;
+    if (first->importance != second->importance)
+        return second->importance - first->importance;
+    return (int)second->point - (int)first->point;
+}
+
+static int in_order(const void *a, const void *b)
+{
+    return (int)((const Candidate *)a)->order - (int)((const Candidate *)b)->order;
+}
+
+static GArray *list_candidates(const Comparison *comparison)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_array_set_clear_func(candidates, clear_candidate);
+    guint point = 0;
+    const char *where = "";
+    for (guint s = 0; comparison && s < comparison->samples->len; s++) {
+        const Sample *sample = comparison->samples->pdata[s];
+        point += !g_str_equal(where, sample->where);
+        where = sample->where;
+        for (guint r = 0; r < sample->runs->len; r++) {
+            RunResult *run = sample->runs->pdata[r];
+            Candidate candidate = {run,   comparison_label(comparison, sample->contender),
+                                   where, candidates->len,
+                                   point, 2 * (run == sample->typical) + shows_trouble(run)};
+            g_array_append_val(candidates, candidate);
+        }
+    }
+    g_array_sort(candidates, most_important_first);
+    return candidates;
+}
+
+/* Tells as many runs as fit in `room` bytes. */
+static bool tell_stories(Database *database, GArray *candidates, size_t room, GError **error)
+{
+    for (guint i = 0; i < MIN(candidates->len, MOST_RUNS); i++) {
+        Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        if (!store_read_details(database, candidate->run, error))
+            return false;
+        g_autoptr(JsonBuilder) builder = json_builder_begin_object(json_builder_new());
+        json_put_text(builder, "design", candidate->design);
+        json_put_text(builder, "where", candidate->where);
+        json_put_integer(builder, "rank", i);
+        run_story_put(builder, candidate->run);
+        result_forget_details(candidate->run);
+        g_autofree char *story = page_json(json_builder_end_object(builder));
+        if (strlen(story) >= room)
+            break;
+        room -= strlen(story) + 1;
+        candidate->story = g_steal_pointer(&story);
+    }
+    return true;
+}
+
+static char *join_stories(GArray *candidates)
+{
+    g_array_sort(candidates, in_order);
+    GString *list = g_string_new("[");
+    for (guint i = 0; i < candidates->len; i++) {
+        const char *story = g_array_index(candidates, Candidate, i).story;
+        if (story)
+            g_string_append(g_string_append(list, list->len > 1 ? "," : ""), story);
+    }
+    return g_string_free(g_string_append_c(list, ']'), FALSE);
+}
+
+static bool put_studies(JsonBuilder *builder, Database *database, const GPtrArray *contenders,
+                        GError **error)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
+    g_autoptr(GArray) studies = store_list_studies(database, strings, error);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    json_begin_list(builder, "studies");
+    for (guint c = 0; studies && c < contenders->len; c++) {
+        const RunResult *run = ((const Contender *)contenders->pdata[c])->runs->pdata[0];
+        int64_t id = 0;
+        if (!store_find_study_of_run(database, run->id, &id, error))
+            return false;
+        g_autofree char *number = g_strdup_printf("%" PRId64, id);
+        const StudyRecord *study = store_find_study(studies, number);
+        if (study && g_hash_table_add(seen, (void *)study))
+            json_add_record(builder, STUDY_FIELDS, study);
+    }
+    json_builder_end_array(builder);
+    return studies != NULL;
+}
+
+/* An imported study has no settings or sweep to compare by. The array borrows the contenders. */
+static GPtrArray *without_imported(const GPtrArray *contenders)
+{
+    GPtrArray *designs = g_ptr_array_new();
+    for (guint c = 0; c < contenders->len; c++)
+        if (!result_is_imported(((const Contender *)contenders->pdata[c])->runs->pdata[0]))
+            g_ptr_array_add(designs, contenders->pdata[c]);
+    return designs;
+}
+
+static char *make_page(Database *database, const Subject *subject, GError **error)
+{
+    g_autoptr(GArray) candidates = list_candidates(subject->comparison);
+    g_autoptr(JsonBuilder) builder = json_builder_begin_object(json_builder_new());
+    json_put_text(builder, "version", FABRICSIM_VERSION);
+    json_put_integer(builder, "run_count", candidates->len);
+    if (!put_studies(builder, database, subject->contenders, error))
+        return NULL;
+    summary_put(builder, subject);
+    g_autofree char *summary = page_json(json_builder_end_object(builder));
+    g_autofree char *bare = page_assemble(summary, "[]");
+    size_t room = MOST_PAGE_BYTES - MIN(strlen(bare), MOST_PAGE_BYTES);
+    if (!tell_stories(database, candidates, room, error))
+        return NULL;
+    g_autofree char *stories = join_stories(candidates);
+    return page_assemble(summary, stories);
+}
+
+char *report_make(Database *database, const char *const *names, const char *baseline,
+                  GError **error)
+{
+    g_autoptr(GPtrArray) contenders = contenders_read(database, names, error);
+    if (!contenders)
+        return NULL;
+    g_autoptr(GPtrArray) designs = without_imported(contenders);
+    g_autoptr(Prediction) prediction = prediction_new(contenders, baseline);
+    g_autofree char *marked = g_strconcat(baseline ? baseline : "", MEASURED_MARK, NULL);
+    if (prediction && result_is_imported(prediction->measured->runs->pdata[0]) &&
+        g_str_equal(prediction->measured->label, marked))
+        baseline = NULL;
+    g_autoptr(Comparison) comparison =
+        designs->len ? comparison_new(designs, baseline, error) : NULL;
+    if (designs->len && !comparison)
+        return NULL;
+    return make_page(database, &(Subject){contenders, comparison, prediction}, error);
+}

@@ -1,0 +1,8 @@
+/* What a report shows of one run: its flows' times, its busiest ports, and its map. */
+#pragma once
+
+#include "analysis/json_members.h"
+#include "sim/base/result.h"
+
+/* As members of the open object. The run's details have been read. */
+void run_story_put(JsonBuilder *builder, const RunResult *run);

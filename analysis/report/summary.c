@@ -1,0 +1,252 @@
+#include "analysis/report/summary.h"
+
+#include "analysis/comparison_wording.h"
+#include "analysis/report/headline.h"
+
+enum {
+    MOST_SENTENCES = 60,
+    MOST_FINDINGS = 100,
+    MOST_ROWS = 1500,
+    MOST_POINTS = 2000,
+    MOST_DIFFERENCE_CELLS = 600,
+};
+
+/* Returns how many of the `total` items the caller is to add before end_list(). */
+static guint begin_list(JsonBuilder *builder, const char *name, guint total, guint most)
+{
+    json_builder_begin_object(json_builder_set_member_name(builder, name));
+    json_put_integer(builder, "total", total);
+    json_begin_list(builder, "items");
+    return MIN(total, most);
+}
+
+static void end_list(JsonBuilder *builder)
+{
+    json_builder_end_object(json_builder_end_array(builder));
+}
+
+/* Takes the array, which may be NULL. */
+static void put_sentences(JsonBuilder *builder, const char *name, GPtrArray *taken)
+{
+    g_autoptr(GPtrArray) sentences = taken;
+    guint count = begin_list(builder, name, sentences ? sentences->len : 0, MOST_SENTENCES);
+    for (guint i = 0; sentences && i < count; i++)
+        json_builder_add_string_value(builder, sentences->pdata[i]);
+    end_list(builder);
+}
+
+/* The findings of one kind in one contender, as its first run to have any words them. */
+typedef struct {
+    const Finding *finding;
+    const char *design;
+    int64_t run;
+    const guint *runs; /* how many of the contender's have that kind */
+    guint of_runs;
+} FindingGroup;
+
+typedef struct {
+    const RunResult *first;
+    const RunResult *last;
+    guint runs;
+} KindTally;
+
+static void group_findings(Arena *arena, const Contender *contender, GArray *groups)
+{
+    g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint r = 0; r < contender->runs->len; r++) {
+        const RunResult *run = contender->runs->pdata[r];
+        for (guint f = 0; f < run->findings->len; f++) {
+            const Finding *finding = run->findings->pdata[f];
+            KindTally *tally = g_hash_table_lookup(kinds, finding->kind);
+            if (!tally) {
+                tally = arena_array(arena, KindTally, 1);
+                tally->first = run;
+                g_hash_table_insert(kinds, finding->kind, tally);
+            }
+            tally->runs += tally->last != run;
+            tally->last = run;
+            FindingGroup group = {finding, contender->label, run->id, &tally->runs,
+                                  contender->runs->len};
+            if (tally->first == run)
+                g_array_append_val(groups, group);
+        }
+    }
+}
+
+static int gravest_first(const void *a, const void *b)
+{
+    return (int)((const FindingGroup *)b)->finding->severity -
+           (int)((const FindingGroup *)a)->finding->severity;
+}
+
+static void put_findings(JsonBuilder *builder, const GPtrArray *contenders)
+{
+    g_autoptr(Arena) arena = arena_new();
+    GArray *groups = arena_new_array(arena, sizeof(FindingGroup));
+    for (guint c = 0; c < contenders->len; c++)
+        group_findings(arena, contenders->pdata[c], groups);
+    g_array_sort(groups, gravest_first);
+    guint count = begin_list(builder, "findings", groups->len, MOST_FINDINGS);
+    for (guint i = 0; i < count; i++) {
+        const FindingGroup *group = &g_array_index(groups, FindingGroup, i);
+        json_put_text(json_builder_begin_object(builder), "design", group->design);
+        json_put_text(builder, "kind", group->finding->kind);
+        json_put_text(builder, "severity", SEVERITY_NAMES[group->finding->severity]);
+        json_put_text(builder, "message", group->finding->message);
+        json_put_integer(builder, "run", group->run);
+        json_put_integer(builder, "runs", *group->runs);
+        json_put_integer(builder, "of_runs", group->of_runs);
+        json_builder_end_object(builder);
+    }
+    end_list(builder);
+}
+
+static void put_designs(JsonBuilder *builder, const GPtrArray *contenders)
+{
+    json_begin_list(builder, "designs");
+    for (guint c = 0; c < contenders->len; c++) {
+        const Contender *contender = contenders->pdata[c];
+        json_put_text(json_builder_begin_object(builder), "label", contender->label);
+        json_put_integer(builder, "measured",
+                         result_measurement(contender->runs->pdata[0]) != NULL);
+        json_put_integer(builder, "imported", result_is_imported(contender->runs->pdata[0]));
+        json_builder_end_object(builder);
+    }
+    json_builder_end_array(builder);
+}
+
+static void put_columns(JsonBuilder *builder)
+{
+    json_builder_begin_object(json_builder_set_member_name(builder, "columns"));
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        json_builder_begin_object(json_builder_set_member_name(builder, MEASURE_NAMES[measure]));
+        json_put_text(builder, "heading", MEASURE_COLUMNS[measure].heading);
+        json_put_integer(builder, "decimals", MEASURE_COLUMNS[measure].decimals);
+        json_put_real(builder, "scale", MEASURE_COLUMNS[measure].scale);
+        json_builder_end_object(builder);
+    }
+    json_builder_end_object(builder);
+}
+
+static void put_step_parts(JsonBuilder *builder)
+{
+    static const Field FIELDS[] = {
+        FIELD(StepPart, metric, FIELD_TEXT), FIELD(StepPart, phrase, FIELD_TEXT), {0}};
+    json_begin_list(builder, "step_parts");
+    for (size_t i = 0; i < STEP_PART_COUNT; i++)
+        json_add_record(builder, FIELDS, &STEP_PARTS[i]);
+    json_builder_end_array(builder);
+}
+
+static void add_row(JsonBuilder *builder, const ComparedJob *row)
+{
+    json_put_fields(json_builder_begin_object(builder), COMPARED_JOB_FIELDS, row);
+    json_put_text(builder, "collective", compared_job_result(row)->collective);
+    json_put_integer(builder, "ranks", compared_job_result(row)->ranks);
+    json_put_text(builder, "where", row->sample->where);
+    if (row->step_change)
+        json_put_text(builder, "step_change", row->step_change);
+    json_put_embedded(builder, "parameters", row->sample->parameters);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        Estimate estimate = row->measures[measure];
+        g_autofree char *margin = g_strconcat(MEASURE_NAMES[measure], "_ci95", NULL);
+        if (isfinite(estimate.mean))
+            json_put_real(builder, MEASURE_NAMES[measure], estimate.mean);
+        if (estimate.margin > 0)
+            json_put_real(builder, margin, estimate.margin);
+    }
+    json_builder_end_object(builder);
+}
+
+static void put_rows(JsonBuilder *builder, const Comparison *comparison)
+{
+    guint count = begin_list(builder, "rows", comparison ? comparison->jobs->len : 0, MOST_ROWS);
+    for (guint i = 0; comparison && i < count; i++)
+        add_row(builder, &g_array_index(comparison->jobs, ComparedJob, i));
+    end_list(builder);
+}
+
+static void put_differences(JsonBuilder *builder, const Comparison *comparison)
+{
+    guint designs = comparison ? comparison->contenders->len : 0;
+    guint total = designs > 1 ? comparison->differences->len : 0;
+    guint count =
+        begin_list(builder, "differences", total, MOST_DIFFERENCE_CELLS / MAX(designs, 1));
+    for (guint i = 0; comparison && i < count; i++) {
+        const Difference *difference = &g_array_index(comparison->differences, Difference, i);
+        json_put_text(json_builder_begin_object(builder), "key", difference->key);
+        json_put_integer(builder, "follows", difference->kind == DIFFERENCE_FOLLOWING);
+        json_begin_list(builder, "values");
+        for (guint c = 0; c < designs; c++)
+            json_builder_add_string_value(builder,
+                                          difference->values[c] ? difference->values[c] : "-");
+        json_builder_end_object(json_builder_end_array(builder));
+    }
+    end_list(builder);
+}
+
+typedef struct {
+    const char *design;
+    const JobResult *job;
+} ImportedJob;
+
+static void put_imported(JsonBuilder *builder, const GPtrArray *contenders)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(ImportedJob));
+    for (guint c = 0; c < contenders->len; c++) {
+        const Contender *contender = contenders->pdata[c];
+        for (guint r = 0; r < contender->runs->len; r++) {
+            const RunResult *run = contender->runs->pdata[r];
+            for (guint j = 0; result_is_imported(run) && j < run->jobs->len; j++) {
+                ImportedJob point = {contender->label, &g_array_index(run->jobs, JobResult, j)};
+                g_array_append_val(points, point);
+            }
+        }
+    }
+    static const Field FIELDS[] = {
+        {"job", FIELD_TEXT, offsetof(JobResult, name)}, FIELD(JobResult, collective, FIELD_TEXT),
+        FIELD(JobResult, ranks, FIELD_INTEGER),         FIELD(JobResult, size_bytes, FIELD_INTEGER),
+        FIELD(JobResult, time_us, FIELD_REAL),          FIELD(JobResult, algbw_GBps, FIELD_REAL),
+        FIELD(JobResult, busbw_GBps, FIELD_REAL),       {0}};
+    guint count = begin_list(builder, "imported", points->len, MOST_POINTS);
+    for (guint i = 0; i < count; i++) {
+        const ImportedJob *point = &g_array_index(points, ImportedJob, i);
+        json_put_text(json_builder_begin_object(builder), "design", point->design);
+        json_put_fields(builder, FIELDS, point->job);
+        json_builder_end_object(builder);
+    }
+    end_list(builder);
+}
+
+static void put_errors(JsonBuilder *builder, const char *name, const GArray *rows)
+{
+    guint count = begin_list(builder, name, rows ? rows->len : 0, MOST_POINTS);
+    for (guint i = 0; rows && i < count; i++)
+        json_add_record(builder, PREDICTION_FIELDS, &g_array_index(rows, PredictionRow, i));
+    end_list(builder);
+}
+
+static void put_prediction(JsonBuilder *builder, const Prediction *prediction)
+{
+    json_put_text(builder, "measured", prediction ? prediction->measured->label : NULL);
+    json_put_integer(builder, "measurement_failed", prediction && prediction->has_failed_run);
+    put_sentences(builder, "accuracy", prediction ? prediction_summarise(prediction) : NULL);
+    put_errors(builder, "errors", prediction ? prediction->times : NULL);
+    put_errors(builder, "counter_errors", prediction ? prediction->counters : NULL);
+}
+
+void summary_put(JsonBuilder *builder, const Subject *subject)
+{
+    const Comparison *comparison = subject->comparison;
+    put_designs(builder, subject->contenders);
+    put_columns(builder);
+    put_step_parts(builder);
+    put_sentences(builder, "headlines", comparison ? headlines_of(comparison) : NULL);
+    put_sentences(builder, "bottlenecks", comparison ? comparison_explain(comparison) : NULL);
+    json_put_text(builder, "caveat", comparison ? comparison_caveat(comparison) : NULL);
+    put_findings(builder, subject->contenders);
+    put_rows(builder, comparison);
+    put_differences(builder, comparison);
+    put_imported(builder, subject->contenders);
+    put_prediction(builder, subject->prediction);
+}

@@ -1,0 +1,88 @@
+"""Headless Chromium, for pages in files."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from selenium.webdriver.chrome.options import Options
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.chrome.webdriver import WebDriver
+
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--window-size=1200,900",
+]
+
+
+def find_program(name: str) -> str:
+    path = shutil.which(name)
+    if not path:
+        raise FileNotFoundError(f"{name} is not on PATH; 'tests/run --suite browser' installs it")
+    return path
+
+
+class Browser:
+    def __init__(self, profile: Path) -> None:
+        options = Options()
+        options.binary_location = find_program("chromium")
+        # Chromium's sandbox refuses to start as root.
+        sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+        for flag in [*FLAGS, *sandbox, f"--user-data-dir={profile}"]:
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        options.ignore_local_proxy_environment_variables()
+        self.driver: Any = WebDriver(options=options, service=Service(find_program("chromedriver")))
+        # Forget what the start page did.
+        self.driver.get("about:blank")
+        self.messages()
+        self.requests()
+
+    def close(self) -> None:
+        self.driver.quit()
+
+    def open(self, page: Path) -> None:
+        self.driver.get(page.as_uri())
+
+    def evaluate(self, expression: str) -> Any:
+        return self.driver.execute_script(f"return {expression}")
+
+    def find(self, selector: str) -> Any:
+        return self.driver.find_element("css selector", selector)
+
+    def texts(self, selector: str) -> list[str]:
+        nodes = f"document.querySelectorAll({json.dumps(selector)})"
+        return list(self.evaluate(f"[...{nodes}].map(node => node.textContent)"))
+
+    def choose(self, select: str, text: str) -> None:
+        """Clicks the first option that has the text."""
+        index = next(i for i, name in enumerate(self.texts(f"{select} option")) if text in name)
+        self.find(f"{select} option:nth-child({index + 1})").click()
+
+    def chart(self, name: str) -> dict[str, Any]:
+        """The points of the first chart of that name, by the label of their series."""
+        canvas = f"document.querySelector('[data-chart={name}]')"
+        series = f"Chart.getChart({canvas}).data.datasets.map(set => [set.label, set.data])"
+        return dict(json.loads(self.evaluate(f"JSON.stringify({series})")))
+
+    def messages(self) -> list[str]:
+        """What the console has shown since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def requests(self) -> list[str]:
+        """The addresses asked for since the last call."""
+        entries = self.driver.get_log("performance")
+        events = [json.loads(entry["message"])["message"] for entry in entries]
+        return [
+            event["params"]["request"]["url"]
+            for event in events
+            if event["method"] == "Network.requestWillBeSent"
+        ]
