@@ -170,7 +170,8 @@ void figures_from_laps(const ReplayPlan *plan, const ReplayOptions *options, con
 {
     result->outcome = OUTCOME_NAMES[laps ? OUTCOME_COMPLETED : OUTCOME_FAILED];
     for (uint32_t job = 0; job < plan->scenario->settings.jobs.count; job++)
-        report_job(plan, job, options, laps, result);
+        if (plan->scenario->jobs[job].kind != JOB_TRAINING)
+            report_job(plan, job, options, laps, result);
 }
 
 static void add_to(int64_t *total, int64_t value)

@@ -117,6 +117,8 @@ ReplayPlan *replay_plan_new(Scenario *scenario, int rank, GError **error)
         return NULL;
     for (uint32_t job = 0; job < scenario->settings.jobs.count; job++) {
         const JobPlan *plan = &scenario->jobs[job];
+        if (plan->kind == JOB_TRAINING)
+            continue;
         if (plan->kind != JOB_COLLECTIVE) {
             add_flows(self, job, plan->flows);
             continue;

@@ -68,8 +68,12 @@ static void note_unapplied(const Scenario *scenario, GPtrArray *findings)
         note_others(findings, overrides->entries[i].value, key,
                     of_nic ? OF_NIC : (const char *const[]){NULL});
     }
-    for (size_t i = 0; i < scenario->settings.jobs.count; i++)
-        note_flows(findings, scenario->jobs[i].settings->source.value);
+    for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
+        const Value *job = scenario->jobs[i].settings->source.value;
+        note_flows(findings, job);
+        note(findings, value_get(job, "training"), "a training job",
+             "it has no GPUs to compute on");
+    }
 }
 
 bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **error)
@@ -83,14 +87,15 @@ bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **
     bool ends = false;
     for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
         const JobPlan *job = &scenario->jobs[i];
-        ends = ends || !job->settings->background;
+        ends = ends || (!job->settings->background && job->kind != JOB_TRAINING);
         if (job->kind == JOB_COLLECTIVE && uses_sockets(scenario, &job->wire))
             return fail_at(error, user_origin(job->settings->env),
                            "replay cannot run a job over TCP; let its variables allow RDMA");
     }
     note_unapplied(scenario, findings);
     return ends || fail_at(error, user_origin(value_get(scenario->written, "jobs")),
-                           "replay cannot run only background jobs; add one that ends");
+                           "replay cannot run only background jobs or training jobs; add a "
+                           "collective or flows that end");
 }
 
 static bool runs_on_cpus(const Operation *operation)

@@ -36,7 +36,7 @@ static const Setting FAULT_ROWS[] = {
     {SETTING(FaultSettings, delay, SETTING_TIME, "100us", "How late the GPU joins each collective"),
      .max = 1000 * SECOND, .when = "kind=straggler"},
     {SETTING(FaultSettings, slowdown, SETTING_NUMBER, "2",
-             "How many times as long the GPU takes to copy and reduce"),
+             "How many times as long the GPU takes to compute, copy and reduce"),
      .min = 1, .max = 1000, .when = "kind=straggler"},
     {0},
 };

@@ -150,10 +150,10 @@ static Pace pace_for(const StrandRun *self, bool crosses_links)
     return step_reduces(&self->step) ? kernel->reduce_pace : kernel->copy_pace;
 }
 
-static GpuLag lag_at(const Kernel *self, SimTime now)
+GpuLag gpu_lag_at(const GpuLag *lags, SimTime now)
 {
     GpuLag worst = {.slowdown = 1};
-    for (const GpuLag *lag = self->spec.lags; lag; lag = lag->next) {
+    for (const GpuLag *lag = lags; lag; lag = lag->next) {
         if (spell_covers(&lag->spell, now)) {
             worst.delay = MAX(worst.delay, lag->delay);
             worst.slowdown = MAX(worst.slowdown, lag->slowdown);
@@ -190,7 +190,7 @@ static void move_burst(void *owner, SimTime now)
     SimTime done = MAX(fetched, sent);
     SimTime work = pace_time(pace_for(self, done >= 0), bytes);
     if (G_UNLIKELY(self->kernel->spec.lags))
-        work = (SimTime)((double)work * lag_at(self->kernel, now).slowdown);
+        work = (SimTime)((double)work * gpu_lag_at(self->kernel->spec.lags, now).slowdown);
     if (self->strand->threads) {
         done = MAX(done, now + work * FULL_THREADS / self->strand->threads);
     } else if (work > 0) {
@@ -222,7 +222,7 @@ static void launch_next(void *owner, SimTime now)
     const Operation *operation = &self->spec.schedule->operation;
     if (self->track)
         track_begin(self->track, COLLECTIVE_NAMES[operation->collective], operation->size, now);
-    SimTime called_at = now + lag_at(self, now).delay;
+    SimTime called_at = now + gpu_lag_at(self->spec.lags, now).delay;
     /* The launch counts as a channel, so that a kernel with nothing to do still ends. */
     self->running_channels = 1;
     for (Channel *channel = self->channels;
@@ -263,7 +263,8 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec)
                      .multicast_framing = 1 + hardware->nvlink.multicast_overhead,
                      .channels = arena_array(arena, Channel, spec->schedule->channel_count)};
     timer_init(&self->boundary, spec->partition, TIMER_WORK, launch_next, self);
-    timer_set(&self->boundary, spec->start);
+    if (spec->start != TIME_NEVER)
+        timer_set(&self->boundary, spec->start);
     return self;
 }
 

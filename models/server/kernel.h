@@ -29,6 +29,9 @@ typedef struct GpuLag {
     double slowdown;
 } GpuLag;
 
+/* Those of the list that are in force, as one. */
+GpuLag gpu_lag_at(const GpuLag *lags, SimTime now);
+
 typedef struct Kernel Kernel;
 typedef struct StrandRun StrandRun;
 
@@ -37,7 +40,7 @@ typedef struct {
     Partition *partition;
     const Schedule *schedule;
     int64_t iterations;
-    SimTime start;
+    SimTime start; /* TIME_NEVER to wait for kernel_resume() */
     EventTarget on_finished;
     /* If set, it takes the place of `iterations`: it is asked after each, with the owner of
      * `on_finished`, whether to launch another. */
@@ -53,7 +56,7 @@ Kernel *kernel_new(Arena *arena, const KernelSpec *spec);
 void kernel_add_strand(Kernel *self, const Strand *strand, const Endpoint *sources,
                        const Endpoint *sinks);
 
-/* Launches again after `repeats` said no. */
+/* Launches again once it has finished, or `repeats` said no. */
 void kernel_resume(Kernel *self, SimTime at);
 
 /* From 0 to 1. */

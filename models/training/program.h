@@ -73,7 +73,7 @@ typedef struct {
         GroupKind group;   /* to wait for */
     };
     SimTime duration; /* of computing */
-    const char *name; /* of computing, for a trace; borrowed */
+    const char *name; /* of computing, for a trace; a literal */
 } Instruction;
 
 typedef struct {

@@ -28,7 +28,7 @@ static void report_hop(const Hop *hop, const char *kind, Severity severity, Reme
 
 static bool is_clear_to_send(const PacketClass *class)
 {
-    return class->role == ROLE_REPLY && class->job->kind == JOB_COLLECTIVE &&
+    return class->role == ROLE_REPLY && job_plan_wire(class->job) &&
            class->job->wire.cts_traffic_class != SETTING_WORD;
 }
 
@@ -104,7 +104,7 @@ static int lossless_dscp(const SurveyedPort *port)
 static Remedy *remedy_for_marks(const PacketClass *class, const SurveyedPort *port, unsigned dscp)
 {
     bool hccl = port->scenario->settings.servers.library == LIBRARY_HCCL;
-    const WireOptions *wire = class->job->kind == JOB_COLLECTIVE ? &class->job->wire : NULL;
+    const WireOptions *wire = job_plan_wire(class->job);
     if (wire && wire->service_level != SETTING_WORD && nic_follows_service_level(port->nic))
         return remedy_variable(class->job, hccl ? "HCCL_RDMA_SL" : "NCCL_IB_SL",
                                port->settings->dscp_to_priority.priority[dscp]);

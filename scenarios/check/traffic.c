@@ -50,7 +50,7 @@ static void add_stream(Builder *self, Role role, int64_t flow_dscp, Stream strea
 {
     const Scenario *scenario = self->survey->scenario;
     const SurveyedPort *sender = port_of(self, stream.from);
-    WireOptions wire = self->job->kind == JOB_COLLECTIVE ? self->job->wire : wire_options_default();
+    WireOptions wire = self->job->flows ? wire_options_default() : self->job->wire;
     PacketClass wanted = {self->job, role, flow_dscp, sender->kind};
     wanted.is_kernel = uses_sockets(scenario, &wire);
     wanted.is_tcp = wanted.is_kernel || scenario->settings.fabric.type == FABRIC_IWARP;
@@ -161,12 +161,13 @@ static GPtrArray *find_classes(const Survey *survey, const GArray *nics)
         known};
     for (self.job = scenario->jobs; self.job < scenario->jobs + scenario->settings.jobs.count;
          self.job++) {
-        if (self.job->kind != JOB_COLLECTIVE)
+        if (self.job->flows)
             add_flows(&self);
         else if (nics)
             add_pairs(&self, nics);
         else
-            for (const JobPlan *group = self.job; group; group = group->next_group)
+            for (const JobPlan *group = job_plan_first_group(self.job); group;
+                 group = group->next_group)
                 add_communicator(&self, &group->schedule);
     }
     for (guint i = 0; i < self.classes->len; i++)

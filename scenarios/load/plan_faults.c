@@ -1,5 +1,6 @@
 /* Finds the ports and GPUs that each fault strikes. */
 #include "scenarios/load/device_names.h"
+#include "scenarios/load/plan_training.h"
 #include "scenarios/load/stages.h"
 
 /* Routes are kept for each set of cables that are down together, and every flap may double those.
@@ -84,6 +85,10 @@ static bool strike_devices(Scenario *scenario, const FaultSettings *fault, GErro
 static bool holds_up_a_rank(const Scenario *scenario, const StragglerPlan *plan)
 {
     for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
+        const TrainingPlan *training = scenario->jobs[i].training;
+        for (guint rank = 0; training && rank < training->places->len; rank++)
+            if (straggler_strikes(plan, scenario, g_array_index(training->places, RankPlace, rank)))
+                return true;
         for (const JobPlan *job = &scenario->jobs[i]; job && job->kind == JOB_COLLECTIVE;
              job = job->next_group) {
             const Communicator *communicator = job->schedule.communicator;

@@ -48,7 +48,7 @@ bool plan_layout(const JobSettings *job, uint32_t ranks, ParallelLayout *layout,
                    layout->expert, layout->data, ranks, layout->tensor, layout->pipeline);
 }
 
-uint32_t team_find_plan(const TeamPlan *self, const Exchange *exchange)
+uint32_t cohort_find_plan(const CohortPlan *self, const Exchange *exchange)
 {
     uint32_t index = 0;
     for (; index < self->plans->len; index++) {
@@ -79,22 +79,22 @@ static const JobSettings *settings_for(const Planner *self, const Exchange *exch
     return settings;
 }
 
-static bool plan_team(Planner *self, GroupKind kind, RankGroup members, const GPtrArray *settings)
+static bool plan_cohort(Planner *self, GroupKind kind, RankGroup members, const GPtrArray *settings)
 {
     Arena *arena = self->scenario->arena;
     GArray *places = arena_new_array(arena, sizeof(RankPlace));
     for (uint32_t i = 0; i < members.size; i++)
         g_array_append_val(
             places, g_array_index(self->plan->places, RankPlace, rank_group_member(members, i)));
-    TeamPlan team = {kind, members,
-                     arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
-    g_array_append_val(self->plan->teams, team);
+    CohortPlan cohort = {kind, members,
+                         arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    g_array_append_val(self->plan->cohorts, cohort);
     for (guint i = 0; i < settings->len; i++) {
         JobPlan *plan = arena_array(arena, JobPlan, 1);
         *plan = (JobPlan){settings->pdata[i], JOB_COLLECTIVE, .one_way = kind >= GROUP_TO_NEXT};
         if (!plan_communicator(self->scenario, plan, places, self->error))
             return false;
-        g_ptr_array_add(team.plans, plan);
+        g_ptr_array_add(cohort.plans, plan);
         self->last->next_group = plan;
         self->last = plan;
     }
@@ -120,7 +120,7 @@ static bool plan_stage(Planner *self, uint32_t stage)
         }
         for (uint32_t rank = stage * width; settings->len && rank < (stage + 1) * width; rank++) {
             RankGroup members = layout_group(&program->layout, kind, rank);
-            if (members.first == rank && !plan_team(self, kind, members, settings))
+            if (members.first == rank && !plan_cohort(self, kind, members, settings))
                 return false;
         }
     }
@@ -172,7 +172,7 @@ bool plan_training(Scenario *scenario, JobPlan *job, GError **error)
     if (!program || !check_length(settings, program, error))
         return false;
     TrainingPlan *plan = arena_array(scenario->arena, TrainingPlan, 1);
-    *plan = (TrainingPlan){program, places, arena_new_array(scenario->arena, sizeof(TeamPlan))};
+    *plan = (TrainingPlan){program, places, arena_new_array(scenario->arena, sizeof(CohortPlan))};
     job->training = plan;
     Planner self = {scenario, job, plan, job, error};
     for (uint32_t stage = 0; stage < program->layout.pipeline; stage++)

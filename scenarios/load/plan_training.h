@@ -9,16 +9,16 @@ typedef struct {
     GroupKind kind; /* of a pair, the sender's */
     RankGroup members;
     GPtrArray *plans; /* JobPlan, one for each different exchange */
-} TeamPlan;
+} CohortPlan;
 
 struct TrainingPlan {
     const TrainingProgram *program;
     const GArray *places; /* RankPlace */
-    GArray *teams;        /* TeamPlan */
+    GArray *cohorts;      /* CohortPlan */
 };
 
-/* Which of the team's plans does the exchange; their number if none does. */
-uint32_t team_find_plan(const TeamPlan *self, const Exchange *exchange);
+/* Which of the cohort's plans does the exchange; their number if none does. */
+uint32_t cohort_find_plan(const CohortPlan *self, const Exchange *exchange);
 
 /* Makes a job's step for so many ranks, in the scenario's arena; NULL on failure. */
 typedef TrainingProgram *ProgramSource(Scenario *scenario, const JobSettings *job, uint32_t ranks,

@@ -40,9 +40,7 @@ static bool plan_job(Scenario *self, JobPlan *job, GError **error)
                        "job '%s' has %s; give it exactly one of 'collective', 'flows', 'pattern' "
                        "and 'training'",
                        source->name, kinds ? "several kinds" : "no kind");
-    return PLANNERS[job->kind](self, job, error) &&
-           (job->kind != JOB_TRAINING ||
-            fail_at(error, &source->value->origin, "a training job cannot be run yet"));
+    return PLANNERS[job->kind](self, job, error);
 }
 
 static void warn_of_empty_jobs(Scenario *self)

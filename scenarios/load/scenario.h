@@ -88,6 +88,18 @@ typedef struct JobPlan {
     const struct JobPlan *next_group; /* the same job on its next communicator, or NULL */
 } JobPlan;
 
+/* The first of its collectives, one on each communicator; NULL if it has none. */
+static inline const JobPlan *job_plan_first_group(const JobPlan *self)
+{
+    return self->kind == JOB_COLLECTIVE ? self : self->next_group;
+}
+
+/* NULL if no library is involved. */
+static inline const WireOptions *job_plan_wire(const JobPlan *self)
+{
+    return self->flows ? NULL : &self->wire;
+}
+
 /* A fault at one port: a NIC's, or one sending end of a cable. */
 typedef struct {
     const FaultSettings *settings;

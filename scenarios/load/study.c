@@ -163,6 +163,9 @@ static double weigh(const Scenario *scenario)
         if (job->kind == JOB_COLLECTIVE)
             bytes += (double)job->settings->iterations * (double)(job->settings->size + MIB) *
                      job->schedule.communicator->node_count;
+        for (const JobPlan *part = job->training ? job->next_group : NULL; part;
+             part = part->next_group)
+            bytes += (double)(part->settings->size + MIB) * part->schedule.communicator->node_count;
         for (guint i = 0; job->flows && i < job->flows->len; i++)
             bytes += (double)g_array_index(job->flows, FlowPlan, i).size;
     }

@@ -40,12 +40,22 @@ static double foreground_work(const BackgroundWatch *self)
     return work;
 }
 
+static bool foreground_is_working(const BackgroundWatch *self)
+{
+    for (size_t i = 0; i < self->job_count; i++) {
+        const Job *job = self->jobs[i];
+        if (!job_is_background(job) && job->ops->is_working && job->ops->is_working(job))
+            return true;
+    }
+    return false;
+}
+
 void background_watch_check(BackgroundWatch *self, SimTime now, GPtrArray *findings)
 {
     if (self->job_count == 0)
         return;
     double work = foreground_work(self);
-    if (work > self->work_done)
+    if (work > self->work_done || foreground_is_working(self))
         self->moved_at = MAX(self->moved_at, now);
     self->work_done = work;
     bool holds = now - self->moved_at >= PATIENCE;

@@ -79,7 +79,6 @@ static ConnectionEnds wire_over_network(const Wirer *self)
     ConnectionEnds ends = {{new_fifo(self), in_sender(self, self->from.gpu, self->fifos.sender)},
                            {new_fifo(self), in_receiver(self, self->fifos.receiver, self->to.gpu)}};
     SimTime latency = scenario->settings.servers.proxy_latency;
-    JobPart *parts = self->group->parts;
     if (fabric->message_lists) {
         GArray *list = g_array_new(FALSE, FALSE, sizeof(PostedMessage));
         g_ptr_array_add(fabric->message_lists, list);
@@ -88,21 +87,22 @@ static ConnectionEnds wire_over_network(const Wirer *self)
             message_tap(list, (uint32_t)(self->group->job->plan - scenario->jobs),
                         self->group->number, connection);
     }
-    send_proxy_start(fabric->arena, &(ProxySpec){senders,
-                                                 wire,
-                                                 ends.sender.fifo,
-                                                 latency,
-                                                 0,
-                                                 {job_part_fail, &parts[connection->from]},
-                                                 thread_for(self, self->from, self->fifos.sender),
-                                                 ends.sender.tap});
+    send_proxy_start(fabric->arena,
+                     &(ProxySpec){senders,
+                                  wire,
+                                  ends.sender.fifo,
+                                  latency,
+                                  0,
+                                  {job_part_fail, job_group_part(self->group, connection->from)},
+                                  thread_for(self, self->from, self->fifos.sender),
+                                  ends.sender.tap});
     ends.receiver.proxy = receive_proxy_start(
         fabric->arena, &(ProxySpec){receivers,
                                     wire,
                                     ends.receiver.fifo,
                                     latency,
                                     delivery_latency(self),
-                                    {job_part_fail, &parts[connection->to]},
+                                    {job_part_fail, job_group_part(self->group, connection->to)},
                                     thread_for(self, self->to, self->fifos.receiver)});
     return ends;
 }

@@ -14,9 +14,16 @@ typedef struct {
 typedef struct {
     Job *job;
     const JobPlan *plan;
-    JobPart *parts; /* by its own ranks */
+    JobPart *parts; /* that of its first rank */
+    int32_t stride; /* to the part of its next */
     uint32_t number;
+    GHashTable *wired; /* connections that its other schedules have made; or NULL */
 } JobGroup;
+
+static inline JobPart *job_group_part(const JobGroup *self, Rank rank)
+{
+    return self->parts + (ptrdiff_t)rank * self->stride;
+}
 
 /* A failure of the connection's queue pairs fails the job. */
 ConnectionEnds wire_connection(const JobGroup *group, Fabric *fabric, const Connection *connection);

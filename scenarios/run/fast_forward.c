@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "scenarios/run/forecast.h"
 #include "scenarios/run/stream_groups.h"
 #include "sim/base/trace.h"
 
@@ -41,43 +42,8 @@ struct FastForward {
     SimTime next_look;
     SimTime jumps_until;
     int64_t jump_count;
+    GPtrArray *eager_jobs; /* that act after every window */
 };
-
-/* What the scenario's faults allow at one moment. */
-typedef struct {
-    SimTime changed_at;
-    SimTime changes_at;
-    bool in_trouble; /* of a kind that findings are made of, or that never settles */
-} Forecast;
-
-static void heed_edge(Forecast *forecast, SimTime edge, SimTime now)
-{
-    if (edge <= now)
-        forecast->changed_at = MAX(forecast->changed_at, edge);
-    else
-        forecast->changes_at = MIN(forecast->changes_at, edge);
-}
-
-static Forecast forecast_at(const FastForward *self, SimTime now)
-{
-    const SettingList *faults = &self->scenario->settings.faults;
-    SimTime convergence = MAX(self->scenario->settings.fabric.convergence, 0);
-    Forecast forecast = {0, self->limit};
-    for (const FaultSettings *fault = faults->items;
-         fault < (const FaultSettings *)faults->items + faults->count; fault++) {
-        Spell spell = fault_spell(fault);
-        const SimTime edges[] = {spell.from, spell.until};
-        for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
-            heed_edge(&forecast, edges[i], now);
-            if (fault_cuts_cable(fault) && edges[i] != TIME_NEVER)
-                heed_edge(&forecast, edges[i] + convergence, now);
-        }
-        bool settles = fault->kind == FAULT_LINK_DOWN || fault->kind == FAULT_LINK_DEGRADE ||
-                       fault->kind == FAULT_STRAGGLER;
-        forecast.in_trouble |= !settles && now >= spell.from && now < spell.until;
-    }
-    return forecast;
-}
 
 static bool is_active(const Stream *stream, SimTime now)
 {
@@ -125,7 +91,7 @@ static SimTime find_jump(const Group *group, const Scrutiny *scrutiny, SimTime l
         if (is_active(stream, now))
             reach = reach_of_both(reach, stream->ops->reach(stream, scrutiny, now));
     }
-    if (reach.span == 0)
+    if (reach.span == 0 || reach.grain_ps == 0)
         return 0;
     SimTime span = (SimTime)(floor((double)reach.span / reach.grain_ps) * reach.grain_ps);
     return span >= reach.least_span ? span : 0;
@@ -190,7 +156,7 @@ static void look_at(FastForward *self, Group *group, const Forecast *forecast, S
 void fast_forward_look(FastForward *self, SimTime idle_until)
 {
     SimTime now = self->next_look;
-    Forecast forecast = forecast_at(self, now);
+    Forecast forecast = forecast_at(self->scenario, now, self->limit);
     self->next_look = TIME_NEVER;
     for (Group *group = self->groups; group < self->groups + self->group_count; group++) {
         if (group->next_look == now)
@@ -213,6 +179,11 @@ FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job
                           limit,
                           scenario_has_own_routes(scenario),
                           .next_look = 1};
+    self->eager_jobs =
+        arena_adopt(fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < job_count; i++)
+        if (jobs[i]->ops->after_window)
+            g_ptr_array_add(self->eager_jobs, jobs[i]);
     for (guint i = 0; i < found->len; i++) {
         Group *group = &self->groups[i];
         *group =
@@ -225,6 +196,14 @@ FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job
                 MIN(group->busy_from, ((const Stream *)group->members.streams->pdata[s])->start);
     }
     return self;
+}
+
+void fast_forward_after_window(FastForward *self)
+{
+    for (guint i = 0; i < self->eager_jobs->len; i++) {
+        Job *job = self->eager_jobs->pdata[i];
+        job->ops->after_window(job);
+    }
 }
 
 SimTime fast_forward_next_look(const FastForward *self)

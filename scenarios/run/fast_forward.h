@@ -12,6 +12,8 @@ typedef struct FastForward FastForward;
 FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job_count,
                               SimTime limit);
 
+void fast_forward_after_window(FastForward *self);
+
 SimTime fast_forward_next_look(const FastForward *self);
 
 /* Called when every event before fast_forward_next_look() has run. Nothing will move before

@@ -110,8 +110,7 @@ void figures_add_core_load(const Job *job, RunResult *result)
     const Scenario *scenario = job->fabric->scenario;
     FabricFigures *figures = &result->fabric;
     double per_core = scenario->settings.tcp.core_rate / 8e6 * figures->span_us;
-    if (per_core <= 0 ||
-        !uses_sockets(scenario, job->plan->kind == JOB_COLLECTIVE ? &job->plan->wire : NULL))
+    if (per_core <= 0 || !uses_sockets(scenario, job_plan_wire(job->plan)))
         return;
     for (guint i = 0; i < job->receivers->len; i++)
         figures->core_load =

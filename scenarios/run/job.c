@@ -5,6 +5,13 @@
 #include "scenarios/run/diagnosis.h"
 #include "sim/base/trace.h"
 
+Job *job_start(Fabric *fabric, const JobPlan *plan)
+{
+    if (plan->kind == JOB_TRAINING)
+        return training_job_start(fabric, plan);
+    return (plan->kind == JOB_COLLECTIVE ? collective_job_start : flow_job_start)(fabric, plan);
+}
+
 void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
               uint32_t part_count)
 {

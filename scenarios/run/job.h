@@ -18,6 +18,11 @@ typedef struct {
     void (*resume)(Job *job, uint32_t part, SimTime at);
     /* Appends its Streams. Called at most once, before the run. */
     void (*list_streams)(Job *job, GPtrArray *streams);
+    /* Optional, like the next. Called only once the streams have been listed. */
+    void (*after_window)(Job *job);
+    /* Whether it is getting on with something that shows in neither its progress nor its packets.
+     */
+    bool (*is_working)(const Job *job);
 } JobOps;
 
 typedef struct {
@@ -51,6 +56,9 @@ struct Job {
 /* Each lives in the fabric's arena, and has set its first timers. */
 Job *flow_job_start(Fabric *fabric, const JobPlan *plan);
 Job *collective_job_start(Fabric *fabric, const JobPlan *plan);
+Job *training_job_start(Fabric *fabric, const JobPlan *plan);
+/* Whichever of those suits the plan. */
+Job *job_start(Fabric *fabric, const JobPlan *plan);
 
 void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
               uint32_t part_count);

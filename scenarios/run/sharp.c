@@ -100,11 +100,12 @@ static ConnectionEnds connect_host(const Reduction *self, const Connection *conn
     QueuePair *queue_pair = connect_edge(self, edge, host);
     g_ptr_array_add(self->group->job->receivers, queue_pair);
     collnet_proxy_start(
-        fabric->arena, &(CollnetProxySpec){queue_pair,
-                                           &pair[0],
-                                           &pair[1],
-                                           fabric->scenario->settings.servers.proxy_latency,
-                                           {job_part_fail, &self->group->parts[connection->from]}});
+        fabric->arena,
+        &(CollnetProxySpec){queue_pair,
+                            &pair[0],
+                            &pair[1],
+                            fabric->scenario->settings.servers.proxy_latency,
+                            {job_part_fail, job_group_part(self->group, connection->from)}});
     return (ConnectionEnds){
         {&pair[0], buses_route(fabric->buses, place.server, place.gpu, fifos.sender)},
         {&pair[1], buses_route(fabric->buses, place.server, fifos.receiver, place.gpu)}};

@@ -71,8 +71,7 @@ Simulation *simulation_new_recording(const Scenario *scenario, Recording recordi
     self->jobs = arena_array(arena, Job *, self->job_count);
     for (size_t i = 0; i < self->job_count; i++) {
         const JobPlan *plan = &scenario->jobs[i];
-        self->jobs[i] = (plan->kind == JOB_COLLECTIVE ? collective_job_start
-                                                      : flow_job_start)(self->fabric, plan);
+        self->jobs[i] = job_start(self->fabric, plan);
         self->foreground_count += !plan->settings->background;
     }
     self->background = background_watch_start(self->jobs, self->job_count);
@@ -113,6 +112,8 @@ uint32_t simulation_thread_count(const Simulation *self)
 static bool run_window(Simulation *self, SimTime limit)
 {
     bool ran = engine_run_window(self->fabric->engine, limit);
+    if (self->fast)
+        fast_forward_after_window(self->fast);
     if (self->sharing)
         sharing_review(self->sharing);
     if (self->fabric->trace)

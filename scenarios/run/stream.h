@@ -58,7 +58,7 @@ static inline Reach reach_of_both(Reach a, Reach b)
 typedef struct Stream Stream;
 
 typedef struct {
-    /* Falls as parts of it end, and is 0 once all have. */
+    /* Changes as parts of it begin or end, and is 0 once all have. */
     int64_t (*running)(const Stream *stream);
     Reach (*reach)(Stream *stream, const Scrutiny *scrutiny, SimTime now);
     /* After reach(): leaves out the work of `span`, and stands still for as long. */

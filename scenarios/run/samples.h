@@ -1,0 +1,27 @@
+/* The times that one exchange has taken on one communicator, and whether they may stand for more.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "sim/base/arena.h"
+#include "sim/base/units.h"
+
+typedef struct {
+    uint32_t members;
+    SimTime *kept; /* the latest samples, then by member */
+    int64_t count;
+    SimTime began_at; /* the first */
+    SimTime length;   /* of all together */
+    bool throttled;   /* by congestion control, in any of them */
+    int64_t trusted;  /* how many of the latest make up the estimate; 0 if there is none yet */
+} Samples;
+
+Samples samples_new(Arena *arena, uint32_t members);
+void samples_forget(Samples *self);
+
+/* `took` is by member. */
+void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool throttled);
+
+/* Once some are trusted. */
+SimTime samples_estimate(const Samples *self, uint32_t member);
