@@ -1,10 +1,8 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "analysis/calibration/congestion.h"
 #include "analysis/calibration/fitted_file.h"
 #include "analysis/calibration/timing.h"
 #include "cli/calibrate_output.h"
+#include "cli/output_file.h"
 #include "cli/terminal.h"
 
 static void show_progress(void *context, const char *stage, size_t done, size_t count)
@@ -14,14 +12,6 @@ static void show_progress(void *context, const char *stage, size_t done, size_t 
         return;
     (void)fprintf(stderr, "\r%s: %zu of %zu runs done\033[K", stage, done, count);
     line->visible = true;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 /* Before the search, which takes a while. */
@@ -34,19 +24,7 @@ static bool check_usage(const Options *options, GError **error)
         return fail_input(error, "'calibrate' needs -o FILE, for the fitted parameters");
     if (options->budget != OPTION_UNSET && options->budget < 1)
         return fail_input(error, "--budget takes a number of runs from 1 up");
-    bool overwrites = is_same_file(options->database, options->output);
-    for (char **input = options->arguments; *input; input++)
-        overwrites |= is_same_file(*input, options->output);
-    if (overwrites)
-        return fail_input(error, "-o %s would overwrite an input; choose another name",
-                          options->output);
-    if (g_file_test(options->output, G_FILE_TEST_EXISTS) &&
-        !g_file_test(options->output, G_FILE_TEST_IS_REGULAR))
-        return fail_input(error, "-o %s is not a plain file; choose another name", options->output);
-    g_autofree char *folder = g_path_get_dirname(options->output);
-    return access(folder, W_OK) == 0 ||
-           fail_environment(error, "cannot write %s; check that its folder exists and is writable",
-                            options->output);
+    return output_file_check("-o", options->output, options, NULL, error);
 }
 
 static GPtrArray *load_measurements(const Options *options, Calibration *calibration,
@@ -135,7 +113,8 @@ static int execute(const Options *options, GError **error)
         return exit_status_of(error);
     for (guint i = 0; i < calibration->notices->len; i++)
         terminal_print(stderr, "notice: %s\n", (const char *)calibration->notices->pdata[i]);
-    bool written = fitted_file_write(calibration, options->argument, options->output, error);
+    g_autofree char *text = fitted_file_text(calibration, options->argument);
+    bool written = output_file_write(options->output, text, error);
     calibration_print(calibration, written ? options->output : NULL, options->format);
     return exit_status_of(error);
 }

@@ -1,8 +1,8 @@
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/import_measurements.h"
+#include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "scenarios/import/config_merge.h"
 
@@ -160,25 +160,6 @@ static bool import_all(Output *out, const Options *options, GError **error)
                : put_configuration(out, arena, configurations, options->as_pattern, error);
 }
 
-static bool check_output(const Options *options, GError **error)
-{
-    struct stat output;
-    struct stat input;
-    if (!*options->output)
-        return fail_input(error, "-o needs a file's name");
-    if (stat(options->output, &output) != 0)
-        return true;
-    if (!S_ISREG(output.st_mode))
-        return fail_input(error, "'%s' is not a plain file; name one, or leave -o out to print",
-                          options->output);
-    for (char **path = options->arguments; *path; path++)
-        if (stat(*path, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail_input(error, "-o would overwrite the input '%s'; choose another name",
-                              *path);
-    return true;
-}
-
 static bool has_measurements(const Options *options)
 {
     for (char **path = options->arguments; *path; path++)
@@ -194,19 +175,13 @@ static int execute(const Options *options, GError **error)
         return import_measurements(options, error);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
-    if ((options->output && !check_output(options, error)) ||
+    if ((options->output && !output_file_check("-o", options->output, options, NULL, error)) ||
         !import_all(&(Output){text, messages}, options, error))
         return exit_status_of(error);
-    g_autoptr(GError) cause = NULL;
-    if (!options->output) {
+    if (!options->output)
         terminal_print(stdout, "%s", text->str);
-    } else if (!g_file_set_contents_full(options->output, text->str, -1,
-                                         G_FILE_SET_CONTENTS_CONSISTENT, 0666, &cause)) {
-        error_set(error, ERROR_ENVIRONMENT, NULL,
-                  "cannot write '%s': %s; check the folder and the free space", options->output,
-                  cause->message);
+    else if (!output_file_write(options->output, text->str, error))
         return exit_status_of(error);
-    }
     terminal_print(stderr, "%s", messages->str);
     return EXIT_RAN;
 }

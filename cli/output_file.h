@@ -1,15 +1,26 @@
 /* A file that a command writes whole or not at all. */
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/command.h"
 #include "scenarios/load/value.h"
 
-/* To be called before the work. `flag` is the option that names the file. It must not be the
- * scenario, the database, or a source of anything in `written`, which may be NULL. */
+/* To be called before the work. `flag` is the option that names the file. It must not be an
+ * argument, the database, or a source of anything in `written`, which may be NULL. */
 bool output_file_check(const char *flag, const char *path, const Options *options,
                        const Value *written, GError **error);
 
+/* Writes a file's contents. False, with errno set, on failure. */
+typedef bool (*FileFiller)(FILE *file, const void *context);
+
+/* A former file stays as it is until the new one is whole and on the disk, and hands on its mode.
+ */
+bool output_file_fill(const char *path, FileFiller fill, const void *context, GError **error);
 bool output_file_write(const char *path, const char *text, GError **error);
 
-/* Whether the two names are equal, or lead to one file. */
-bool is_one_file(const char *first, const char *second);
+/* A scratch file with no name, on the disk that is to hold `path`. NULL on failure. */
+FILE *output_file_spool(const char *path, GError **error);
+
+/* `cause` is an errno. Returns false. */
+bool output_file_fail(const char *path, int cause, GError **error);

@@ -46,8 +46,11 @@ void table_add_row(Table *self)
 static size_t width_of(const char *text)
 {
     size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += g_unichar_iswide(g_utf8_get_char(text)) ? 2 : 1;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar letter = g_utf8_get_char(text);
+        if (!g_unichar_iszerowidth(letter))
+            width += g_unichar_iswide(letter) ? 2 : 1;
+    }
     return width;
 }
 
@@ -100,16 +103,28 @@ static void append_aligned(GString *out, const Column *column, const char *cell)
     g_string_append_printf(out, "%*s%s%*s", right ? padding : 0, "", cell, right ? 0 : padding, "");
 }
 
-/* A leading apostrophe keeps a spreadsheet from taking text for a formula. Our own numbers are
- * never negative, so the rule can hold for every cell. */
-static void append_csv(GString *out, const char *cell)
+/* A leading apostrophe keeps a spreadsheet from taking text for a formula. Some part cells at
+ * semicolons or tabs too. */
+char *csv_cell(const char *text)
 {
-    bool quoted = strpbrk(cell, ",\"\r\n") != NULL;
-    g_string_append(out, quoted ? "\"" : "");
-    g_string_append(out, *cell && strchr("=+-@\t\r", *cell) ? "'" : "");
-    for (; *cell; cell++)
-        g_string_append_len(out, *cell == '"' ? "\"\"" : cell, *cell == '"' ? 2 : 1);
-    g_string_append(out, quoted ? "\"" : "");
+    GString *cell = g_string_new(text);
+    char first = text[strspn(text, " \t\r\n")];
+    if (first && strchr("=+-@", first))
+        g_string_prepend_c(cell, '\'');
+    if (strpbrk(text, ",;\t\"\r\n")) {
+        g_string_replace(cell, "\"", "\"\"", 0);
+        g_string_append_c(g_string_prepend_c(cell, '"'), '"');
+    }
+    return g_string_free(cell, FALSE);
+}
+
+static void append_csv(GString *out, const Column *column, const char *text)
+{
+    char *end = NULL;
+    g_ascii_strtod(text, &end);
+    bool is_number = column->kind == CELL_NUMBER && !*end;
+    g_autofree char *cell = is_number ? g_strdup(text) : csv_cell(text);
+    g_string_append(out, cell);
 }
 
 static void append_markdown(GString *out, const char *text)
@@ -176,7 +191,7 @@ void table_print(const Table *self, OutputFormat format)
             if (i > 0)
                 g_string_append(out, format == FORMAT_CSV ? "," : "  ");
             if (format == FORMAT_CSV)
-                append_csv(out, cell_at(column, line));
+                append_csv(out, column, cell_at(column, line));
             else
                 append_aligned(out, column, cell_at(column, line));
         }

@@ -27,5 +27,8 @@ void table_put_record(Table *self, const Field *fields, const void *record);
 /* As CSV or Markdown, or else aligned. A table with no rows prints nothing. */
 void table_print(const Table *self, OutputFormat format);
 
+/* Text as a cell of CSV that a spreadsheet keeps as text. The caller frees it. */
+char *csv_cell(const char *text);
+
 /* A paragraph beside tables: wrapped for a terminal, or escaped for Markdown. */
 void prose_print(OutputFormat format, const char *text_format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,13 +1,12 @@
 #include "cli/trace_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/output_file.h"
+#include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/trace_events.h"
 #include "models/collectives/messages.h"
@@ -38,33 +37,14 @@ bool trace_file_is_csv(const char *path)
     return g_str_has_suffix(lower, ".csv");
 }
 
-static bool fail_to_write(const char *path, int cause, GError **error)
-{
-    return fail_environment(error, "cannot write the trace '%s': %s; check its folder and its disk",
-                            path, g_strerror(cause));
-}
-
-/* In the folder of `path`. The caller frees `name`. NULL on failure. */
-static FILE *open_beside(const char *path, char **name)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    *name = g_build_filename(folder, ".trace.XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(*name, O_RDWR | O_CLOEXEC, 0666);
-    return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
-}
-
 TraceFile *trace_file_open(const Options *options, const Study *study, GError **error)
 {
     g_autoptr(Scenario) first = study_scenario(study, 0);
     if (!output_file_check("--trace", options->trace, options, first->written, error))
         return NULL;
-    g_autofree char *name = NULL;
-    FILE *spool = open_beside(options->trace, &name);
-    if (!spool) {
-        fail_to_write(options->trace, errno, error);
+    FILE *spool = output_file_spool(options->trace, error);
+    if (!spool)
         return NULL;
-    }
-    (void)g_unlink(name);
     TraceFile *self = g_new(TraceFile, 1);
     *self = (TraceFile){options->trace, study, spool, g_new0(Piece, study->run_count)};
     return self;
@@ -81,25 +61,12 @@ void trace_file_free(TraceFile *self)
     g_free(self);
 }
 
-/* A spreadsheet would take some names for formulas. */
-static char *as_cell(const char *name)
-{
-    GString *cell = g_string_new(name);
-    if (*name && strchr("=+-@\t\r", *name))
-        g_string_prepend_c(cell, '\'');
-    if (strpbrk(name, ",\"\r\n")) {
-        g_string_replace(cell, "\"", "\"\"", 0);
-        g_string_append_c(g_string_prepend_c(cell, '"'), '"');
-    }
-    return g_string_free(cell, FALSE);
-}
-
 static void write_messages(const TraceFile *self, RunResult *run, GPtrArray *notices)
 {
     g_autoptr(Scenario) scenario = study_scenario(self->study, (size_t)run->position);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < scenario->settings.jobs.count; i++)
-        g_ptr_array_add(jobs, as_cell(scenario->jobs[i].settings->source.name));
+        g_ptr_array_add(jobs, csv_cell(scenario->jobs[i].settings->source.name));
     trace_sort(run->messages);
     for (guint i = 0; i < run->messages->len; i++) {
         const PostedMessage *row = &g_array_index(run->messages, PostedMessage, i);
@@ -115,12 +82,6 @@ static void write_messages(const TraceFile *self, RunResult *run, GPtrArray *not
                                           "missing; --set fidelity=exact lists them all."));
 }
 
-static void note_failure(TraceFile *self, bool failed)
-{
-    if (failed && !self->failure)
-        self->failure = errno ? errno : EIO;
-}
-
 void trace_file_add(TraceFile *self, RunResult *run)
 {
     if (self->failure || (!run->messages && !run->trace))
@@ -132,7 +93,8 @@ void trace_file_add(TraceFile *self, RunResult *run)
         write_messages(self, run, piece->notices);
     else
         trace_events_write(self->spool, run, self->study->run_count > 1, piece->notices);
-    note_failure(self, fflush(self->spool) != 0 || ferror(self->spool));
+    if (fflush(self->spool) != 0 || ferror(self->spool))
+        self->failure = errno ? errno : EIO;
     piece->length = ftello(self->spool) - piece->offset;
 }
 
@@ -160,23 +122,27 @@ static char *describe_missing_runs(const TraceFile *self)
                            MOST_TRACED_RUNS, self->study->run_count);
 }
 
-static void assemble(TraceFile *self, const char *missing_runs, FILE *file)
+static bool assemble(FILE *file, const void *context)
 {
+    const TraceFile *self = context;
+    g_autofree char *missing_runs = describe_missing_runs(self);
     bool is_csv = trace_file_is_csv(self->path);
     if (is_csv)
         (void)fputs("run,job,group,channel,from,to,tag,message,queue_pair,offset,bytes,posted_us\n",
                     file);
     else
         trace_events_begin(file, self->study->name, missing_runs);
-    for (size_t i = 0; i < self->study->run_count && !self->failure; i++)
-        note_failure(self, !copy_piece(self->spool, &self->pieces[i], file));
+    for (size_t i = 0; i < self->study->run_count; i++)
+        if (!copy_piece(self->spool, &self->pieces[i], file))
+            return false;
     if (!is_csv)
         trace_events_end(file);
-    note_failure(self, fflush(file) != 0 || ferror(file) || fsync(fileno(file)) != 0);
+    return true;
 }
 
-static void print_notices(const TraceFile *self, const char *missing_runs)
+static void print_notices(const TraceFile *self)
 {
+    g_autofree char *missing_runs = describe_missing_runs(self);
     if (missing_runs)
         terminal_print(stderr, "notice: --trace: %s\n", missing_runs);
     size_t count = 0;
@@ -196,19 +162,10 @@ static void print_notices(const TraceFile *self, const char *missing_runs)
 
 bool trace_file_commit(TraceFile *self, GError **error)
 {
-    g_autofree char *missing_runs = describe_missing_runs(self);
-    g_autofree char *name = NULL;
-    FILE *file = open_beside(self->path, &name);
-    note_failure(self, !file);
-    if (file) {
-        assemble(self, missing_runs, file);
-        note_failure(self, fclose(file) != 0);
-        note_failure(self, !self->failure && g_rename(name, self->path) != 0);
-        if (self->failure)
-            (void)g_unlink(name);
-    }
     if (self->failure)
-        return fail_to_write(self->path, self->failure, error);
-    print_notices(self, missing_runs);
+        return output_file_fail(self->path, self->failure, error);
+    if (!output_file_fill(self->path, assemble, self, error))
+        return false;
+    print_notices(self);
     return true;
 }

@@ -89,13 +89,3 @@ char *fitted_file_text(const Calibration *calibration, const char *scenario_path
     }
     return g_string_free(text, FALSE);
 }
-
-bool fitted_file_write(const Calibration *calibration, const char *scenario_path, const char *path,
-                       GError **error)
-{
-    g_autofree char *text = fitted_file_text(calibration, scenario_path);
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents(path, text, -1, &cause) ||
-           fail_environment(error, "cannot write %s: %s; check its folder and the disk's space",
-                            path, cause->message);
-}

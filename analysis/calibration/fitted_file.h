@@ -5,7 +5,3 @@
 
 /* The caller frees it. */
 char *fitted_file_text(const Calibration *calibration, const char *scenario_path);
-
-/* Writes it whole, or leaves what was there. */
-bool fitted_file_write(const Calibration *calibration, const char *scenario_path, const char *path,
-                       GError **error);
