@@ -36,6 +36,7 @@ load = declare_dependency(
       'import/simai_workload.c',
       'import/sonic.c',
       'import/text_file.c',
+      'import/typography.c',
       'import/xml_tree.c',
       'load/amendment.c',
       'load/decode.c',

@@ -3,6 +3,7 @@
 
 #include "analysis/measurements/reader.h"
 #include "sim/base/quantity.h"
+#include "sim/base/words.h"
 
 enum {
     MOST_TITLE_LINES = 50
@@ -13,16 +14,15 @@ typedef struct {
     double scale;
 } Unit;
 
-static const Unit SIZE_UNITS[] = {
-    {"b", 1},        {"byte", 1}, {"bytes", 1}, {"kib", 0x1p10}, {"mib", 0x1p20},
-    {"gib", 0x1p30}, {"kb", 1e3}, {"mb", 1e6},  {"gb", 1e9},     {0}};
+static const Unit SIZE_UNITS[] = {{"b", 1},        {"byte", 1},     {"bytes", 1}, {"kib", 0x1p10},
+                                  {"mib", 0x1p20}, {"gib", 0x1p30}, {"kb", 1e3},  {"mb", 1e6},
+                                  {"gb", 1e9},     {"字节", 1},     {0}};
 static const Unit TIME_UNITS[] = {{"ns", 1e-3},
                                   {"nsec", 1e-3},
                                   {"nanoseconds", 1e-3},
                                   {"us", 1},
                                   {"usec", 1},
                                   {"microseconds", 1},
-                                  {"µs", 1},
                                   {"μs", 1},
                                   {"ms", 1e3},
                                   {"msec", 1e3},
@@ -30,6 +30,10 @@ static const Unit TIME_UNITS[] = {{"ns", 1e-3},
                                   {"s", 1e6},
                                   {"sec", 1e6},
                                   {"seconds", 1e6},
+                                  {"纳秒", 1e-3},
+                                  {"微秒", 1},
+                                  {"毫秒", 1e3},
+                                  {"秒", 1e6},
                                   {0}};
 
 typedef enum {
@@ -43,9 +47,13 @@ typedef enum {
 } Column;
 
 /* A heading names a column if one of its words is listed. */
-static const char *const HEADINGS[COLUMN_COUNT][6] = {
-    {"size", "bytes"},   {"time", "latency", "duration"}, {"busbw"}, {"collective", "op"},
-    {"ranks", "nranks"}, {"servers", "nodes", "nnodes"}};
+static const char *const HEADINGS[COLUMN_COUNT][8] = {
+    {"size", "bytes", "大小", "消息大小", "数据量"},
+    {"time", "latency", "duration", "时间", "耗时", "时延", "延迟"},
+    {"busbw"},
+    {"collective", "op"},
+    {"ranks", "nranks"},
+    {"servers", "nodes", "nnodes"}};
 
 typedef struct {
     guint line; /* of the headings, from 0 */
@@ -84,10 +92,16 @@ static double unit_among(char **words, const Unit *units)
     return scale;
 }
 
+static char **words_of(const char *heading)
+{
+    g_autofree char *narrow = g_utf8_normalize(heading, -1, G_NORMALIZE_NFKC);
+    g_autofree char *lower = g_ascii_strdown(narrow, -1);
+    return split_words(g_strdelimit(lower, "_-()[]/#:.,;", ' '));
+}
+
 static void read_heading(Layout *layout, const char *heading, int position)
 {
-    g_autofree char *lower = g_ascii_strdown(heading, -1);
-    g_auto(GStrv) words = split_words(g_strdelimit(lower, "_-()[]/#:.,;", ' '));
+    g_auto(GStrv) words = words_of(heading);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         for (char **word = words; *word && layout->at[column] < 0; word++) {
             if (!g_strv_contains(HEADINGS[column], *word) ||
@@ -214,7 +228,11 @@ static Series *series_for(Sheet *self, const GPtrArray *cells, guint line, GErro
     int64_t counts[2] = {0, 0};
     for (Column column = COLUMN_RANKS; column <= COLUMN_SERVERS; column++) {
         const char *cell = cell_of(cells, &self->layout, column);
-        if (*cell && !count_parse(cell, &counts[column - COLUMN_RANKS])) {
+        g_autofree char *count = plain_number(self, cell);
+        char *point = strchr(count, '.');
+        if (point && !point[1 + strspn(point + 1, "0")])
+            *point = '\0';
+        if (*cell && !count_parse(count, &counts[column - COLUMN_RANKS])) {
             (void)reading_fail(self->reading, line, error, "'%.40s' is not a number of %s; mend it",
                                cell, HEADINGS[column][0]);
             return NULL;
@@ -233,6 +251,30 @@ static Series *series_for(Sheet *self, const GPtrArray *cells, guint line, GErro
     return series;
 }
 
+/* A row under the headings may hold their units. */
+static bool read_units(Layout *layout, const char *line)
+{
+    g_autoptr(GPtrArray) cells = split_cells(line, layout->separator);
+    g_auto(GStrv) of_size = words_of(cell_of(cells, layout, COLUMN_SIZE));
+    g_auto(GStrv) of_time = words_of(cell_of(cells, layout, COLUMN_TIME));
+    double bytes = unit_among(of_size, SIZE_UNITS);
+    double us = unit_among(of_time, TIME_UNITS);
+    if (strpbrk(line, G_CSET_DIGITS) || bytes + us == 0)
+        return false;
+    layout->bytes_per_unit = bytes > 0 ? bytes : layout->bytes_per_unit;
+    layout->us_per_unit = us > 0 ? us : layout->us_per_unit;
+    return true;
+}
+
+/* A total of the rows above, or the headings again, where tables were joined. */
+static bool is_no_measurement(const Sheet *self, const char *line, const GPtrArray *cells)
+{
+    static const char *const SUMMARIES[] = {"total", "totals", "average", "mean",
+                                            "合计",  "总计",   "平均",    NULL};
+    return *line == '#' || words_find(SUMMARIES, cells->pdata[0]) >= 0 ||
+           g_str_equal(line, self->reading->lines[self->layout.line]);
+}
+
 static bool read_row(Sheet *self, guint line, GError **error)
 {
     const Reading *reading = self->reading;
@@ -240,7 +282,7 @@ static bool read_row(Sheet *self, guint line, GError **error)
     g_autoptr(GPtrArray) cells = split_cells(text, self->layout.separator);
     const char *size_cell = cell_of(cells, &self->layout, COLUMN_SIZE);
     const char *time_cell = cell_of(cells, &self->layout, COLUMN_TIME);
-    if (*text == '#' || (!*time_cell && !g_ascii_isdigit(*size_cell)))
+    if (is_no_measurement(self, text, cells) || (!*time_cell && !g_ascii_isdigit(*size_cell)))
         return true;
     if (!reading->lines[line] && cells->len < self->layout.width && reading->series->len) {
         series_mark_truncated(reading->series->pdata[reading->series->len - 1],
@@ -279,7 +321,9 @@ static bool read_sheet(Reading *reading, GError **error)
     Sheet self = {reading, .factors = factors};
     find_layout(reading, &self.layout);
     self.decimal_mark = find_decimal_mark(reading, &self.layout);
-    for (guint line = self.layout.line + 1; reading->lines[line]; line++)
+    guint first = self.layout.line + 1;
+    first += reading->lines[first] && read_units(&self.layout, reading->lines[first]);
+    for (guint line = first; reading->lines[line]; line++)
         if (!read_row(&self, line + 1, error))
             return false;
     for (guint i = 0; i < reading->series->len; i++) {

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "analysis/measurements/nccl_run.h"
+#include "scenarios/import/text_file.h"
 
 /* It prints six decimals. */
 static const double SLACK = 5e-7;
 
 static bool recognise(const Reading *reading)
 {
-    const char *text = reading->text;
+    g_autofree char *text = text_without_commands(reading->text);
     return text[strspn(text, " \t\n")] == '{' &&
            (strstr(text, "\"nccl_version\"") || strstr(text, "\"out_of_place\""));
 }
@@ -97,7 +98,8 @@ static void read_setup(NcclRun *run, JsonNode *root)
 static bool read_json(Reading *reading, GError **error)
 {
     g_autoptr(JsonParser) parser = json_parser_new();
-    if (!json_parser_load_from_data(parser, reading->text, -1, NULL))
+    g_autofree char *text = text_without_commands(reading->text);
+    if (!json_parser_load_from_data(parser, text, -1, NULL))
         return reading_fail(reading, 0, error,
                             "this JSON of nccl-tests is truncated or damaged; import the text that "
                             "the run printed, or measure again");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "scenarios/import/text_file.h"
 #include "scenarios/load/yaml_reader.h"
 
 bool config_tree_begin(ConfigTree *self, Import *import, ConfigDevice device, const char *text,
@@ -13,7 +14,8 @@ bool config_tree_begin(ConfigTree *self, Import *import, ConfigDevice device, co
         return false;
     self->read = arena_adopt(import->arena, g_hash_table_new(NULL, NULL),
                              (GDestroyNotify)g_hash_table_unref);
-    self->root = yaml_read(import->arena, text, strlen(text),
+    g_autofree char *yaml = text_without_commands(text);
+    self->root = yaml_read(import->arena, yaml, strlen(yaml),
                            (Origin){import->path, 1, 1, LAYER_FILE}, error);
     return self->root && value_require(self->root, VALUE_MAP, "the file", "a map", error);
 }

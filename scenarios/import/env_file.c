@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "scenarios/import/shell_words.h"
+#include "scenarios/import/text_file.h"
 
 enum {
     MOST_VARIABLES = 1000
@@ -139,7 +140,8 @@ const Value *env_file_parse(Arena *arena, const char *path, const char *text, GE
 {
     g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) library = g_ptr_array_new();
-    Script script = {{arena, text, {path, 1, 1, LAYER_FILE}, variables}, library};
+    const char *commands = arena_adopt(arena, text_without_prompts(text), g_free);
+    Script script = {{arena, commands, {path, 1, 1, LAYER_FILE}, variables}, library};
     Value *map = value_new(arena, VALUE_MAP, (Origin){path, 0, 0, LAYER_FILE});
     if (!read_commands(&script, error))
         return NULL;

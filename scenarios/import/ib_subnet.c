@@ -1,5 +1,7 @@
 #include "scenarios/import/ib_subnet.h"
 
+#include "scenarios/import/text_file.h"
+
 #include <string.h>
 
 #define NODE_LINE "^\\s*(Switch|Ca|Rt)\\s+(\\d{1,3})\\s+\"([^\"\\n]+)\"(?:[^#\\n]*#\\s*\"(.*)\")?"
@@ -132,7 +134,8 @@ bool ib_subnet_read(Import *import, const char *text, IbSubnet *subnet, GError *
     g_autoptr(GPtrArray) ends_in_order = g_ptr_array_new();
     g_autoptr(GRegex) node_line = g_regex_new(NODE_LINE, 0, 0, NULL);
     g_autoptr(GRegex) port_line = g_regex_new(PORT_LINE, 0, 0, NULL);
-    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    g_autofree char *output = text_without_commands(text);
+    g_auto(GStrv) lines = g_strsplit_set(output, "\n", -1);
     Reader self = {import, subnet, nodes, ends, ends_in_order, 1, error};
     for (char **line = lines; *line; line++, self.line++)
         if (!read_line(&self, g_strstrip(*line), node_line, port_line))

@@ -4,6 +4,7 @@
 
 #include "scenarios/import/config_file.h"
 #include "scenarios/import/shell_words.h"
+#include "scenarios/import/text_file.h"
 
 enum {
     DEEPEST_BLOCK = 32,
@@ -395,7 +396,8 @@ bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVi
     g_autoptr(GRegex) range = g_regex_new(
         "^([^${`]*)(?|\\{(\\d+\\.\\.\\d+|[\\w.]+(?:,[\\w.]+)+)\\}|\\$\\(seq (\\d+ \\d+)\\))(.*)$",
         0, 0, NULL);
-    Walker self = {{arena, text, {path, 1, 1, LAYER_FILE}, variables},
+    const char *script = arena_adopt(arena, text_without_prompts(text), g_free);
+    Walker self = {{arena, script, {path, 1, 1, LAYER_FILE}, variables},
                    functions,
                    definitions,
                    range,

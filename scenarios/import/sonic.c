@@ -4,6 +4,7 @@
 
 #include "scenarios/import/config_qos.h"
 #include "scenarios/import/config_tree.h"
+#include "scenarios/import/text_file.h"
 
 #define MOST_BYTES (INT64_C(1) << 36)
 
@@ -28,7 +29,8 @@ typedef struct {
 
 static bool recognise(const char *text)
 {
-    return text[strspn(text, " \t\n")] == '{' &&
+    g_autofree char *json = text_without_commands(text);
+    return json[strspn(json, " \t\n")] == '{' &&
            text_has_line(
                text, "\"(PORT|PORT_QOS_MAP|DEVICE_METADATA|BUFFER_POOL|DSCP_TO_TC_MAP)\"\\s*+:");
 }

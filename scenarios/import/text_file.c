@@ -4,25 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "scenarios/import/typography.h"
 #include "sim/base/units.h"
 
 enum {
-    ESCAPE = 0x1b,
-    NO_BREAK_SPACE = 0xa0,
-    BYTE_ORDER_MARK = 0xfeff
+    ESCAPE = 0x1b
 };
-
-/* Without a mark, UTF-16 shows by the zero half of its first two characters. */
-static const char *wide_encoding_of(const guchar *bytes, size_t length)
-{
-    if (length < 4)
-        return NULL;
-    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-        return "UTF-16LE";
-    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-        return "UTF-16BE";
-    return NULL;
-}
 
 /* `c` follows an escape character. No sequence goes beyond its line. */
 static const char *skip_escape(const char *c)
@@ -42,6 +29,10 @@ static char *strip_controls(const char *text)
 {
     GString *clean = g_string_sized_new(strlen(text));
     for (const char *c = text; *c;) {
+        if (*c >= ' ' && *c <= '~') {
+            g_string_append_c(clean, *c++);
+            continue;
+        }
         gunichar letter = g_utf8_get_char(c);
         c = g_utf8_next_char(c);
         if (letter == ESCAPE) {
@@ -51,25 +42,82 @@ static char *strip_controls(const char *text)
             c += letter == '\r' ? strspn(c, "\r") : 0;
             c += letter == '\r' && *c == '\n';
             g_string_append_c(clean, '\n');
-        } else if (letter == '\t' || (!g_unichar_iscntrl(letter) && letter != BYTE_ORDER_MARK)) {
-            g_string_append_unichar(clean, letter == NO_BREAK_SPACE ? ' ' : letter);
+        } else if (letter == '\t' || g_unichar_isprint(letter)) {
+            g_string_append_unichar(clean, letter);
         }
     }
     return g_string_free(clean, FALSE);
 }
 
+/* Markdown's, around what was copied from a page or a chat. */
+static void blank_fences(char *text)
+{
+    for (char *line = text; *line; line += *line == '\n') {
+        size_t length = strcspn(line, "\n");
+        if (strncmp(line, "```", 3) == 0)
+            memset(line, ' ', length);
+        line += length;
+    }
+}
+
+/* On failure, `*used` is the number of bytes that could be decoded. Asking for it also lets a file
+ * end in the middle of a character. */
+static char *decode(const char *bytes, size_t length, gsize *used)
+{
+    bool wide = length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
+    gsize written = 0;
+    g_autofree char *decoded =
+        g_convert(bytes, (gssize)length, "UTF-8", wide ? "UTF-16" : "UTF-8", used, &written, NULL);
+    if (!decoded || !g_utf8_validate_len(decoded, written, NULL))
+        return NULL;
+    g_autofree char *visible = strip_controls(decoded);
+    blank_fences(visible);
+    return typography_undo(visible);
+}
+
 char *text_clean(const char *bytes, size_t length)
 {
-    const char *encoding = wide_encoding_of((const guchar *)bytes, length);
-    g_autofree char *narrow = NULL;
-    if (encoding) {
-        gsize used = 0; /* asking for it lets a file end in the middle of a character */
-        bytes = narrow = g_convert(bytes, (gssize)length, "UTF-8", encoding, &used, &length, NULL);
+    gsize used = 0;
+    return decode(bytes, length, &used);
+}
+
+/* "(base) me@host:~$ ", "[me@host ~]# ", "$ " or "PS C:\> ", and then the command. */
+static char *replace_prompted_lines(const char *text, const char *replacement)
+{
+    g_autoptr(GRegex) prompted =
+        g_regex_new("^(?:\\([\\w.-]++\\) )?+(?:\\[[\\w.-]++@[^]\\n]++\\] ?[$#]|"
+                    "[\\w.-]++@[\\w.-]++:[~/][^$#\\n]*+[$#]|\\$|PS [A-Z]:[^>\\n]*+>)(?: |$)(.*+)",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    char *replaced = g_regex_replace(prompted, text, -1, 0, replacement, 0, NULL);
+    return replaced ? replaced : g_strdup(text);
+}
+
+char *text_without_prompts(const char *text)
+{
+    return replace_prompted_lines(text, "\\1");
+}
+
+char *text_without_commands(const char *text)
+{
+    return replace_prompted_lines(text, "");
+}
+
+static void refuse_bytes(const char *path, const GString *bytes, size_t used,
+                         const Origin *named_at, GError **error)
+{
+    if (memchr(bytes->str, '\0', bytes->len)) {
+        error_set(error, ERROR_INPUT, named_at,
+                  "'%s' is not text; unpack it, or save it as plain text or CSV in UTF-8", path);
+        return;
     }
-    if (!bytes || memchr(bytes, '\0', length))
-        return NULL;
-    g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)length);
-    return strip_controls(valid);
+    Origin origin = {path, 1, 1, LAYER_FILE};
+    for (size_t i = 0; i < used; i++) {
+        origin.line += bytes->str[i] == '\n';
+        origin.column = bytes->str[i] == '\n' ? 1 : origin.column + 1;
+    }
+    error_set(error, ERROR_INPUT, &origin,
+              "this is not UTF-8; save the file as UTF-8, or convert it from its encoding, as with "
+              "'iconv -f GBK -t UTF-8'");
 }
 
 /* Stops soon after `most` bytes, since a device may never end. Returns an errno, or 0. */
@@ -93,7 +141,8 @@ char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at
     g_autoptr(GString) bytes = g_string_new(NULL);
     size_t most = (size_t)most_mib * MIB;
     int problem = read_bytes(path, most, bytes);
-    char *text = problem || bytes->len > most ? NULL : text_clean(bytes->str, bytes->len);
+    gsize used = 0;
+    char *text = problem || bytes->len > most ? NULL : decode(bytes->str, bytes->len, &used);
     if (problem)
         error_set(error, ERROR_INPUT, named_at, "cannot read '%s': %s; check the path%s", path,
                   g_strerror(problem),
@@ -103,8 +152,7 @@ char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at
                   "'%s' is over the limit of %u MiB; keep only the part that is wanted", path,
                   most_mib);
     else if (!text)
-        error_set(error, ERROR_INPUT, named_at,
-                  "'%s' is not text; unpack it, or save the tool's output as plain text", path);
+        refuse_bytes(path, bytes, used, named_at, error);
     return text;
 }
 

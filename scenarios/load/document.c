@@ -1,18 +1,16 @@
 #include "scenarios/load/document.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "scenarios/import/text_file.h"
 #include "scenarios/load/amendment.h"
 #include "scenarios/load/yaml_reader.h"
-#include "sim/base/units.h"
 
 enum {
     MOST_FILES = 256,
-    DEEPEST_INCLUDE = 16
+    DEEPEST_INCLUDE = 16,
+    LARGEST_FILE_MIB = 16
 };
-#define LARGEST_FILE (16 * MIB)
 
 typedef struct {
     Arena *arena;
@@ -22,38 +20,13 @@ typedef struct {
     GError **error;
 } Loader;
 
-/* Not g_file_get_contents(), which would read an endless device for ever. */
-static bool read_file(const char *path, GString *text, const Origin *named_at, GError **error)
-{
-    FILE *file = fopen(path, "rb");
-    int problem = file ? 0 : errno;
-    if (file) {
-        char block[16384];
-        for (size_t got = 1; got > 0 && text->len <= LARGEST_FILE;) {
-            got = fread(block, 1, sizeof block, file);
-            g_string_append_len(text, block, (gssize)got);
-        }
-        problem = ferror(file) ? errno : 0;
-        (void)fclose(file);
-    }
-    if (problem)
-        return fail_at(error, named_at, "cannot read '%s': %s; check the path%s", path,
-                       g_strerror(problem),
-                       named_at ? ", which is relative to the file that names it" : "");
-    if (text->len > LARGEST_FILE)
-        return fail_at(error, named_at, "'%s' is over the limit of 16 MiB; is it a scenario?",
-                       path);
-    return true;
-}
-
 static const Value *load_text(Loader *self, const char *path, const char *text, size_t length);
 
 static const Value *load_file(Loader *self, const char *path, const Origin *named_at)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (!read_file(path, text, named_at, self->error))
-        return NULL;
-    return load_text(self, path, text->str, text->len);
+    g_autofree char *pasted = text_file_read(path, LARGEST_FILE_MIB, named_at, self->error);
+    g_autofree char *text = pasted ? text_without_commands(pasted) : NULL;
+    return text ? load_text(self, path, text, strlen(text)) : NULL;
 }
 
 static bool may_include(Loader *self, const char *path, const Origin *origin)

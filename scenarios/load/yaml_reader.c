@@ -142,6 +142,12 @@ static bool refuse_bare_key(const Reader *self, const Value *map, const Value *k
     if (colon)
         return fail_at(self->error, &key->origin, "'%s' needs a space after its colon: {%.*s: %s}",
                        key->text, (int)(colon - key->text), key->text, colon + 1);
+    if (before && before->value->kind == VALUE_SCALAR && g_ascii_isdigit(*key->text) &&
+        g_ascii_string_to_unsigned(before->value->text, 10, 0, G_MAXUINT64, NULL, NULL))
+        return fail_at(self->error, &key->origin,
+                       "'%s' has no value. In braces a comma ends a value, so write a number like "
+                       "1500 or 1.5, and text as %s: \"%s,%s\"",
+                       key->text, before->key->text, before->value->text, key->text);
     if (before && before->value->kind == VALUE_SCALAR)
         return fail_at(self->error, &key->origin,
                        "'%s' has no value. In braces a comma ends a value, so if it belongs to the "

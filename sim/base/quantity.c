@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/base/words.h"
+
 typedef enum {
     UNIT_SHOWN = 1,      /* used when formatting */
     UNIT_EXACT_CASE = 2, /* another case would turn bytes into bits */
@@ -31,15 +33,16 @@ static const Unit SIZE_UNITS[] = {
     {"G", 0x1p30, 0},
     {"M", 0x1p20, 0},
     {"K", 0x1p10, 0},
+    {"bytes", 1, 0},
     {"", 1, 0},
     {0},
 };
 
 static const Unit TIME_UNITS[] = {
-    {"s", 1e12, UNIT_SHOWN}, {"ms", 1e9, UNIT_SHOWN},
-    {"us", 1e6, UNIT_SHOWN}, {"ns", 1e3, UNIT_SHOWN},
-    {"ps", 1, UNIT_SHOWN},   {"\u00b5s", 1e6, 0},
-    {"\u03bcs", 1e6, 0},     {0},
+    {"s", 1e12, UNIT_SHOWN}, {"ms", 1e9, UNIT_SHOWN}, {"us", 1e6, UNIT_SHOWN},
+    {"ns", 1e3, UNIT_SHOWN}, {"ps", 1, UNIT_SHOWN},   {"\u00b5s", 1e6, 0},
+    {"\u03bcs", 1e6, 0},     {"sec", 1e12, 0},        {"msec", 1e9, 0},
+    {"usec", 1e6, 0},        {"nsec", 1e3, 0},        {0},
 };
 
 static const Unit LINK_RATE_UNITS[] = {
@@ -58,6 +61,7 @@ static const Unit LINK_RATE_UNITS[] = {
     {"Gbit/s", 1e9, 0},
     {"Mbit/s", 1e6, 0},
     {"GbE", 1e9, 0},
+    {"GE", 1e9, 0},
     {"T", 1e12, 0},
     {"G", 1e9, 0},
     {"M", 1e6, UNIT_EXACT_CASE},
@@ -69,6 +73,10 @@ static const Unit DATA_RATE_UNITS[] = {
     {"MB/s", 8e6, UNIT_EXACT_CASE | UNIT_SHOWN},
     {"TB/s", 8e12, UNIT_EXACT_CASE},
     {"GBps", 8e9, UNIT_EXACT_CASE},
+    {"TBps", 8e12, UNIT_EXACT_CASE},
+    {"MBps", 8e6, UNIT_EXACT_CASE},
+    {"Tbps", 1e12, UNIT_EXACT_CASE},
+    {"Tb/s", 1e12, UNIT_EXACT_CASE},
     {"Gbps", 1e9, UNIT_EXACT_CASE},
     {"Gb/s", 1e9, UNIT_EXACT_CASE},
     {"Mbps", 1e6, UNIT_EXACT_CASE},
@@ -121,22 +129,39 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-/* Reads a decimal number, in which underscores may group digits. Returns what follows it, or NULL.
- * strtod alone would also take "nan" and hexadecimal. */
+static bool groups_thousands(const char *text)
+{
+    return *text == ' ' && strspn(text + 1, G_CSET_DIGITS) == 3;
+}
+
+/* Reads a decimal number, in which underscores or spaces may group digits. Returns what follows it,
+ * or NULL. strtod alone would also take "nan" and hexadecimal. */
 static const char *read_number(const char *text, double *number)
 {
     char digits[64];
     size_t length = 0;
-    for (; *text && strchr("0123456789.+-eE_", *text); text++) {
+    for (; *text && (strchr("0123456789.+-eE_", *text) || groups_thousands(text)); text++) {
         if (length + 1 == sizeof digits)
             return NULL;
-        if (*text != '_')
+        if (*text != '_' && *text != ' ')
             digits[length++] = *text;
     }
     digits[length] = '\0';
     char *end = NULL;
     *number = g_ascii_strtod(digits, &end);
     return end == digits || *end || !isfinite(*number) ? NULL : skip_spaces(text);
+}
+
+/* Such as "GB" or "GBPS" for a rate, and "Gb" for a size. */
+static bool may_be_bits_or_bytes(QuantityKind kind, const char *unit)
+{
+    static const char *const ENDINGS[] = {"b", "bps", "b/s", NULL};
+    if (!*unit || !strchr("MGT", g_ascii_toupper(*unit)))
+        return false;
+    if (kind == QUANTITY_SIZE)
+        return strcmp(unit + 1, "b") == 0;
+    return (kind == QUANTITY_LINK_RATE || kind == QUANTITY_DATA_RATE) &&
+           words_find(ENDINGS, unit + 1) >= 0;
 }
 
 static bool refuse_unit(const char *text, QuantityKind kind, const char *unit, GError **error)
@@ -148,6 +173,9 @@ static bool refuse_unit(const char *text, QuantityKind kind, const char *unit, G
                           text);
     if (!KINDS[kind].unit_names)
         return fail_input(error, "'%s' is not %s", text, KINDS[kind].description);
+    if (may_be_bits_or_bytes(kind, unit))
+        return fail_input(error, "in '%s', '%s' could mean bits or bytes; use %s", text, unit,
+                          KINDS[kind].unit_names);
     if (!*unit)
         return fail_input(error, "'%s' has no unit; add %s", text, KINDS[kind].unit_names);
     return fail_input(error, "'%s' is not %s: '%s' is not a unit for it; use %s", text,
@@ -189,9 +217,11 @@ bool quantity_parse(const char *text, QuantityKind kind, double *value, GError *
     if (*value == 0 && !*rest)
         return true;
 
-    const Unit *unit = find_unit(kind, rest);
+    g_autoptr(GString) name = g_string_new(rest);
+    g_string_replace(name, " ", "", 0);
+    const Unit *unit = find_unit(kind, name->str);
     if (!unit)
-        return refuse_unit(text, kind, rest, error);
+        return refuse_unit(text, kind, name->str, error);
     *value *= unit->scale;
     if (!isfinite(*value))
         return fail_input(error, "'%s' is too large; write %s", text, KINDS[kind].description);

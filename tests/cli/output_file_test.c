@@ -109,8 +109,8 @@ static void check_names_stay_text(const char *csv)
 
 TEST(a_name_is_no_formula_in_any_csv)
 {
-    static const char *const COMMANDS[] = {"run a.yaml --trace t.csv", "list", "show", "compare",
-                                           "show --ports", "show --flows"};
+    static const char *const COMMANDS[] = {
+        "run a.yaml --trace t.csv", "list", "show", "compare", "show --ports", "show --flows"};
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "a.yaml",
                   PAIR "name: =x\ndesigns: {+x: {}, '@x;=y': {seed: 2}}\n"
@@ -137,7 +137,8 @@ TEST(a_name_with_quotes_is_one_word_in_the_commands_of_check)
                        "env: {NCCL_IB_TC: 0}}}\n");
     sandbox_run(box, "check a.yaml --fix");
     const char *option = strstr(box->out, "--set ");
-    if (!CHECK_THAT(option != NULL, "no --set in: %s", box->out))
+    CHECK_THAT(option != NULL, "no --set in: %s", box->out);
+    if (!option)
         return;
     g_autofree char *line =
         g_strdup_printf("check a.yaml %.*s", (int)strcspn(option, "\n"), option);

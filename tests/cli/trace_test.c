@@ -238,7 +238,7 @@ TEST(a_trace_is_written_whole_or_not_at_all)
     sandbox_write(box, "t.json", "earlier");
     box->file_size_limit = 1000000;
     CHECK_RUNS(box, "run a.yaml --trace t.json --set jobs.g.iterations=60", 3);
-    CHECK_CONTAINS(box->err, "cannot write the trace");
+    CHECK_CONTAINS(box->err, "cannot write t.json");
     g_autoptr(GBytes) kept = sandbox_read(box, "t.json");
     CHECK_EQUAL(g_bytes_get_size(kept), strlen("earlier"));
     g_autoptr(GDir) folder = g_dir_open(box->folder, 0, NULL);
