@@ -27,6 +27,7 @@ fabricsim_sources = files(
   'schema_output.c',
   'settings.c',
   'show.c',
+  'stop_signal.c',
   'table.c',
   'terminal.c',
   'trace_events.c',

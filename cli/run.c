@@ -1,11 +1,11 @@
 #include <inttypes.h>
-#include <signal.h>
 
 #include "cli/advice_output.h"
 #include "cli/comparison_output.h"
 #include "cli/dealer.h"
 #include "cli/debug_log.h"
 #include "cli/results.h"
+#include "cli/stop_signal.h"
 #include "cli/terminal.h"
 #include "cli/trace_file.h"
 #include "hardware/keeper.h"
@@ -16,8 +16,7 @@
 enum {
     POLL_US = 50000,
     GRACE_US = 2 * G_USEC_PER_SEC,
-    MOST_WARNINGS = 10,
-    EXIT_BY_SIGNAL = 128
+    MOST_WARNINGS = 10
 };
 
 typedef struct {
@@ -32,24 +31,6 @@ typedef struct {
     bool store_is_broken;
     bool rank_is_lost;
 } Campaign;
-
-/* The signals are blocked and polled for, so that a run is never cut off while it is being stored.
- */
-static sigset_t stop_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    return signals;
-}
-
-static int pending_stop_signal(void)
-{
-    sigset_t signals = stop_signals();
-    int received = sigtimedwait(&signals, NULL, &(struct timespec){0});
-    return MAX(received, 0);
-}
 
 static int by_position(const void *a, const void *b)
 {
@@ -98,7 +79,8 @@ static Recording recording_for(const char *trace)
     return trace_file_is_csv(trace) ? RECORD_MESSAGES : RECORD_TIMELINE;
 }
 
-/* Stops at a signal, at the loss of a rank, or once the database takes no more runs. */
+/* Stops at a signal, at the loss of a rank, or once the database takes no more runs. Signals are
+ * polled for, so that a run is never cut off while it is being stored. */
 static void run_all(Campaign *self, const Options *options, GError **error)
 {
     sigset_t signals = stop_signals();

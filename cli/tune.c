@@ -1,64 +1,142 @@
+#include <inttypes.h>
+
 #include "analysis/tuning/fragment.h"
 #include "cli/output_file.h"
+#include "cli/stop_signal.h"
 #include "cli/terminal.h"
 #include "cli/tune_output.h"
+#include "scenarios/load/design.h"
 #include "sim/base/words.h"
 
-static void show_progress(void *context, const char *stage, size_t done, size_t count)
+typedef struct {
+    Bench bench;
+    BenchControl control;
+    GPtrArray *spaces; /* one for each design that can be tuned */
+    int64_t points;    /* of all their sweeps */
+    int64_t budget_per_point;
+    ProgressLine progress;
+    int stop_signal;
+} Campaign;
+
+static void watch(void *context, const char *stage G_GNUC_UNUSED, size_t done G_GNUC_UNUSED,
+                  size_t count G_GNUC_UNUSED)
 {
-    ProgressLine *line = context;
-    if (!line->enabled)
-        return;
-    (void)fprintf(stderr, "\r%s: %zu of this round's %zu trials done\033[K", stage, done, count);
-    line->visible = true;
+    Campaign *self = context;
+    if (!self->stop_signal && (self->stop_signal = pending_stop_signal()))
+        self->control.abandoned = true;
+    size_t runs_done = self->control.runs_done;
+    size_t budget = (size_t)(self->points * self->budget_per_point);
+    progress_line_update(&self->progress, runs_done, budget, (double)runs_done / (double)budget);
 }
 
-static bool read_usage(const Options *options, TuneTarget *target, GError **error)
+static bool read_target(const Options *options, TuneTarget *target, GError **error)
 {
-    int found = options->search ? words_find(TUNE_TARGET_NAMES, options->search) : TUNE_LIBRARY;
+    int found = options->search ? words_find(TUNE_TARGET_NAMES, options->search) : TUNE_EITHER;
     if (found < 0)
         return fail_input(error, "--search takes 'library' or 'fabric', not '%s'", options->search);
     *target = (TuneTarget)found;
-    return options->budget == OPTION_UNSET || options->budget > 0 ||
-           fail_input(error, "--budget takes a number of runs from %d up", LEAST_BUDGET);
+    return true;
 }
 
-static bool write_fragment(const Tuning *tuning, const Space *space, const char *path,
-                           GError **error)
+/* A design that has nothing to tune is passed over, unless all are such. */
+static bool open_spaces(Campaign *self, const Study *study, TuneTarget target, GError **error)
 {
-    g_autofree char *verdict = tune_verdict(tuning, space);
-    g_autofree char *yaml = fragment_yaml(space, tuning_advice(tuning));
-    g_autofree char *text =
-        g_strdup_printf("# Tuned by fabricsim " FABRICSIM_VERSION ".\n# %s\n%s", verdict, yaml);
+    g_autoptr(GString) passed_over = g_string_new(NULL);
+    g_autoptr(GError) first_refusal = NULL;
+    for (guint i = 0; i < study->designs->len; i++) {
+        Bench bench = self->bench;
+        bench.design = design_name(study->designs->pdata[i]);
+        g_autoptr(GError) refusal = NULL;
+        Space *space = space_new(&bench, target, &refusal);
+        if (space) {
+            g_ptr_array_add(self->spaces, space);
+            self->points += (int64_t)space->study->run_count;
+        } else if (bench.design) {
+            g_string_append_printf(passed_over, "notice: the design '%s' is not tuned: %s\n",
+                                   bench.design, refusal->message);
+        }
+        if (!first_refusal)
+            first_refusal = g_steal_pointer(&refusal);
+    }
+    if (self->spaces->len == 0) {
+        g_propagate_error(error, g_steal_pointer(&first_refusal));
+        return false;
+    }
+    terminal_print(stderr, "%s", passed_over->str);
+    return true;
+}
+
+static bool share_budget(Campaign *self, int budget, GError **error)
+{
+    self->budget_per_point = budget == OPTION_UNSET ? DEFAULT_BUDGET : budget / self->points;
+    return self->budget_per_point >= LEAST_BUDGET ||
+           fail_input(error,
+                      "--budget %d is too small: a search and its test take %d runs for each "
+                      "design and point of the sweep; give at least %" PRId64,
+                      budget, LEAST_BUDGET, LEAST_BUDGET * self->points);
+}
+
+static bool check_output(const Campaign *self, const Options *options, GError **error)
+{
+    if (!options->output)
+        return true;
+    if (self->spaces->len > 1)
+        return fail_input(error, "-o holds the settings of one design; choose it with --design");
+    const Space *space = self->spaces->pdata[0];
+    return output_file_check("-o", options->output, options, space->scenario->written, error);
+}
+
+/* Stops after the design in which a signal comes. */
+static void tune_all(Campaign *self, GArray *tunings)
+{
+    sigset_t signals = stop_signals();
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    for (guint i = 0; i < self->spaces->len && !self->stop_signal; i++) {
+        Tuning tuning = tuning_run(self->spaces->pdata[i], self->budget_per_point);
+        g_array_append_val(tunings, tuning);
+    }
+    progress_line_erase(&self->progress);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static bool write_fragment(const Tuning *tuning, const char *path, GError **error)
+{
+    g_autofree char *verdict = tune_verdict(tuning);
+    g_autofree char *yaml = fragment_yaml(tuning->space, tuning_advice(tuning));
+    g_autofree char *text = g_strdup_printf("# Tuned by fabricsim " FABRICSIM_VERSION ".\n# %s\n%s",
+                                            verdict, *yaml ? yaml : "{}\n");
     return output_file_write(path, text, error);
 }
 
 static int execute(const Options *options, GError **error)
 {
-    TuneTarget target = TUNE_LIBRARY;
-    if (!read_usage(options, &target, error))
+    g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)space_free);
+    Campaign self = {{.path = options->argument,
+                      .design = options->design,
+                      .sets = (const char *const *)options->sets,
+                      .threads = (unsigned)options->jobs,
+                      .on_progress = watch,
+                      .context = &self,
+                      .control = &self.control},
+                     .spaces = spaces,
+                     .progress = progress_line_start()};
+    TuneTarget target = TUNE_EITHER;
+    if (!read_target(options, &target, error))
         return exit_status_of(error);
-    ProgressLine progress = progress_line_start();
-    Bench bench = {.path = options->argument,
-                   .design = options->design,
-                   .sets = (const char *const *)options->sets,
-                   .threads = (unsigned)options->jobs,
-                   .on_progress = show_progress,
-                   .context = &progress};
-    g_autoptr(Space) space = space_new(&bench, target, error);
-    if (!space || (options->output && !output_file_check("-o", options->output, options,
-                                                         space->scenario->written, error)))
+    g_autoptr(Study) study = bench_load(&self.bench, NULL, error);
+    if (!study || !open_spaces(&self, study, target, error) ||
+        !share_budget(&self, options->budget, error) || !check_output(&self, options, error))
         return exit_status_of(error);
-    for (guint i = 0; i < space->notices->len; i++)
-        terminal_print(stderr, "notice: %s\n", (const char *)space->notices->pdata[i]);
-    Tuning tuning;
-    bool tuned = tuning_run(&tuning, space, &bench, MAX(options->budget, 0), error);
-    progress_line_erase(&progress);
-    if (!tuned)
+    g_autoptr(GArray) tunings = g_array_new(FALSE, FALSE, sizeof(Tuning));
+    tune_all(&self, tunings);
+    bool written = options->output && !self.stop_signal &&
+                   write_fragment(&g_array_index(tunings, Tuning, 0), options->output, error);
+    tune_print(tunings, written ? options->output : NULL, options->format);
+    if (!self.stop_signal)
         return exit_status_of(error);
-    bool written = options->output && write_fragment(&tuning, space, options->output, error);
-    tune_print(&tuning, space, written ? options->output : NULL, options->format);
-    return exit_status_of(error);
+    terminal_print(stderr, "Interrupted%s.\n", options->output ? "; no file was written" : "");
+    return EXIT_BY_SIGNAL + self.stop_signal;
 }
 
 const Command TUNE_COMMAND = {

@@ -8,15 +8,12 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 
-enum {
-    CANDIDATES_SHOWN = 5
-};
-
 static const char *const VERDICT_NAMES[] = {[TUNED_DEFAULTS] = "defaults",
                                             [TUNED_UNCONFIRMED] = "unconfirmed",
                                             [TUNED_FASTER] = "faster",
                                             [TUNED_COMPLETES] = "completes",
-                                            [TUNED_NOTHING_COMPLETES] = "nothing-completes"};
+                                            [TUNED_NOTHING_COMPLETES] = "nothing-completes",
+                                            [TUNED_INTERRUPTED] = "interrupted"};
 
 static const char *baseline_name(const Space *space)
 {
@@ -25,15 +22,18 @@ static const char *baseline_name(const Space *space)
 
 static char *describe_gain(const Tuning *self)
 {
+    if (self->gain_high - self->gain_low < 1e-9)
+        return g_strdup_printf("%.1f%% of the time (alike on all %u fresh seeds)", 100 * self->gain,
+                               self->fresh_seeds.count);
     return g_strdup_printf("%.1f%% of the time (95%% confidence: %.1f%% to %.1f%%, on %u fresh "
                            "seeds)",
                            100 * self->gain, 100 * self->gain_low, 100 * self->gain_high,
                            self->fresh_seeds.count);
 }
 
-char *tune_verdict(const Tuning *tuning, const Space *space)
+char *tune_verdict(const Tuning *tuning)
 {
-    const char *baseline = baseline_name(space);
+    const char *baseline = baseline_name(tuning->space);
     g_autofree char *gain = describe_gain(tuning);
     switch (tuning->verdict) {
     case TUNED_FASTER:
@@ -52,6 +52,8 @@ char *tune_verdict(const Tuning *tuning, const Space *space)
         return g_strdup_printf("The %s are best, as far as these runs can tell: the search's "
                                "winner saves %s.",
                                baseline, gain);
+    case TUNED_INTERRUPTED:
+        return g_strdup("It was interrupted, so nothing is confirmed.");
     case TUNED_DEFAULTS:
         break;
     }
@@ -124,26 +126,35 @@ static void put_search(JsonBuilder *json, const Tuning *self, const Space *space
     json_builder_end_array(json);
 }
 
-static void print_json(const Tuning *self, const Space *space, const char *file)
+static void put_tuning(JsonBuilder *json, const Tuning *self)
 {
+    const Space *space = self->space;
     Pick advice = tuning_advice(self);
     g_autofree char *exports =
         space->target == TUNE_LIBRARY ? fragment_exports(space, advice) : NULL;
     g_autofree char *fragment = fragment_yaml(space, advice);
-    g_autofree char *name = file ? g_utf8_make_valid(file, -1) : NULL;
-    g_autoptr(JsonBuilder) json = json_begin();
-    json_put_integer(json, "version", 1);
-    json_put_text(json, "scenario", space->study->name);
-    json_put_text(json, "design", space->scenario->design);
+    json_put_text(json_builder_begin_object(json), "design", space->scenario->design);
     json_put_text(json, "search", TUNE_TARGET_NAMES[space->target]);
     json_put_text(json, "verdict", VERDICT_NAMES[self->verdict]);
     put_changes(json, "settings", space, advice);
     json_put_text(json, "exports", exports);
     json_put_text(json, "fragment", fragment);
-    json_put_text(json, "file", name);
     put_test(json, self);
     put_search(json, self, space);
-    json_print(json);
+    json_builder_end_object(json);
+}
+
+static void print_json(const GArray *tunings, const char *file)
+{
+    g_autofree char *name = file ? g_utf8_make_valid(file, -1) : NULL;
+    g_autoptr(JsonBuilder) json = json_begin();
+    json_put_integer(json, "version", 1);
+    json_put_text(json, "scenario", g_array_index(tunings, Tuning, 0).space->study->name);
+    json_put_text(json, "file", name);
+    json_begin_list(json, "designs");
+    for (guint i = 0; i < tunings->len; i++)
+        put_tuning(json, &g_array_index(tunings, Tuning, i));
+    json_print(json_builder_end_array(json));
 }
 
 static void put_time(Table *table, const char *column, double time_us)
@@ -159,34 +170,77 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void print_search(const Tuning *self, const Space *space)
+static void print_effort(const Tuning *self)
 {
+    const Space *space = self->space;
     const GArray *candidates = self->search.candidates;
     guint refused = 0;
     guint unfinished = 0;
-    g_autoptr(Table) table = table_new();
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
-        bool is_baseline = pick_turn_count(candidate->pick) == 0;
         refused += candidate->refusal != NULL;
         unfinished += !candidate->refusal && !isfinite(candidate->log_us);
-        if (!is_baseline && (i >= CANDIDATES_SHOWN || !isfinite(candidate->log_us)))
-            continue;
-        g_autofree char *line = fragment_line(space, candidate->pick);
-        table_add_row(table);
-        table_put(table, "place", CELL_NUMBER, "%u", i + 1);
-        put_time(table, "time (us)", exp(candidate->log_us));
-        table_put(table, "settings", CELL_TEXT, "%s", is_baseline ? baseline_name(space) : line);
     }
-    prose_print(FORMAT_TABLE,
-                "%s: minimising the geometric mean of the times of %u job%s at %zu point%s. Tried "
-                "%u candidate%s on %u seed%s; %u could not run here, and %u did not complete. "
-                "Used %" PRId64 " of %" PRId64 " runs%s.",
-                space->study->name, space->timed->len, plural(space->timed->len),
-                space->study->run_count, plural(space->study->run_count), candidates->len,
-                plural(candidates->len), self->search_seeds.count, plural(self->search_seeds.count),
-                refused, unfinished, self->runs, self->budget,
-                self->search.was_cut_short ? "; a larger --budget would try more" : "");
+    const char *design = space->scenario->design;
+    g_autoptr(GString) text = g_string_new(space->study->name);
+    if (design)
+        g_string_append_printf(text, ", design %s", design);
+    g_string_append_printf(
+        text, ": tried %u candidate%s on %u seed%s, in %" PRId64 " of %" PRId64 " runs%s.",
+        candidates->len, plural(candidates->len), self->search_seeds.count,
+        plural(self->search_seeds.count), self->runs, self->budget,
+        self->search.was_cut_short && self->verdict != TUNED_INTERRUPTED
+            ? "; a larger --budget would try more"
+            : "");
+    if (refused > 0)
+        g_string_append_printf(text, " %u cannot run here; --json says why.", refused);
+    if (unfinished > 0)
+        g_string_append_printf(text, " %u did not complete.", unfinished);
+    if (space->timed->len * space->study->run_count > 1)
+        g_string_append_printf(text, " Times are geometric means over %u job%s at %zu point%s.",
+                               space->timed->len, plural(space->timed->len),
+                               space->study->run_count, plural(space->study->run_count));
+    prose_print(FORMAT_TABLE, "%s", text->str);
+}
+
+static int quickest_first(const void *first, const void *second)
+{
+    double a = ((const Candidate *)first)->log_us;
+    double b = ((const Candidate *)second)->log_us;
+    return (a > b) - (a < b);
+}
+
+/* The winner, the baseline, and the best turn of each dial alone. The caller frees the array. */
+static GArray *choose_highlights(const GArray *candidates)
+{
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    bool is_shown[MOST_DIALS] = {false};
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        unsigned turns = pick_turn_count(candidate->pick);
+        bool is_wanted = i == 0 || turns == 0;
+        for (unsigned dial = 0; turns == 1 && !candidate->refusal && dial < MOST_DIALS; dial++)
+            if (candidate->pick.notches[dial] && !is_shown[dial])
+                is_wanted = is_shown[dial] = true;
+        if (is_wanted)
+            g_array_append_vals(chosen, candidate, 1);
+    }
+    g_array_sort(chosen, quickest_first);
+    return chosen;
+}
+
+static void print_candidates(const Tuning *self)
+{
+    g_autoptr(GArray) chosen = choose_highlights(self->search.candidates);
+    g_autoptr(Table) table = table_new();
+    for (guint i = 0; i < chosen->len; i++) {
+        const Candidate *candidate = &g_array_index(chosen, Candidate, i);
+        g_autofree char *line = fragment_line(self->space, candidate->pick);
+        table_add_row(table);
+        put_time(table, "time (us)", exp(candidate->log_us));
+        table_put(table, "the winner, and each setting's best alone", CELL_TEXT, "%s",
+                  pick_turn_count(candidate->pick) ? line : baseline_name(self->space));
+    }
     terminal_print(stdout, "\n");
     table_print(table, FORMAT_TABLE);
 }
@@ -209,28 +263,52 @@ static void print_test(const Tuning *self)
     }
     terminal_print(stdout, "\nOn fresh seeds:\n");
     table_print(table, FORMAT_TABLE);
-    terminal_print(stdout,
-                   "Per run, pause frames go from %.0f to %.0f, and drops from %.0f to %.0f.\n",
-                   self->pause_frames[SIDE_DEFAULTS], self->pause_frames[SIDE_WINNER],
-                   self->drops[SIDE_DEFAULTS], self->drops[SIDE_WINNER]);
+    const double *pauses = self->pause_frames;
+    if (pauses[SIDE_DEFAULTS] + pauses[SIDE_WINNER] > 0)
+        terminal_print(stdout, "Pause frames per run go from %.1f to %.1f.\n",
+                       pauses[SIDE_DEFAULTS], pauses[SIDE_WINNER]);
+    if (self->drops[SIDE_DEFAULTS] + self->drops[SIDE_WINNER] > 0)
+        terminal_print(stdout, "Drops per run go from %.1f to %.1f.\n", self->drops[SIDE_DEFAULTS],
+                       self->drops[SIDE_WINNER]);
 }
 
-void tune_print(const Tuning *tuning, const Space *space, const char *file, OutputFormat format)
+static void print_tuning(const Tuning *self)
 {
-    if (format == FORMAT_JSON) {
-        print_json(tuning, space, file);
-        return;
-    }
-    print_search(tuning, space);
-    if (tuning->rows->len > 0)
-        print_test(tuning);
-    g_autofree char *verdict = tune_verdict(tuning, space);
+    const Space *space = self->space;
+    print_effort(self);
+    if (self->search.candidates->len > 0)
+        print_candidates(self);
+    if (self->rows->len > 0)
+        print_test(self);
+    g_autofree char *verdict = tune_verdict(self);
     terminal_print(stdout, "\n");
     prose_print(FORMAT_TABLE, "%s", verdict);
-    if (file)
-        prose_print(FORMAT_TABLE, "Wrote %s. To use it, add it to the scenario's 'include'.", file);
     g_autofree char *advice = (space->target == TUNE_LIBRARY ? fragment_exports : fragment_yaml)(
-        space, tuning_advice(tuning));
+        space, tuning_advice(self));
+    if (*advice && self->pause_frames[SIDE_WINNER] > 2 * self->pause_frames[SIDE_DEFAULTS] + 1)
+        prose_print(FORMAT_TABLE, "It leans harder on PFC, which can hold up traffic that this "
+                                  "scenario does not have.");
     if (*advice)
         terminal_print(stdout, "\n%s", advice);
+}
+
+void tune_print(const GArray *tunings, const char *file, OutputFormat format)
+{
+    for (guint i = 0; i < tunings->len; i++) {
+        const Tuning *tuning = &g_array_index(tunings, Tuning, i);
+        for (guint n = 0; n < tuning->space->notices->len; n++)
+            terminal_print(stderr, "notice: %s\n", (const char *)tuning->space->notices->pdata[n]);
+        if (format == FORMAT_JSON)
+            continue;
+        terminal_print(stdout, "%s", i > 0 ? "\n" : "");
+        print_tuning(tuning);
+    }
+    if (format == FORMAT_JSON)
+        print_json(tunings, file);
+    else if (file)
+        terminal_print(stdout, "\nWrote %s. To use it, add it to the scenario's 'include'%s.\n",
+                       file,
+                       g_array_index(tunings, Tuning, 0).space->scenario->design
+                           ? ", where it changes every design"
+                           : "");
 }

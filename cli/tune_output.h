@@ -5,7 +5,7 @@
 #include "cli/command.h"
 
 /* In a sentence, which holds none of the user's text. The caller frees it. */
-char *tune_verdict(const Tuning *tuning, const Space *space);
+char *tune_verdict(const Tuning *tuning);
 
-/* `file` is the fragment that was written, or NULL. */
-void tune_print(const Tuning *tuning, const Space *space, const char *file, OutputFormat format);
+/* Takes a Tuning for each design. `file` is the fragment that was written, or NULL. */
+void tune_print(const GArray *tunings, const char *file, OutputFormat format);

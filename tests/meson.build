@@ -30,6 +30,7 @@ suites = [
   'cli/replay_command_test.c',
   'cli/saved_files_test.c',
   'cli/trace_test.c',
+  'cli/tune_test.c',
   'models/binary_tree_test.c',
   'models/bond_test.c',
   'models/credits_test.c',

@@ -3,7 +3,8 @@
 #include "scenarios/run/simulation.h"
 
 enum {
-    POLL_US = 100000
+    POLL_US = 100000,
+    EVENTS_PER_TURN = 1000000
 };
 
 typedef struct {
@@ -57,34 +58,51 @@ Study *bench_load(const Bench *self, const char *const *sets, GError **error)
     return study_load(self->path, &options, error);
 }
 
-static RunResult *simulate_position(const Study *study, size_t position)
+static bool is_abandoned(const BenchControl *control)
+{
+    return control && control->abandoned;
+}
+
+/* NULL if it is abandoned. */
+static RunResult *simulate_position(const Study *study, size_t position,
+                                    const BenchControl *control)
 {
     g_autoptr(Scenario) scenario = study_scenario(study, position);
     g_autoptr(Simulation) simulation = simulation_new(scenario);
+    while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN))
+        if (is_abandoned(control))
+            return NULL;
     return simulation_finish(simulation);
 }
 
-static GPtrArray *simulate_sweep(const Study *study)
+static GPtrArray *simulate_sweep(const Study *study, BenchControl *control)
 {
-    GPtrArray *runs = results_new();
+    g_autoptr(GPtrArray) runs = results_new();
     for (size_t position = 0; position < study->run_count; position++) {
-        RunResult *run = simulate_position(study, position);
+        RunResult *run = is_abandoned(control) ? NULL : simulate_position(study, position, control);
+        if (!run)
+            return NULL;
         result_forget_details(run);
         g_ptr_array_add(runs, run);
+        if (control)
+            control->runs_done++;
     }
-    return runs;
+    return g_steal_pointer(&runs);
 }
 
 static void run_trial(void *item, void *data)
 {
     Trial *trial = item;
     const Batch *batch = data;
+    const Bench *bench = batch->bench;
     g_autoptr(Study) study =
-        bench_load(batch->bench, (const char *const *)trial->sets->pdata, &trial->error);
-    if (study && batch->bench->keeps_sweep)
-        trial->runs = simulate_sweep(study);
+        is_abandoned(bench->control)
+            ? NULL
+            : bench_load(bench, (const char *const *)trial->sets->pdata, &trial->error);
+    if (study && bench->keeps_sweep)
+        trial->runs = simulate_sweep(study, bench->control);
     else if (study)
-        trial->result = simulate_position(study, 0);
+        trial->result = simulate_position(study, 0, NULL);
     g_async_queue_push(batch->finished, trial);
 }
 

@@ -1,9 +1,17 @@
 /* Simulates variants of a scenario, several at once. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "analysis/calibration/parameter.h"
 #include "scenarios/load/study.h"
 #include "sim/base/result.h"
+
+/* Between the trials' threads and whoever watches them. */
+typedef struct {
+    atomic_size_t runs_done;
+    atomic_bool abandoned; /* trials then end soon, with neither `runs` nor an error */
+} BenchControl;
 
 /* What all the trials of a calibration or a tuning share. It borrows everything. */
 typedef struct {
@@ -15,7 +23,8 @@ typedef struct {
     /* Called on the caller's thread while trials run. May be NULL. */
     void (*on_progress)(void *context, const char *stage, size_t done, size_t count);
     void *context;
-    bool keeps_sweep; /* a trial then fills `runs` in place of `result`; it needs one design */
+    bool keeps_sweep;      /* a trial then fills `runs` in place of `result`; it needs one design */
+    BenchControl *control; /* for such trials; may be NULL */
 } Bench;
 
 typedef struct {

@@ -11,7 +11,7 @@ const Dial NCCL_DIALS[] = {
     {{"NCCL_PROTO"}, {{{"Simple"}}, {{"LL128"}, NEEDS_SAFE_LL128}, {{"LL"}}}},
     {{"NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS"},
      {{{"8", "1"}}, {{"4", "0"}}, {{"16", "1"}}, {{"4", "1"}}, {{"2", "0"}}, {{"8", "0"}}},
-     NEEDS_NETWORK},
+     NEEDS_QUEUE_PAIRS},
     {{"NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS"},
      {{{"32", "32"}}, {{"8", "8"}}, {{"16", "16"}}, {{"4", "4"}}, {{"2", "2"}}}},
     {{"NCCL_BUFFSIZE"}, {{{"8388608"}}, {{"1048576"}}, {{"2097152"}}, {{"16777216"}}}},
@@ -24,7 +24,7 @@ const Dial HCCL_DIALS[] = {
       {{"level0:NA;level1:NHR"}},
       {{"level0:NA;level1:H-D_R"}},
       {{"level0:NA;level1:pipeline"}}}},
-    {{"HCCL_RDMA_QPS_PER_CONNECTION"}, {{{"4"}}, {{"8"}}, {{"2"}}}},
+    {{"HCCL_RDMA_QPS_PER_CONNECTION"}, {{{"4"}}, {{"8"}}, {{"2"}}}, NEEDS_QUEUE_PAIRS},
     {{"HCCL_BUFFSIZE"}, {{{"400"}}, {{"100"}}, {{"1024"}}}},
     {{0}},
 };

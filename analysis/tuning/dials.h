@@ -11,7 +11,7 @@ enum {
 
 /* What a scenario must have for a dial or a notch to be worth a try. */
 typedef enum {
-    NEEDS_NETWORK = 1 << 0,
+    NEEDS_QUEUE_PAIRS = 1 << 0,
     NEEDS_ALL_REDUCE = 1 << 1,
     NEEDS_SAFE_LL128 = 1 << 2,
 } Needs;

@@ -28,14 +28,20 @@ static void put_scalar(GString *yaml, const char *text)
     g_string_append_c(yaml, '"');
 }
 
-/* Opens the maps that the key does not share with the one before it, which may be NULL. */
-static void put_nested(GString *yaml, const Placed *placed, const KeyPath *previous)
+/* How many maps the key shares with the one before it, which may be NULL. */
+static uint32_t shared_depth(const KeyPath *key, const KeyPath *previous)
 {
-    const KeyPath *key = &placed->key;
     uint32_t depth = 0;
     while (previous && depth + 1 < key->count &&
            g_strcmp0(key->parts[depth], previous->parts[depth]) == 0)
         depth++;
+    return depth;
+}
+
+/* The first `depth` of its maps are open already. */
+static void put_nested(GString *yaml, const Placed *placed, uint32_t depth)
+{
+    const KeyPath *key = &placed->key;
     for (; depth < key->count; depth++) {
         g_string_append_printf(yaml, "%*s", (int)(2 * depth), "");
         put_scalar(yaml, key->parts[depth]);
@@ -54,20 +60,43 @@ static void put_swept(GString *yaml, const Placed *placed)
     g_string_append(yaml, "]\n");
 }
 
+/* An included file's jobs come first, and their order decides their queue pairs' numbers and so
+ * their paths. Hence those ahead of `job` are named too. Returns the index after `job`. */
+static size_t put_jobs_before(GString *yaml, const Scenario *scenario, size_t next, const char *job)
+{
+    if (next == 0)
+        g_string_append(yaml, "jobs:\n");
+    for (; next < scenario->settings.jobs.count; next++) {
+        const char *name = scenario->jobs[next].settings->source.name;
+        if (g_str_equal(name, job))
+            break;
+        g_string_append(yaml, "  ");
+        put_scalar(yaml, name);
+        g_string_append(yaml, ": {}\n");
+    }
+    return next + 1;
+}
+
 char *fragment_yaml(const Space *space, Pick pick)
 {
     g_autoptr(GArray) places = space_place(space, pick);
     GString *yaml = g_string_new(NULL);
     g_autoptr(GString) swept = g_string_new(NULL);
     const KeyPath *previous = NULL;
+    size_t next_job = 0;
     for (guint i = 0; i < places->len; i++) {
         const Placed *placed = &g_array_index(places, Placed, i);
         if (placed->is_taken) {
             put_swept(swept, placed);
-        } else {
-            put_nested(yaml, placed, previous);
-            previous = &placed->key;
+            continue;
         }
+        uint32_t depth = shared_depth(&placed->key, previous);
+        if (space->target == TUNE_LIBRARY && depth < 2) {
+            next_job = put_jobs_before(yaml, space->scenario, next_job, placed->key.parts[1]);
+            depth = 1;
+        }
+        put_nested(yaml, placed, depth);
+        previous = &placed->key;
     }
     if (swept->len > 0)
         g_string_append_printf(yaml,

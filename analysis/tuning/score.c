@@ -6,8 +6,7 @@
 /* One tick of the clock, for a job that takes no time. */
 #define SHORTEST_US 1e-6
 
-GPtrArray *score_run(const Space *space, const Bench *bench, const Pick *picks, size_t count,
-                     Seeds seeds, const char *stage)
+GPtrArray *score_run(const Space *space, const Pick *picks, size_t count, Seeds seeds)
 {
     GPtrArray *trials = trials_new();
     for (size_t i = 0; i < count; i++) {
@@ -23,7 +22,7 @@ GPtrArray *score_run(const Space *space, const Bench *bench, const Pick *picks, 
             }
         }
     }
-    trials_run(trials, bench, stage);
+    trials_run(trials, &space->bench, "Tuning");
     return trials;
 }
 

@@ -9,8 +9,7 @@ typedef struct {
 } Seeds;
 
 /* Trials for each pick in turn, one for each seed, all run. The caller frees them. */
-GPtrArray *score_run(const Space *space, const Bench *bench, const Pick *picks, size_t count,
-                     Seeds seeds, const char *stage);
+GPtrArray *score_run(const Space *space, const Pick *picks, size_t count, Seeds seeds);
 
 /* The time of a timed job in microseconds; INFINITY if it did not complete. */
 double score_job_us(const RunResult *run, const char *job);

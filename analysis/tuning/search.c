@@ -5,7 +5,6 @@
 
 typedef struct {
     const Space *space;
-    const Bench *bench;
     Seeds seeds;
     int64_t budget;
     Search found;
@@ -83,17 +82,19 @@ static guint try_queue(Searcher *self, int64_t most)
 {
     guint count = (guint)MIN(most, self->queue->len);
     const Pick *picks = (const Pick *)(void *)self->queue->data;
-    g_autoptr(GPtrArray) trials =
-        score_run(self->space, self->bench, picks, count, self->seeds, "Searching");
+    g_autoptr(GPtrArray) trials = score_run(self->space, picks, count, self->seeds);
     for (guint i = 0; i < count; i++) {
         Candidate candidate = {picks[i]};
+        bool was_abandoned = false;
         for (guint seed = 0; seed < self->seeds.count; seed++) {
             const Trial *trial = trials->pdata[i * self->seeds.count + seed];
             candidate.log_us += score_log_us(self->space, trial) / self->seeds.count;
+            was_abandoned |= !trial->runs && !trial->error;
             if (trial->error && !candidate.refusal)
                 candidate.refusal = arena_text(self->space->arena, trial->error->message);
         }
-        g_array_append_val(self->found.candidates, candidate);
+        if (!was_abandoned)
+            g_array_append_val(self->found.candidates, candidate);
     }
     self->found.runs += score_run_count(trials);
     /* The sort is stable, so a tie goes to the one that was tried first. */
@@ -141,18 +142,19 @@ static void propose_blends(Searcher *self, Pick centre)
     }
 }
 
-Search search_run(const Space *space, const Bench *bench, Seeds seeds, int64_t budget)
+Search search_run(const Space *space, Seeds seeds, int64_t budget)
 {
     enum {
         KEPT_FOR_BLENDS = 3
     };
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Pick));
     Searcher self = {
-        space, bench, seeds, budget, {arena_new_array(space->arena, sizeof(Candidate))}, queue};
+        space, seeds, budget, {arena_new_array(space->arena, sizeof(Candidate))}, queue};
     for (Pick centre = {0};; centre = g_array_index(self.found.candidates, Candidate, 0).pick) {
         propose_neighbours(&self, centre);
         self.found.was_cut_short = queue->len > 0;
-        if (try_queue(&self, room(&self) - MIN(KEPT_FOR_BLENDS, room(&self) / 4)) == 0)
+        if (try_queue(&self, room(&self) - MIN(KEPT_FOR_BLENDS, room(&self) / 4)) == 0 ||
+            space_is_abandoned(space))
             return self.found;
         propose_blends(&self, centre);
         try_queue(&self, room(&self));

@@ -20,6 +20,6 @@ typedef struct {
 } Search;
 
 /* `budget` is in runs, and must allow two candidates. The first is the scenario as it is. */
-Search search_run(const Space *space, const Bench *bench, Seeds seeds, int64_t budget);
+Search search_run(const Space *space, Seeds seeds, int64_t budget);
 
 unsigned pick_turn_count(Pick pick);

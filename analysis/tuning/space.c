@@ -11,21 +11,15 @@ static GPtrArray *new_list(Arena *arena)
     return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
-static bool load(Space *self, Bench *bench, GError **error)
+static bool load(Space *self, GError **error)
 {
+    Bench *bench = &self->bench;
     bench->keeps_sweep = true;
     g_autoptr(Study) whole = bench_load(bench, NULL, error);
     if (!whole)
         return false;
     g_autoptr(Scenario) first = study_scenario(whole, 0);
     self->seed = first->settings.seed;
-    if (whole->designs->len > 1) {
-        bench->design = arena_text(self->arena, first->design);
-        g_ptr_array_add(self->notices,
-                        arena_printf(self->arena,
-                                     "The design '%s' is tuned; --design chooses another.",
-                                     bench->design));
-    }
     /* Setting the seed ends any sweep of it. */
     self->study = bench_load(bench, (const char *const[]){"seed=1", NULL}, error);
     self->scenario = self->study ? study_scenario(self->study, 0) : NULL;
@@ -60,7 +54,7 @@ static bool list_jobs(Space *self, GError **error)
         if (has_foreground && job->settings->background)
             continue;
         g_ptr_array_add(self->timed, (void *)source->name);
-        if (self->target != TUNE_LIBRARY || !uses_library(job))
+        if (self->target == TUNE_FABRIC || !uses_library(job))
             continue;
         if (!quote_for(source->name))
             return fail_at(error, &source->value->origin,
@@ -71,16 +65,23 @@ static bool list_jobs(Space *self, GError **error)
     return true;
 }
 
-static bool check_target(const Space *self, GError **error)
+static bool settle_target(Space *self, GError **error)
 {
     const ScenarioSettings *settings = &self->scenario->settings;
+    bool has_library = self->tuned->len > 0;
+    bool has_dcqcn = settings->fabric.type == FABRIC_ROCE &&
+                     settings->nic.congestion_control == CONGESTION_DCQCN;
+    if (self->target == TUNE_EITHER && !has_library && !has_dcqcn)
+        return fail_input(error, "there is nothing to tune; that takes a foreground job on NCCL or "
+                                 "HCCL, or a RoCE fabric with DCQCN");
+    if (self->target == TUNE_EITHER)
+        self->target = has_library ? TUNE_LIBRARY : TUNE_FABRIC;
     if (self->target == TUNE_LIBRARY)
-        return self->tuned->len > 0 ||
+        return has_library ||
                fail_input(error, "no job in the foreground runs on NCCL or HCCL, so there are no "
                                  "variables to tune; for ECN and DCQCN, use --search fabric");
-    return (settings->fabric.type == FABRIC_ROCE &&
-            settings->nic.congestion_control == CONGESTION_DCQCN) ||
-           fail_input(error, "--search fabric tunes ECN and DCQCN, which this design does not use; "
+    return has_dcqcn ||
+           fail_input(error, "--search fabric tunes ECN and DCQCN, which are not in use; "
                              "it needs 'fabric.type: roce' and 'nic.congestion_control: dcqcn'");
 }
 
@@ -111,19 +112,21 @@ static const Value *written_at(const Scenario *scenario, const KeyPath *key)
 
 static Needs needs_met(const Space *self, const Scenario *scenario)
 {
-    Needs met = NEEDS_SAFE_LL128 | (scenario->topology->server_count > 1 ? NEEDS_NETWORK : 0);
+    bool has_queue_pairs =
+        scenario->topology->server_count > 1 && scenario->settings.fabric.type != FABRIC_TCP;
+    Needs met = NEEDS_SAFE_LL128 | (has_queue_pairs ? NEEDS_QUEUE_PAIRS : 0);
     for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
         const JobPlan *job = &scenario->jobs[i];
         if (!g_ptr_array_find_with_equal_func(self->tuned, job->settings->source.name, g_str_equal,
                                               NULL))
             continue;
-        bool is_single = job->kind == JOB_COLLECTIVE;
-        if (!is_single || job->settings->collective == COLLECTIVE_ALL_REDUCE)
-            met |= NEEDS_ALL_REDUCE;
-        for (const JobPlan *group = job; group; group = group->next_group)
-            if (!is_single || scenario->settings.servers.library != LIBRARY_NCCL ||
+        for (const JobPlan *group = job_plan_first_group(job); group; group = group->next_group) {
+            if (group->schedule.operation.collective == COLLECTIVE_ALL_REDUCE)
+                met |= NEEDS_ALL_REDUCE;
+            if (scenario->settings.servers.library != LIBRARY_NCCL ||
                 !tuning_trusts_ll128(group->schedule.communicator))
                 met &= ~(Needs)NEEDS_SAFE_LL128;
+        }
     }
     return met;
 }
@@ -216,16 +219,17 @@ static void open_dials(Space *self)
         open_dial(self, dial, anywhere | everywhere);
 }
 
-Space *space_new(Bench *bench, TuneTarget target, GError **error)
+Space *space_new(const Bench *bench, TuneTarget target, GError **error)
 {
     Arena *arena = arena_new();
     g_autoptr(Space) self = arena_array(arena, Space, 1);
     *self = (Space){.arena = arena,
+                    .bench = *bench,
                     .target = target,
                     .timed = new_list(arena),
                     .tuned = new_list(arena),
                     .notices = new_list(arena)};
-    if (!load(self, bench, error) || !list_jobs(self, error) || !check_target(self, error))
+    if (!load(self, error) || !list_jobs(self, error) || !settle_target(self, error))
         return NULL;
     open_dials(self);
     return g_steal_pointer(&self);

@@ -7,6 +7,7 @@
 typedef enum {
     TUNE_LIBRARY,
     TUNE_FABRIC,
+    TUNE_EITHER, /* the library if a job uses one */
 } TuneTarget;
 
 /* Ended by NULL. */
@@ -30,6 +31,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    Bench bench;
     TuneTarget target;
     Study *study;       /* of one design and one seed */
     Scenario *scenario; /* its first point */
@@ -42,10 +44,15 @@ typedef struct {
     GPtrArray *notices;
 } Space;
 
-/* Narrows the bench to one design, and makes it keep the sweep. NULL on failure. */
-Space *space_new(Bench *bench, TuneTarget target, GError **error);
+/* Copies the bench, which must have one design and a control. NULL on failure. */
+Space *space_new(const Bench *bench, TuneTarget target, GError **error);
 void space_free(Space *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Space, space_free)
+
+static inline bool space_is_abandoned(const Space *self)
+{
+    return self->bench.control->abandoned;
+}
 
 /* Changes, in the order of the dials. The caller frees the array. */
 GArray *space_changes(const Space *self, Pick pick);

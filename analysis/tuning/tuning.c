@@ -1,6 +1,5 @@
 #include "analysis/tuning/tuning.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/statistics.h"
@@ -9,8 +8,8 @@
 enum {
     FEWEST_FRESH_SEEDS = 3,
     MOST_FRESH_SEEDS = 10,
-    MOST_SEARCH_SEEDS = 3,
-    BUDGET_PER_SEARCH_SEED = 60,
+    MOST_SEARCH_SEEDS = 8,
+    BUDGET_PER_SEARCH_SEED = 100,
     SEED_RANGE = 1000000000 /* keeps the seeds that follow the scenario's within the key's bounds */
 };
 
@@ -88,12 +87,14 @@ static TuningVerdict judge(Tuning *self, const Space *space, const GPtrArray *tr
     return self->gain_low > 0 && self->gain >= LEAST_GAIN ? TUNED_FASTER : TUNED_UNCONFIRMED;
 }
 
-static void confirm(Tuning *self, const Space *space, const Bench *bench)
+static void confirm(Tuning *self, const Space *space, Seeds seeds)
 {
     const Pick sides[SIDE_COUNT] = {[SIDE_WINNER] = self->winner};
-    g_autoptr(GPtrArray) trials =
-        score_run(space, bench, sides, SIDE_COUNT, self->fresh_seeds, "Confirming");
+    g_autoptr(GPtrArray) trials = score_run(space, sides, SIDE_COUNT, seeds);
     self->runs += score_run_count(trials);
+    if (space_is_abandoned(space))
+        return;
+    self->fresh_seeds = seeds;
     for (guint point = 0; point < space->study->run_count; point++)
         add_rows(self, space, trials, point);
     for (unsigned side = 0; side < SIDE_COUNT; side++)
@@ -101,35 +102,32 @@ static void confirm(Tuning *self, const Space *space, const Bench *bench)
     self->verdict = judge(self, space, trials);
 }
 
-bool tuning_run(Tuning *self, const Space *space, const Bench *bench, int64_t budget,
-                GError **error)
+Tuning tuning_run(const Space *space, int64_t budget_per_point)
 {
     int64_t points = (int64_t)space->study->run_count;
-    budget = budget ? budget : DEFAULT_BUDGET * points;
-    int64_t per_point = budget / points;
-    if (per_point < LEAST_BUDGET)
-        return fail_input(error,
-                          "--budget %" PRId64 " is too small: a search and its test take %d runs "
-                          "for each point of the sweep; give at least %" PRId64,
-                          budget, LEAST_BUDGET, LEAST_BUDGET * points);
-    unsigned fresh = (unsigned)CLAMP(per_point / 8, FEWEST_FRESH_SEEDS, MOST_FRESH_SEEDS);
-    Seeds seeds = {space->seed % SEED_RANGE,
-                   (unsigned)CLAMP(per_point / BUDGET_PER_SEARCH_SEED, 1, MOST_SEARCH_SEEDS)};
-    Search search = search_run(space, bench, seeds, budget - points * SIDE_COUNT * fresh);
+    int64_t budget = budget_per_point * points;
+    unsigned fresh = (unsigned)CLAMP(budget_per_point / 8, FEWEST_FRESH_SEEDS, MOST_FRESH_SEEDS);
+    Seeds seeds = {
+        space->seed % SEED_RANGE,
+        (unsigned)CLAMP(budget_per_point / BUDGET_PER_SEARCH_SEED, 1, MOST_SEARCH_SEEDS)};
+    Search search = search_run(space, seeds, budget - points * SIDE_COUNT * fresh);
+    Tuning self = {.space = space,
+                   .budget = budget,
+                   .runs = search.runs,
+                   .search_seeds = seeds,
+                   .search = search,
+                   .verdict = TUNED_INTERRUPTED,
+                   .rows = arena_new_array(space->arena, sizeof(TuningRow)),
+                   .gain = NAN,
+                   .gain_low = NAN,
+                   .gain_high = NAN};
+    if (space_is_abandoned(space))
+        return self;
     const Candidate *best = &g_array_index(search.candidates, Candidate, 0);
-    *self = (Tuning){.budget = budget,
-                     .runs = search.runs,
-                     .search_seeds = seeds,
-                     .search = search,
-                     .winner = best->pick,
-                     .verdict = isfinite(best->log_us) ? TUNED_DEFAULTS : TUNED_NOTHING_COMPLETES,
-                     .rows = arena_new_array(space->arena, sizeof(TuningRow)),
-                     .gain = NAN,
-                     .gain_low = NAN,
-                     .gain_high = NAN};
-    if (pick_turn_count(best->pick) > 0) {
-        self->fresh_seeds = (Seeds){seeds.first + seeds.count, fresh};
-        confirm(self, space, bench);
-    }
-    return true;
+    self.winner = best->pick;
+    if (pick_turn_count(best->pick) > 0)
+        confirm(&self, space, (Seeds){seeds.first + seeds.count, fresh});
+    else
+        self.verdict = isfinite(best->log_us) ? TUNED_DEFAULTS : TUNED_NOTHING_COMPLETES;
+    return self;
 }

@@ -6,7 +6,7 @@
 /* Budgets, in runs for each point of the sweep. */
 enum {
     LEAST_BUDGET = 10,
-    DEFAULT_BUDGET = 300
+    DEFAULT_BUDGET = 200
 };
 
 typedef enum {
@@ -15,6 +15,7 @@ typedef enum {
     TUNED_FASTER,
     TUNED_COMPLETES, /* on every fresh seed, which the defaults do not */
     TUNED_NOTHING_COMPLETES,
+    TUNED_INTERRUPTED,
 } TuningVerdict;
 
 /* Indexes of the two sides of the test. */
@@ -34,6 +35,7 @@ typedef struct {
 
 /* Its pointers lead into the space's arena. */
 typedef struct {
+    const Space *space;
     int64_t budget;
     int64_t runs;
     Seeds search_seeds;
@@ -50,9 +52,8 @@ typedef struct {
     double drops[SIDE_COUNT];
 } Tuning;
 
-/* A `budget` of 0 takes the default. Fails only if it is too small. */
-bool tuning_run(Tuning *self, const Space *space, const Bench *bench, int64_t budget,
-                GError **error);
+/* Borrows the space. The budget is at least LEAST_BUDGET. */
+Tuning tuning_run(const Space *space, int64_t budget_per_point);
 
 /* The winner if it was confirmed, or else the pick that changes nothing. */
 static inline Pick tuning_advice(const Tuning *self)
