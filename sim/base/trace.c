@@ -116,11 +116,12 @@ void track_note_jump(Track *self, int64_t left_out)
 void track_cover(Track *self, const char *name, SimTime from, SimTime until)
 {
     Slice *last = last_slice(self);
-    if (last && last->until == from) {
+    if (last && last->until == from && g_str_equal(self->open.name, name)) {
         last->until = until;
         last->busy += until - from;
     } else {
-        append(self, &(Slice){name, from, until, until - from, 1});
+        track_begin(self, name, 0, from);
+        track_end(self, until);
     }
 }
 
@@ -207,12 +208,23 @@ static void finish_set(TrackSet *self, size_t most_tracks, SimTime end)
     self->tracks = kept;
 }
 
+static void copy_names(Trace *self, const Track *track)
+{
+    for (guint i = 0; i < track->slices->len; i++) {
+        Slice *slice = &g_array_index(track->slices, Slice, i);
+        slice->name = slice->name ? trace_text(self, slice->name) : NULL;
+    }
+}
+
 void trace_finish(Trace *self, SimTime end)
 {
     for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++)
         for (guint i = 0; i < set->tracks->len; i++)
             track_abandon(set->tracks->pdata[i], end);
     trace_review(self);
-    for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++)
+    for (TrackSet *set = self->sets; set < self->sets + TRACK_KIND_COUNT; set++) {
         finish_set(set, self->limits.tracks, end);
+        for (guint i = 0; i < set->tracks->len; i++)
+            copy_names(self, set->tracks->pdata[i]);
+    }
 }

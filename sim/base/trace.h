@@ -53,7 +53,7 @@ typedef struct Track {
     const char *group; /* equal names are equal pointers */
     const char *name;
     GArray *slices; /* NULL until the first */
-    Slice open;     /* with a count of 0 if there is none */
+    Slice open;     /* if there is none, its count is 0 and its name that of the last */
 } Track;
 
 typedef struct Trace {
@@ -69,7 +69,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 
 /* The next four are called before the run or between windows. */
 
-/* A copy that lives as long as the trace, as a slice's name must. */
+/* A copy that lives as long as the trace. */
 const char *trace_text(Trace *self, const char *text);
 
 /* Viewers show the tracks of a group together. Both names are copied. */
@@ -82,7 +82,7 @@ void trace_review(Trace *self);
 /* Cuts the slices off at `end`, and drops the empty tracks and, past the limit, the least busy. */
 void trace_finish(Trace *self, SimTime end);
 
-/* Slices come in the order of time. */
+/* Slices come in the order of time. Their names are borrowed until trace_finish(). */
 void track_begin(Track *self, const char *name, Bytes bytes, SimTime at);
 
 /* The next three do nothing unless a slice is open. */
@@ -91,5 +91,5 @@ void track_abandon(Track *self, SimTime at);
 /* The slice lasts through a jump, and stands for `left_out` more like it. */
 void track_note_jump(Track *self, int64_t left_out);
 
-/* Adds a whole slice, or lengthens the last if that ended at `from`. */
+/* Adds a whole slice, or lengthens the last if that has the same name and ended at `from`. */
 void track_cover(Track *self, const char *name, SimTime from, SimTime until);

@@ -120,10 +120,10 @@ TEST(a_traced_ring_has_the_steps_of_its_closed_form)
     g_autoptr(GArray) events = read_trace(box);
     /* A slice is a quarter of the FIFO, so a rank's quarter of the buffer makes 8. Of 2n - 1 turns,
      * the first only sends, n - 1 reduce, and the last only receives. */
-    int64_t slices = 3 * 8;
+    int slices = 3 * 8;
     CHECK_EQUAL(total(events, "steps of g/rank 2, channel 0, from 1 to 3/*").events, 7 * slices);
     CHECK_EQUAL(total(events, "steps of g/*/send").events, 4 * slices);
-    CHECK_EQUAL(total(events, "steps of g/*/recv reduce*").events, 4 * 3 * slices);
+    CHECK_EQUAL(total(events, "steps of g/*/recv reduce*").events, 12 * slices);
     CHECK_EQUAL(total(events, "steps of g/*/recv copy").events, 4 * slices);
     CHECK_EQUAL(total(events, "steps of g/rank 0,*send").bytes, 3 * 2 * 3 * (1 << 20));
     Totals operations = total(events, "job g/rank ? (server?.gpu0)/all_reduce");
@@ -185,7 +185,7 @@ TEST(a_trace_under_fast_fidelity_marks_its_jumps)
     CHECK_CONTAINS(box->err, "Fast fidelity jumped over");
     g_autoptr(GArray) events = read_trace(box);
     CHECK_EQUAL(total(events, "job g/*").count, 4 * 500);
-    CHECK(total(events, "job g/*/all_reduce (spans a jump)").count > 4 * 400);
+    CHECK(total(events, "job g/*/all_reduce (spans a jump)").count > 1600);
     CHECK_NEAR(total(events, "summary/jumps*/skipped").length_us,
                query(box, "SELECT skipped_share * simulated_us FROM runs"), 0.001);
     CHECK_EQUAL(total(events, "summary/left out/notice").events, 1);

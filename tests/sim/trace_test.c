@@ -33,7 +33,7 @@ TEST(a_full_trace_merges_slices_and_keeps_their_totals_whenever_it_is_reviewed)
     for (size_t i = 0; i < G_N_ELEMENTS(intervals); i++) {
         g_autoptr(Trace) trace = record(intervals[i]);
         /* 2 x 64 slices are too many, and 2 x 32 fit. */
-        if (!CHECK_EQUAL(trace->sets[TRACK_STEPS].grain, 32 * 256 * NANOSECOND))
+        if (!CHECK_EQUAL(trace->sets[TRACK_STEPS].grain, NANOSECOND * 32 * 256))
             continue;
         for (guint index = 0; index < 32; index++) {
             const Slice *slice = slice_at(trace, 0, index);
@@ -57,4 +57,20 @@ TEST(a_trace_keeps_its_busiest_tracks_and_ends_with_the_run)
         return;
     CHECK(slice_at(trace, 0, 0)->until == 30 && !slice_at(trace, 0, 0)->is_unfinished);
     CHECK(slice_at(trace, 1, 0)->until == 100 && slice_at(trace, 1, 0)->is_unfinished);
+}
+
+TEST(a_trace_joins_touching_slices_of_one_name_and_keeps_its_own_copy)
+{
+    g_autoptr(Trace) trace = trace_new((TraceLimits){100, 2});
+    Track *track = trace_add_track(trace, TRACK_STEPS, "g", "t");
+    char name[] = "layer";
+    track_cover(track, name, 0, 10);
+    track_cover(track, name, 10, 20);
+    track_cover(track, "wait", 20, 30);
+    trace_finish(trace, 100);
+    name[0] = 'x';
+    if (!CHECK_EQUAL(track->slices->len, 2))
+        return;
+    CHECK_TEXT(slice_at(trace, 0, 0)->name, "layer");
+    CHECK_EQUAL(slice_at(trace, 0, 0)->until, 20);
 }
