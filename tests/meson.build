@@ -92,6 +92,8 @@ suites = [
   'scenarios/tenants_test.c',
   'scenarios/threads_test.c',
   'scenarios/tracing_test.c',
+  'scenarios/training_steps_test.c',
+  'scenarios/training_workload_test.c',
   'scenarios/yaml_test.c',
   'sim/crew_test.c',
   'sim/engine_test.c',
