@@ -2,11 +2,12 @@
 
 #include "models/training/pipeline.h"
 
+/* Compute times may differ: AICB gives the first microbatch its own. */
 static bool rows_are_alike(const WorkloadRow *a, const WorkloadRow *b)
 {
-    bool alike = a->update == b->update;
+    bool alike = g_str_equal(a->name, b->name);
     for (Phase phase = 0; alike && phase < PHASE_COUNT; phase++)
-        alike = a->phases[phase].compute == b->phases[phase].compute &&
+        alike = 
                 exchanges_are_equal(&a->phases[phase].exchange, &b->phases[phase].exchange);
     return alike;
 }
@@ -50,6 +51,8 @@ typedef struct {
     TrainingProgram *program;
     uint32_t stage;
     RowSpan microbatch;
+    RowSpan next_forward;
+    RowSpan next_backward;
 } Writer;
 
 static void write_phase(const Writer *self, size_t index, Phase phase)
@@ -82,13 +85,17 @@ static void write_backward(const Writer *self, RowSpan span)
 
 static void write_microbatch_forward(void *writer)
 {
-    write_forward(writer, ((const Writer *)writer)->microbatch);
+    Writer *self = writer;
+    write_forward(self, self->next_forward);
+    self->next_forward.first += self->microbatch.count;
 }
 
 static void write_microbatch_backward(void *writer, bool is_last)
 {
     (void)is_last;
-    write_backward(writer, ((const Writer *)writer)->microbatch);
+    Writer *self = writer;
+    write_backward(self, self->next_backward);
+    self->next_backward.first += self->microbatch.count;
 }
 
 static void write_pipelined(Writer *self)
@@ -97,6 +104,7 @@ static void write_pipelined(Writer *self)
     RowSpan before = {0, self->microbatch.first};
     size_t end = before.count + self->microbatch.count * (size_t)workload->microbatches;
     RowSpan after = {end, workload->row_count - end};
+    self->next_forward = self->next_backward = self->microbatch;
     write_forward(self, before);
     pipeline_write(&(PipelineStage){self->program, self->stage, workload->microbatches,
                                     workload->activation, write_microbatch_forward,

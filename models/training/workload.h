@@ -41,7 +41,7 @@ typedef struct {
     size_t count;
 } RowSpan;
 
-/* Its `count` is 0 if the rows do not hold so many equal microbatches. */
+/* Its `count` is 0 if the rows do not hold so many like microbatches. */
 RowSpan workload_find_microbatch(const Workload *self);
 
 /* With several stages there must be a microbatch and an activation. Lives in `arena`. */

@@ -17,7 +17,8 @@ static void spend(Trainer *self, Spent how, SimTime from, SimTime until)
         track_cover(self->track, name, from, until);
     }
     self->in_this_step[how] += until - from;
-    self->last_spent = how;
+    if (how != SPENT_COMPUTING)
+        self->last_spent = how;
 }
 
 /* As far as the next moment at which a straggler's pace changes. */

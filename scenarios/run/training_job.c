@@ -96,7 +96,7 @@ static double training_progress(const Job *job)
 }
 
 /* A rank that ends before the last is idle. In a pipeline that is the bubble; otherwise it is the
- * end of whatever the rank did last. */
+ * end of whatever the rank last waited for, which the others were slower to finish. */
 static void add_rank(const Trainer *rank, double step_us, double share, double sums[SPENT_COUNT])
 {
     int64_t steps = job_is_background(rank->part->job) ? rank->part->repetitions : rank->steps;

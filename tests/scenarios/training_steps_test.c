@@ -65,6 +65,16 @@ TEST(each_group_has_its_ranks_and_its_part_of_the_step)
     }
 }
 
+TEST(groups_that_end_apart_make_no_bubble_without_a_pipeline)
+{
+    g_autoptr(RunResult) run =
+        simulate(TRAINING_ON_HOSTS(4) "faults: [{kind: link-degrade, target: [server0, switch0], "
+                                      "rate: 25Gbps}]\n",
+                 "tensor: 2, steps: [{" SUM ", group: tensor}, {compute: 1ms}]");
+    CHECK(job_of(run, 0)->exposed_tensor_us >= 4 * SUM_US);
+    CHECK_EQUAL(job_of(run, 0)->bubble_us, 0);
+}
+
 TEST(bad_steps_are_refused_where_they_stand)
 {
     static const char *const CASES[][2] = {

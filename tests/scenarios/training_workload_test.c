@@ -74,6 +74,8 @@ TEST(microbatches_are_found_and_pipelined)
     CHECK_NEAR(job_of(three, 0)->compute_us, 3 * 600 + 900, 1e-9);
     CHECK_NEAR(job_of(three, 0)->time_us, (3 + 4 - 1) * 600 + 900, 0.005);
     CHECK_NEAR(job_of(three, 0)->bubble_us, (4 - 1) * 600, 0.01);
+    SIMULATE(uneven, 2, HYBRID "pp: 2 ga: 2 pp_comm 4096\n2\na -1 7000 NONE 0" IDLE IDLE "0\n" PLAIN_ROW);
+    CHECK_NEAR(job_of(uneven, 0)->compute_us, 7 + 300, 1e-9);
     SIMULATE(one, 4, HYBRID "pp: 4 ga: 1 pp_comm: 1048576.0\n3\n" UPDATE MICROBATCH);
     CHECK_NEAR(payload_sent(one), 2 * 3 * MIB, 0.02);
     CHECK_NEAR(job_of(one, 0)->time_us, 4 * 600 + 900 + 6 * wire_us(MIB), 0.005);
