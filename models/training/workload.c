@@ -7,8 +7,7 @@ static bool rows_are_alike(const WorkloadRow *a, const WorkloadRow *b)
 {
     bool alike = g_str_equal(a->name, b->name);
     for (Phase phase = 0; alike && phase < PHASE_COUNT; phase++)
-        alike = 
-                exchanges_are_equal(&a->phases[phase].exchange, &b->phases[phase].exchange);
+        alike = exchanges_are_equal(&a->phases[phase].exchange, &b->phases[phase].exchange);
     return alike;
 }
 

@@ -316,8 +316,7 @@ bool simai_workload_check_pipeline(const WorkloadFile *self, GError **error)
                        "BYTES', or give the job 'pipeline: 1' to run a single stage");
     return workload_find_microbatch(&self->workload).count > 0 ||
            fail_at(error, &header,
-                   "ga is %" PRId64
-                   ", but the rows are not so many like microbatches with at most "
+                   "ga is %" PRId64 ", but the rows are not so many like microbatches with at most "
                    "%d rows around them; correct it, or give the job 'pipeline: 1' to run a single "
                    "stage",
                    self->workload.microbatches, MOST_ROWS_AROUND_MICROBATCHES);

@@ -50,8 +50,8 @@ TEST(each_group_has_its_ranks_and_its_part_of_the_step)
         double ranks;
         const char *part;
     } CASES[] = {
-        {"tensor", 2, "exposed_tensor_us"},  {"pipeline", 3, "exposed_pipeline_us"},
-        {"data", 8, "exposed_data_us"},      {"expert", 2, "exposed_expert_us"},
+        {"tensor", 2, "exposed_tensor_us"},    {"pipeline", 3, "exposed_pipeline_us"},
+        {"data", 8, "exposed_data_us"},        {"expert", 2, "exposed_expert_us"},
         {"expert-data", 4, "exposed_data_us"}, {"all", 48, "exposed_data_us"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -60,7 +60,7 @@ TEST(each_group_has_its_ranks_and_its_part_of_the_step)
                                                 CASES[i].group);
         g_autoptr(RunResult) run = simulate(TRAINING_ON_HOSTS(48), keys);
         const JobResult *job = job_of(run, 0);
-        CHECK_NEAR(payload_sent(run), 48 * 3 * MIB * (1 - 1 / CASES[i].ranks), 0.02);
+        CHECK_NEAR(payload_sent(run), 48.0 * 3 * MIB * (1 - 1 / CASES[i].ranks), 0.02);
         CHECK_NEAR(field_number(field_find(JOB_FIELDS, CASES[i].part), job), job->time_us, 0.01);
     }
 }
@@ -112,11 +112,12 @@ TEST(steps_that_cannot_take_effect_are_reported)
 TEST(the_commands_show_which_part_of_a_step_grew)
 {
     g_autoptr(Sandbox) box = sandbox_new();
-    g_autofree char *text = g_strdup_printf(
-        TRAINING_ON_HOSTS(2) "designs: {fast: {}, slow: {fabric.rate: 25Gbps}}\n"
-        "expect: [{metric: compute_us, equals: 5000},\n"
-        "  {metric: exposed_data_us, design: slow, relative_to: fast, min: 3.9, max: 4.1}]\n",
-        "steps: [{compute: 5ms}, {" SUM "}]");
+    g_autofree char *text =
+        g_strdup_printf(TRAINING_ON_HOSTS(2) "designs: {fast: {}, slow: {fabric.rate: 25Gbps}}\n"
+                                             "expect: [{metric: compute_us, equals: 5000},\n"
+                                             "  {metric: exposed_data_us, design: slow, "
+                                             "relative_to: fast, min: 3.9, max: 4.1}]\n",
+                        "steps: [{compute: 5ms}, {" SUM "}]");
     sandbox_write(box, "a.yaml", text);
     CHECK_RUNS(box, "run a.yaml", 0);
     CHECK_CONTAINS(box->out, "step (ms)  compute  tensor  pipeline   data  expert  bubble");

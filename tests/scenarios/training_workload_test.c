@@ -16,16 +16,18 @@ static char *keys_for(const Sandbox *box, const char *workload, const char *more
     return g_strdup_printf("workload: '%s/w.txt', %s", box->folder, more_keys);
 }
 
-#define SIMULATE(run, hosts, workload)                           \
-    g_autoptr(Sandbox) run##_box = sandbox_new();                \
-    g_autofree char *run##_keys = keys_for(run##_box, workload, ""); \
-    g_autoptr(RunResult) run = simulate(TRAINING_ON_HOSTS(hosts), run##_keys)
+static RunResult *simulate_file(int hosts, const char *workload)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    g_autofree char *keys = keys_for(box, workload, "");
+    return simulate(TRAINING_ON_HOSTS(% d), hosts, keys);
+}
 
 TEST(forward_and_input_gradient_collectives_block)
 {
-    SIMULATE(run, 2,
-             HYBRID "model_parallel_NPU_group: 2 checkpoints: 0 checkpoint_initiates: 0\n2\n"
-                    "b\t-1\t1000000" SUM "2000000" SUM "3000000 NONE 0 7000\n" PLAIN_ROW);
+    g_autoptr(RunResult) run = simulate_file(
+        2, HYBRID "model_parallel_NPU_group: 2 checkpoints: 0 checkpoint_initiates: 0\n2\n"
+                  "b\t-1\t1000000" SUM "2000000" SUM "3000000 NONE 0 7000\n" PLAIN_ROW);
     CHECK_NEAR(job_of(run, 0)->compute_us, 6000 + 2 * 7 + 300, 1e-9);
     CHECK_NEAR(job_of(run, 0)->exposed_tensor_us, 2 * SUM_US, 0.01);
     CHECK_NEAR(job_of(run, 0)->time_us, 6314 + 2 * SUM_US, 0.002);
@@ -34,11 +36,14 @@ TEST(forward_and_input_gradient_collectives_block)
 
 TEST(a_weight_gradient_hides_behind_the_backward_pass_of_earlier_rows)
 {
-    SIMULATE(last, 2, HYBRID "\n2\n" PLAIN_ROW "b -1" IDLE IDLE "0" SUM "0\n");
+    g_autoptr(RunResult) last =
+        simulate_file(2, HYBRID "\n2\n" PLAIN_ROW "b -1" IDLE IDLE "0" SUM "0\n");
     CHECK_NEAR(job_of(last, 0)->exposed_data_us, SUM_US - 200, 0.01);
-    SIMULATE(first, 2, HYBRID "\n2\nb -1" IDLE IDLE "0" SUM "0\n" PLAIN_ROW);
+    g_autoptr(RunResult) first =
+        simulate_file(2, HYBRID "\n2\nb -1" IDLE IDLE "0" SUM "0\n" PLAIN_ROW);
     CHECK_NEAR(job_of(first, 0)->exposed_data_us, SUM_US, 0.01);
-    SIMULATE(micro, 2, "MICRO\n2\nb -1" IDLE IDLE "0" SUM "0\n" PLAIN_ROW);
+    g_autoptr(RunResult) micro =
+        simulate_file(2, "MICRO\n2\nb -1" IDLE IDLE "0" SUM "0\n" PLAIN_ROW);
     CHECK_NEAR(job_of(micro, 0)->time_us, SUM_US + 300, 0.01);
 }
 
@@ -59,8 +64,8 @@ TEST(columns_and_suffixes_choose_the_collective_and_its_group)
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *text = g_strdup_printf(
             HYBRID "model_parallel_NPU_group: 2 ep: 3 all_gpus: 24\n1\na -1 %s 0", CASES[i].phases);
-        SIMULATE(run, 24, text);
-        CHECK_NEAR(payload_sent(run), 24 * 3 * MIB * CASES[i].sent, 0.02);
+        g_autoptr(RunResult) run = simulate_file(24, text);
+        CHECK_NEAR(payload_sent(run), 24.0 * 3 * MIB * CASES[i].sent, 0.02);
     }
 }
 
@@ -68,16 +73,18 @@ TEST(microbatches_are_found_and_pipelined)
 {
 #define UPDATE "update -1 0 NONE 0 900000 NONE 0" IDLE "0\n"
 #define MICROBATCH PLAIN_ROW PLAIN_ROW
-    SIMULATE(three, 4,
-             HYBRID "pp: 4 vpp: 1 ga: 3 pp_comm 4096\n8\n" UPDATE MICROBATCH MICROBATCH MICROBATCH
-                    "loss -1 0 NONE 0" IDLE IDLE "0\n");
+    g_autoptr(RunResult) three = simulate_file(
+        4, HYBRID "pp: 4 vpp: 1 ga: 3 pp_comm 4096\n8\n" UPDATE MICROBATCH MICROBATCH MICROBATCH
+                  "loss -1 0 NONE 0" IDLE IDLE "0\n");
     CHECK_NEAR(job_of(three, 0)->compute_us, 3 * 600 + 900, 1e-9);
     CHECK_NEAR(job_of(three, 0)->time_us, (3 + 4 - 1) * 600 + 900, 0.005);
     CHECK_NEAR(job_of(three, 0)->bubble_us, (4 - 1) * 600, 0.01);
-    SIMULATE(uneven, 2, HYBRID "pp: 2 ga: 2 pp_comm 4096\n2\na -1 7000 NONE 0" IDLE IDLE "0\n" PLAIN_ROW);
+    g_autoptr(RunResult) uneven = simulate_file(
+        2, HYBRID "pp: 2 ga: 2 pp_comm 4096\n2\na -1 7000 NONE 0" IDLE IDLE "0\n" PLAIN_ROW);
     CHECK_NEAR(job_of(uneven, 0)->compute_us, 7 + 300, 1e-9);
-    SIMULATE(one, 4, HYBRID "pp: 4 ga: 1 pp_comm: 1048576.0\n3\n" UPDATE MICROBATCH);
-    CHECK_NEAR(payload_sent(one), 2 * 3 * MIB, 0.02);
+    g_autoptr(RunResult) one =
+        simulate_file(4, HYBRID "pp: 4 ga: 1 pp_comm: 1048576.0\n3\n" UPDATE MICROBATCH);
+    CHECK_NEAR(payload_sent(one), 2.0 * 3 * MIB, 0.02);
     CHECK_NEAR(job_of(one, 0)->time_us, 4 * 600 + 900 + 6 * wire_us(MIB), 0.005);
 }
 

@@ -4,9 +4,9 @@
 #include "tests/support/study_runs.h"
 
 /* Takes the keys of `training`. */
-#define TRAINING_ON_HOSTS(count)                                                   \
-    IDEAL_HOSTS(count)                                                             \
-    "topology: {kind: single-switch}\nfabric: {rate: 100Gbps, delay: 10ns}\n"      \
+#define TRAINING_ON_HOSTS(count)                                              \
+    IDEAL_HOSTS(count)                                                        \
+    "topology: {kind: single-switch}\nfabric: {rate: 100Gbps, delay: 10ns}\n" \
     "jobs: {a: {env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}, training: {%s}}}\n"
 
 /* A full RoCE packet: 4096 bytes of payload, and 82 of headers, checksums, preamble and gap. */
