@@ -276,7 +276,7 @@ static void print_tuning(const Tuning *self)
 {
     const Space *space = self->space;
     print_effort(self);
-    if (self->search.candidates->len > 0)
+    if (self->search.candidates->len > 0 && self->verdict != TUNED_NOTHING_COMPLETES)
         print_candidates(self);
     if (self->rows->len > 0)
         print_test(self);

@@ -245,3 +245,18 @@ TEST(a_trace_is_written_whole_or_not_at_all)
     for (const char *name; (name = g_dir_read_name(folder));)
         CHECK_THAT(!strstr(name, "trace"), "%s is left behind", name);
 }
+
+TEST(a_traced_training_step_adds_up_to_its_figures)
+{
+    g_autoptr(Sandbox) box = sandbox_with(
+        "servers: {preset: host, count: 4, gpu: {tflops: 10}}\n"
+        "jobs: {t: {training: {layers: 4, hidden: 128, heads: 4, sequence: 256, global_batch: 8,\n"
+        "                      tensor: 2, pipeline: 2}}}\n");
+    CHECK_RUNS(box, "run a.yaml --trace t.json", 0);
+    g_autoptr(GArray) events = read_trace(box);
+    CHECK_NEAR(total(events, "job t/rank ? (*)/exposed tensor").length_us / 4,
+               query(box, "SELECT exposed_tensor_us FROM jobs"), 0.001);
+    CHECK_NEAR(total(events, "job t/*").end_us, query(box, "SELECT time_us FROM jobs"), 1e-5);
+    /* One activation forward and one gradient back for each of 8 microbatches. */
+    CHECK_EQUAL(total(events, "job t/rank 0, */sendrecv").count, 2 * 8);
+}

@@ -294,3 +294,19 @@ TEST(an_interrupted_tune_ends_its_runs_and_writes_no_file)
     g_autofree char *path = sandbox_path(box, "tuned.yaml");
     CHECK(!g_file_test(path, G_FILE_TEST_EXISTS));
 }
+
+TEST(tune_shortens_a_training_step_by_its_exposed_communication)
+{
+    const char *scenario = "servers: {preset: host, count: 2, gpu: {tflops: 1000}}\n"
+                           "jobs: {t: {env: {NCCL_PROTO: LL}, training:\n"
+                           "  {layers: 2, hidden: 256, heads: 4, sequence: 128, vocabulary: 1024, "
+                           "global_batch: 2}}}\n";
+    g_autoptr(Sandbox) box = sandbox_with(scenario);
+    CHECK_RUNS(box, "tune a.yaml --json --budget 24 -o tuned.yaml", 0);
+    g_autoptr(JsonNode) document = sandbox_json(box);
+    JsonObject *design = first_design(document);
+    CHECK_CONTAINS(text_at(design, "exports"), "NCCL_PROTO");
+    /* The step is nearly all gradients, whose bytes LL doubles. */
+    CHECK_BETWEEN(number_at(design, "gain"), 0.35, 0.55);
+    check_reproduced(box, scenario, "", design);
+}
