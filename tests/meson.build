@@ -88,6 +88,7 @@ suites = [
   'scenarios/override_keys_test.c',
   'scenarios/precedence_test.c',
   'scenarios/quantity_test.c',
+  'scenarios/setting_effects_test.c',
   'scenarios/sweep_test.c',
   'scenarios/tenants_test.c',
   'scenarios/threads_test.c',

@@ -150,7 +150,7 @@ static bool read_algorithms(Variable *variable, const VariableRow *row, void *en
 
 #define NUMBER(member, low, high) offsetof(HcclEnv, member), low, high
 
-static const VariableRow VARIABLES[] = {
+const VariableRow HCCL_VARIABLES[] = {
     {"HCCL_ALGO", read_algorithms},
     {"HCCL_BUFFSIZE", read_number, NUMBER(buffer_mib, 1, 1 << 20), ", in MB"},
     {"HCCL_RDMA_TC", read_traffic_class, NUMBER(wire.traffic_class, 0, 255)},
@@ -167,7 +167,7 @@ static const VariableRow VARIABLES[] = {
 
 bool hccl_env_read(HcclEnv *self, Variable *variable)
 {
-    return variable_read(variable, VARIABLES, self);
+    return variable_read(variable, HCCL_VARIABLES, self);
 }
 
 static const char *choose_detour(HcclEnv *self, DataDist datadist)

@@ -17,6 +17,8 @@ typedef struct {
     WireOptions wire;
 } HcclEnv;
 
+extern const VariableRow HCCL_VARIABLES[];
+
 /* `hardware` is borrowed. */
 HcclEnv hccl_env_defaults(const ServerSettings *hardware, Collective collective);
 bool hccl_env_read(HcclEnv *self, Variable *variable);

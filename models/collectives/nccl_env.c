@@ -293,7 +293,7 @@ static bool read_debug(Variable *variable, const VariableRow *row, void *env)
 
 #define NUMBER(member, low, high) offsetof(NcclEnv, member), low, high
 
-static const VariableRow VARIABLES[] = {
+const VariableRow NCCL_VARIABLES[] = {
     {"NCCL_ALGO", read_algorithms},
     {"NCCL_PROTO", read_protocols},
     {"NCCL_BUFFSIZE", read_strictly, NUMBER(fifo_bytes[PROTOCOL_SIMPLE], 4096, INT32_MAX)},
@@ -330,5 +330,5 @@ static const VariableRow VARIABLES[] = {
 
 bool nccl_env_read(NcclEnv *self, Variable *variable)
 {
-    return variable_read(variable, VARIABLES, self);
+    return variable_read(variable, NCCL_VARIABLES, self);
 }

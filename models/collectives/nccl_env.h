@@ -23,6 +23,8 @@ typedef struct {
     WireOptions wire;
 } NcclEnv;
 
+extern const VariableRow NCCL_VARIABLES[];
+
 NcclEnv nccl_env_defaults(uint32_t nic_count);
 bool nccl_env_read(NcclEnv *self, Variable *variable);
 
