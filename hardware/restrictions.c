@@ -100,10 +100,8 @@ bool restrictions_check(const Scenario *scenario, GPtrArray *findings, GError **
 
 static bool runs_on_cpus(const Operation *operation)
 {
-    Algorithm algorithm = operation->algorithm;
     return operation->protocol == PROTOCOL_SIMPLE &&
-           (algorithm == ALGORITHM_RING || algorithm == ALGORITHM_TREE ||
-            algorithm == ALGORITHM_POINT_TO_POINT || algorithm == ALGORITHM_HCCL);
+           !algorithm_needs_switches(operation->algorithm);
 }
 
 /* The loader has checked the variables already. */
@@ -117,7 +115,9 @@ static NcclEnv narrowed_env(const Scenario *scenario, const JobSettings *setting
             nccl_env_read(&env, &variable);
         g_free(variable.remark);
     }
-    env.algorithms[settings->collective] &= 1U << ALGORITHM_RING | 1U << ALGORITHM_TREE;
+    for (Algorithm algorithm = 0; algorithm < NCCL_ALGORITHM_COUNT; algorithm++)
+        if (algorithm_needs_switches(algorithm))
+            env.algorithms[settings->collective] &= ~(1U << algorithm);
     env.protocols[settings->collective] &= 1U << PROTOCOL_SIMPLE;
     return env;
 }

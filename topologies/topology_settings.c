@@ -13,7 +13,7 @@ static const char *const KINDS[] = {"auto",      "single-switch", "leaf-spine", 
                                     "rail-only", "custom",        NULL};
 static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
 static const char *const FABRIC_TYPES[] = {"roce", "infiniband", "iwarp", "tcp", NULL};
-static const char *const ROUTINGS[] = {"ecmp", "adaptive", "spray", "flowlet", "static", NULL};
+static const char *const ROUTING_NAMES[] = {"ecmp", ROUTINGS(ROW_NAME) NULL};
 
 static const Setting TOPOLOGY_ROWS[] = {
     {SETTING(TopologySettings, kind, SETTING_CHOICE, "auto",
@@ -88,7 +88,7 @@ static const Setting FABRIC_ROWS[] = {
          FabricSettings, routing, SETTING_CHOICE, "ecmp",
          "How a switch picks among equal paths: by a hash of the connection, the least loaded for "
          "each packet, each in turn, the least loaded after an idle gap, or by destination"),
-     .words = ROUTINGS},
+     .words = ROUTING_NAMES},
     {SETTING(FabricSettings, flowlet_gap, SETTING_TIME, "256us",
              "How long a connection must be idle at a switch before it may change paths"),
      .max = SECOND, .when = "routing=flowlet"},

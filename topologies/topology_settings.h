@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/setting.h"
+#include "topologies/routings.h"
 #include "topologies/topology.h"
 
 typedef enum {
@@ -41,19 +42,6 @@ typedef enum {
     FABRIC_IWARP,
     FABRIC_TCP
 } FabricType;
-typedef enum {
-    ROUTING_ECMP,
-    ROUTING_ADAPTIVE,
-    ROUTING_SPRAY,
-    ROUTING_FLOWLET,
-    ROUTING_STATIC,
-} Routing;
-
-static inline bool routing_reorders(Routing routing)
-{
-    return routing != ROUTING_ECMP && routing != ROUTING_STATIC;
-}
-
 typedef struct {
     FabricType type;
     BitsPerSecond rate;

@@ -9,8 +9,8 @@ enum {
 };
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
-static const MeasurementFormat *const FORMATS[] = {
-    &NCCL_JSON_FORMAT, &NCCL_TESTS_FORMAT, &HCCL_TEST_FORMAT, &PERFTEST_FORMAT, &CSV_FORMAT};
+#define ADDRESS_OF(format) &(format),
+static const MeasurementFormat *const FORMATS[] = {MEASUREMENT_FORMATS(ADDRESS_OF)};
 
 /* The length of "[1,0]<stdout>:" from mpirun, "[0] " from mpiexec or " 0: " from srun; or 0. */
 static size_t launcher_prefix(const char *line)

@@ -1,4 +1,5 @@
-/* What the readers of measurement files share. A format is one file, and one row in formats.c. */
+/* What the readers of measurement files share. A format is one file, and one row of
+ * MEASUREMENT_FORMATS. */
 #pragma once
 
 #include "analysis/measurements/measurement.h"
@@ -18,11 +19,16 @@ typedef struct {
     bool (*read)(Reading *reading, GError **error);
 } MeasurementFormat;
 
-extern const MeasurementFormat NCCL_JSON_FORMAT;
-extern const MeasurementFormat NCCL_TESTS_FORMAT;
-extern const MeasurementFormat HCCL_TEST_FORMAT;
-extern const MeasurementFormat PERFTEST_FORMAT;
-extern const MeasurementFormat CSV_FORMAT;
+/* In the order in which they are tried. */
+#define MEASUREMENT_FORMATS(ROW) \
+    ROW(NCCL_JSON_FORMAT)        \
+    ROW(NCCL_TESTS_FORMAT)       \
+    ROW(HCCL_TEST_FORMAT)        \
+    ROW(PERFTEST_FORMAT)         \
+    ROW(CSV_FORMAT)
+
+#define DECLARE_FORMAT(format) extern const MeasurementFormat format;
+MEASUREMENT_FORMATS(DECLARE_FORMAT)
 
 /* `line` counts from 1, and is 0 for the whole file. Evaluates to false. */
 #define reading_fail(reading, line, error, ...) \

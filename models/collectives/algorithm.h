@@ -13,25 +13,23 @@ typedef struct {
 } StrandList;
 
 typedef struct {
-    const char *name;    /* as NCCL_ALGO spells it */
     unsigned operations; /* bit n: it can run Collective n */
     /* Sets the channels and chunks of a schedule that has one slot per chunk so far. */
     void (*size)(Schedule *schedule);
     /* Counts steps and slices in chunks. */
     void (*list_strands)(StrandList *list);
     Step (*chunk)(const Schedule *schedule, const Strand *strand, int64_t index);
-    /* May be NULL. */
+    /* May be NULL, in which case fast fidelity skips only whole iterations. */
     Repetition (*repetition)(const Schedule *schedule, uint32_t channel, int64_t unit);
+    /* By which NCCL chooses; INFINITY if the communicator cannot run the operation so. Without
+     * one, the algorithm runs only where NCCL_ALGO names it. */
+    double (*estimate_us)(const Communicator *communicator, const Operation *operation);
 } AlgorithmOps;
 
-extern const AlgorithmOps RING_ALGORITHM;
-extern const AlgorithmOps TREE_ALGORITHM;
-extern const AlgorithmOps NVLS_ALGORITHM;
-extern const AlgorithmOps NVLS_TREE_ALGORITHM;
-extern const AlgorithmOps COLLNET_DIRECT_ALGORITHM;
-extern const AlgorithmOps COLLNET_CHAIN_ALGORITHM;
-extern const AlgorithmOps POINT_TO_POINT_ALGORITHM;
-extern const AlgorithmOps HCCL_ALGORITHM;
+#define DECLARE_ALGORITHM(constant, name, ops, needs_switches) extern const AlgorithmOps ops;
+ALGORITHMS(DECLARE_ALGORITHM)
+
+const AlgorithmOps *algorithm_ops(Algorithm algorithm);
 
 /* NCCL's division of the block among at most `channels`, each of which needs `least_bytes`. */
 void schedule_share_out(Schedule *schedule, uint32_t channels, Bytes least_bytes);

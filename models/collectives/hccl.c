@@ -157,7 +157,6 @@ static Step hccl_chunk(const Schedule *schedule, const Strand *strand, int64_t i
 }
 
 const AlgorithmOps HCCL_ALGORITHM = {
-    .name = "HCCL",
     .operations = 1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER |
                   1U << COLLECTIVE_REDUCE_SCATTER | 1U << COLLECTIVE_BROADCAST |
                   1U << COLLECTIVE_REDUCE,

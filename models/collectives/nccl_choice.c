@@ -1,6 +1,8 @@
 /* Chooses an operation's algorithm and protocol as NCCL would. */
+#include <float.h>
 #include <math.h>
 
+#include "models/collectives/algorithm.h"
 #include "models/collectives/nccl_env.h"
 #include "models/collectives/tuning.h"
 
@@ -28,23 +30,38 @@ static uint32_t threads_for(const NcclEnv *env, const Communicator *communicator
     return slow_ring ? 256 : 512;
 }
 
-static bool refuse_choice(const NcclEnv *env, Collective collective, GError **error)
+static double estimate_us(const NcclEnv *env, const Communicator *communicator,
+                          const Operation *operation)
+{
+    const AlgorithmOps *algorithm = algorithm_ops(operation->algorithm);
+    if (!algorithm_supports(operation->algorithm, operation->collective) ||
+        !is_allowed(env, communicator, operation))
+        return INFINITY;
+    if (algorithm->estimate_us)
+        return algorithm->estimate_us(communicator, operation);
+    if (!nccl_env_names_algorithms(env, operation->collective))
+        return INFINITY;
+    /* After all that have an estimate, and by Simple if that is allowed. */
+    return operation->protocol == PROTOCOL_SIMPLE ? DBL_MAX / 2 : DBL_MAX;
+}
+
+static const char *why_nothing_runs(const NcclEnv *env, Collective collective)
 {
     unsigned allowed = env->algorithms[collective];
-    const char *reason = "NCCL_PROTO allows no protocol for it; allow Simple";
-    if (!(allowed >> ALGORITHM_RING & 1))
-        reason = "PAT is not modelled, and CollNet runs all_reduce on several servers of up to 8 "
-                 "GPUs, with NCCL_COLLNET_ENABLE=1 and switches that have SHARP; allow Ring";
-    if (!(allowed >> ALGORITHM_RING & 1) &&
-        allowed & (1U << ALGORITHM_NVLS | 1U << ALGORITHM_NVLS_TREE))
-        reason = "NVLS (on one server) and NVLSTree (all_reduce on several) need Simple, "
-                 "NCCL_NVLS_ENABLE, and "
-                 "at least three Hopper or later GPUs on an NVSwitch; allow Ring";
-    if (!(allowed >> ALGORITHM_RING & 1) && allowed >> ALGORITHM_TREE & 1 &&
-        collective != COLLECTIVE_ALL_REDUCE)
-        reason = "Tree runs only all_reduce; write 'allreduce:tree', or allow Ring";
-    return fail_input(error, "NCCL_ALGO and NCCL_PROTO leave %s nothing to run: %s",
-                      COLLECTIVE_NAMES[collective], reason);
+    bool has_tree = allowed >> ALGORITHM_TREE & 1;
+    if (allowed >> ALGORITHM_RING & 1 || (has_tree && collective == COLLECTIVE_ALL_REDUCE))
+        return "NCCL_PROTO allows no protocol for it; allow Simple";
+    if (has_tree)
+        return "Tree runs only all_reduce; write 'allreduce:tree', or allow Ring";
+    if (allowed & (1U << ALGORITHM_NVLS | 1U << ALGORITHM_NVLS_TREE))
+        return "NVLS (on one server) and NVLSTree (all_reduce on several) need Simple, "
+               "NCCL_NVLS_ENABLE, and at least three Hopper or later GPUs on an NVSwitch; allow "
+               "Ring";
+    if (allowed & (1U << ALGORITHM_COLLNET_DIRECT | 1U << ALGORITHM_COLLNET_CHAIN))
+        return "CollNet runs all_reduce on several servers of up to 8 GPUs, with "
+               "NCCL_COLLNET_ENABLE=1 and switches that have SHARP; allow Ring";
+    return allowed >> NCCL_ALGORITHM_COUNT & 1 ? "PAT is not modelled; allow Ring"
+                                               : "no algorithm that is allowed runs it; allow Ring";
 }
 
 bool nccl_choose(const NcclEnv *env, const Communicator *communicator, Operation *operation,
@@ -57,16 +74,18 @@ bool nccl_choose(const NcclEnv *env, const Communicator *communicator, Operation
     bool tuned = !collective_is_point_to_point(operation->collective);
     double best_us = INFINITY;
     Operation trial = *operation;
-    for (trial.algorithm = 0; tuned && trial.algorithm <= ALGORITHM_COLLNET_CHAIN;
-         trial.algorithm++) {
+    for (trial.algorithm = 0; tuned && trial.algorithm < NCCL_ALGORITHM_COUNT; trial.algorithm++) {
         for (trial.protocol = 0; trial.protocol < PROTOCOL_COUNT; trial.protocol++) {
-            double estimate_us = tuning_estimate_us(communicator, &trial);
-            if (estimate_us < best_us && is_allowed(env, communicator, &trial)) {
-                best_us = estimate_us;
+            double trial_us = estimate_us(env, communicator, &trial);
+            if (trial_us < best_us) {
+                best_us = trial_us;
                 *operation = trial;
             }
         }
     }
     operation->threads = threads_for(env, communicator, operation);
-    return !tuned || isfinite(best_us) || refuse_choice(env, operation->collective, error);
+    return !tuned || isfinite(best_us) ||
+           fail_input(error, "NCCL_ALGO and NCCL_PROTO leave %s nothing to run: %s",
+                      COLLECTIVE_NAMES[operation->collective],
+                      why_nothing_runs(env, operation->collective));
 }

@@ -10,8 +10,8 @@
 static const char *const FUNCTIONS[] = {"allreduce", "allgather", "reducescatter",
                                         "broadcast", "reduce",    NULL};
 
-const char *const NCCL_ALGORITHM_NAMES[] = {"Tree",          "Ring",         "NVLS", "NVLSTree",
-                                            "CollNetDirect", "CollNetChain", "PAT",  NULL};
+/* PAT is accepted, though it is not modelled. */
+static const char *const ALGORITHM_NAMES[] = {NCCL_ALGORITHMS(ROW_NAME) "PAT", NULL};
 
 NcclEnv nccl_env_defaults(uint32_t nic_count)
 {
@@ -102,7 +102,7 @@ static bool parse_choices(const Variable *variable, const char *const *words, un
 static bool read_algorithms(Variable *variable, const VariableRow *row, void *env)
 {
     bool given[COLLECTIVE_COUNT];
-    return parse_choices(variable, NCCL_ALGORITHM_NAMES, ((NcclEnv *)env)->algorithms, given);
+    return parse_choices(variable, ALGORITHM_NAMES, ((NcclEnv *)env)->algorithms, given);
 }
 
 static bool read_protocols(Variable *variable, const VariableRow *row, void *env)

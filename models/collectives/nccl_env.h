@@ -8,7 +8,7 @@
 /* Numbers that may be unset hold SETTING_WORD then. */
 typedef struct {
     uint32_t nic_count;
-    unsigned algorithms[COLLECTIVE_COUNT]; /* bit n: the n-th of NCCL's names is allowed */
+    unsigned algorithms[COLLECTIVE_COUNT]; /* bit n: Algorithm n is allowed */
     unsigned protocols[COLLECTIVE_COUNT];
     bool protocols_given[COLLECTIVE_COUNT];
     int64_t fifo_bytes[PROTOCOL_COUNT];
@@ -35,6 +35,9 @@ void nccl_env_limit_channels(const NcclEnv *self, CommunicatorSpec *spec);
 bool nccl_choose(const NcclEnv *env, const Communicator *communicator, Operation *operation,
                  GError **error);
 
-/* As NCCL_ALGO spells them, ended by NULL. Those that fabricsim runs come first, as in Algorithm.
- */
-extern const char *const NCCL_ALGORITHM_NAMES[];
+/* Whether NCCL_ALGO lists the algorithms that it allows, rather than those that it excludes. Only
+ * such a list clears the bits that stand for none. */
+static inline bool nccl_env_names_algorithms(const NcclEnv *self, Collective collective)
+{
+    return self->algorithms[collective] <= INT_MAX;
+}

@@ -7,6 +7,7 @@
  * sum. */
 #include "models/collectives/algorithm.h"
 #include "models/collectives/binary_tree.h"
+#include "models/collectives/tuning.h"
 
 typedef enum {
     NVLS_SCATTER,
@@ -247,28 +248,28 @@ static Repetition nvls_repetition(const Schedule *schedule, uint32_t channel, in
 }
 
 const AlgorithmOps NVLS_ALGORITHM = {
-    .name = "NVLS",
     .operations =
         1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER | 1U << COLLECTIVE_REDUCE_SCATTER,
     .size = nvls_size,
     .list_strands = nvls_list_strands,
     .chunk = nvls_chunk,
     .repetition = nvls_repetition,
+    .estimate_us = tuning_estimate_us,
 };
 
 const AlgorithmOps NVLS_TREE_ALGORITHM = {
-    .name = "NVLSTree",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = nvls_size,
     .list_strands = nvls_list_strands,
     .chunk = nvls_chunk,
     .repetition = nvls_repetition,
+    .estimate_us = tuning_estimate_us,
 };
 
 const AlgorithmOps COLLNET_DIRECT_ALGORITHM = {
-    .name = "CollNetDirect",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = nvls_size,
     .list_strands = nvls_list_strands,
     .chunk = nvls_chunk,
+    .estimate_us = tuning_estimate_us,
 };

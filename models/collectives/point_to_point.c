@@ -201,7 +201,6 @@ static Step point_to_point_chunk(const Schedule *schedule, const Strand *strand,
 }
 
 const AlgorithmOps POINT_TO_POINT_ALGORITHM = {
-    .name = "SendRecv",
     .operations = 1U << COLLECTIVE_ALLTOALL | 1U << COLLECTIVE_SENDRECV,
     .size = point_to_point_size,
     .list_strands = point_to_point_list_strands,

@@ -1,5 +1,6 @@
 /* NCCL's Ring: every rank receives from the one before it and sends to the one after it. */
 #include "models/collectives/algorithm.h"
+#include "models/collectives/tuning.h"
 
 static int64_t position_of(const Schedule *schedule, uint32_t channel, Rank rank)
 {
@@ -130,7 +131,6 @@ static Repetition ring_repetition(const Schedule *schedule, uint32_t channel, in
 }
 
 const AlgorithmOps RING_ALGORITHM = {
-    .name = "Ring",
     .operations = 1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER |
                   1U << COLLECTIVE_REDUCE_SCATTER | 1U << COLLECTIVE_BROADCAST |
                   1U << COLLECTIVE_REDUCE,
@@ -138,4 +138,5 @@ const AlgorithmOps RING_ALGORITHM = {
     .list_strands = ring_list_strands,
     .chunk = ring_chunk,
     .repetition = ring_repetition,
+    .estimate_us = tuning_estimate_us,
 };

@@ -3,25 +3,27 @@
 #include "models/collectives/algorithm.h"
 #include "models/collectives/hccl_plan.h"
 
-static const AlgorithmOps *const ALGORITHMS[ALGORITHM_COUNT] = {
-    [ALGORITHM_TREE] = &TREE_ALGORITHM,
-    [ALGORITHM_RING] = &RING_ALGORITHM,
-    [ALGORITHM_NVLS] = &NVLS_ALGORITHM,
-    [ALGORITHM_NVLS_TREE] = &NVLS_TREE_ALGORITHM,
-    [ALGORITHM_COLLNET_DIRECT] = &COLLNET_DIRECT_ALGORITHM,
-    [ALGORITHM_COLLNET_CHAIN] = &COLLNET_CHAIN_ALGORITHM,
-    [ALGORITHM_POINT_TO_POINT] = &POINT_TO_POINT_ALGORITHM,
-    [ALGORITHM_HCCL] = &HCCL_ALGORITHM,
-};
+const AlgorithmOps *algorithm_ops(Algorithm algorithm)
+{
+    static const AlgorithmOps *const OPS[] = {ALGORITHMS(ROW_OPS)};
+    return OPS[algorithm];
+}
 
 const char *algorithm_name(Algorithm algorithm)
 {
-    return ALGORITHMS[algorithm]->name;
+    static const char *const NAMES[] = {ALGORITHMS(ROW_NAME)};
+    return NAMES[algorithm];
+}
+
+bool algorithm_needs_switches(Algorithm algorithm)
+{
+    static const bool NEEDS[] = {ALGORITHMS(ROW_TRAIT)};
+    return NEEDS[algorithm];
 }
 
 bool algorithm_supports(Algorithm algorithm, Collective collective)
 {
-    return ALGORITHMS[algorithm]->operations >> collective & 1;
+    return algorithm_ops(algorithm)->operations >> collective & 1;
 }
 
 Schedule schedule_plan(const Communicator *communicator, Operation operation)
@@ -35,7 +37,7 @@ Schedule schedule_plan(const Communicator *communicator, Operation operation)
                      .fifo_depth = FIFO_SLOTS};
     self.chunk_bytes = schedule_chunk_of(&self, operation.protocol, 1);
     if (operation.size > 0)
-        ALGORITHMS[operation.algorithm]->size(&self);
+        algorithm_ops(operation.algorithm)->size(&self);
     return self;
 }
 
@@ -64,7 +66,7 @@ const GArray *schedule_strands(const Schedule *self, Rank rank, Arena *arena)
 {
     StrandList list = {self, rank, arena, arena_new_array(arena, sizeof(Strand))};
     if (self->channel_count > 0)
-        ALGORITHMS[self->operation.algorithm]->list_strands(&list);
+        algorithm_ops(self->operation.algorithm)->list_strands(&list);
     for (guint s = 0; s < list.strands->len; s++) {
         Strand *strand = &g_array_index(list.strands, Strand, s);
         strand->step_count *= self->slices_per_chunk;
@@ -79,7 +81,7 @@ const GArray *schedule_strands(const Schedule *self, Rank rank, Arena *arena)
 
 Repetition schedule_repetition(const Schedule *self, uint32_t channel, int64_t unit)
 {
-    const AlgorithmOps *algorithm = ALGORITHMS[self->operation.algorithm];
+    const AlgorithmOps *algorithm = algorithm_ops(self->operation.algorithm);
     if (!algorithm->repetition || schedule_reduces_in_network(self))
         return (Repetition){0};
     return algorithm->repetition(self, channel, unit);
@@ -88,7 +90,7 @@ Repetition schedule_repetition(const Schedule *self, uint32_t channel, int64_t u
 Step schedule_step(const Schedule *self, const Strand *strand, int64_t index)
 {
     int64_t slices = self->slices_per_chunk;
-    Step step = ALGORITHMS[self->operation.algorithm]->chunk(self, strand, index / slices);
+    Step step = algorithm_ops(self->operation.algorithm)->chunk(self, strand, index / slices);
     if (slices == 1)
         return step;
     /* Slices are even, in units of 16 elements, but no shorter than 1/32 of a full one. */

@@ -6,6 +6,7 @@
  * since a ring of 16,384 ranks has billions of them. */
 #pragma once
 
+#include "models/collectives/algorithms.h"
 #include "models/collectives/communicator.h"
 #include "models/collectives/operation.h"
 
@@ -122,6 +123,9 @@ typedef struct {
 
 const char *algorithm_name(Algorithm algorithm);
 bool algorithm_supports(Algorithm algorithm, Collective collective);
+
+/* Whether an NVSwitch or the network must reduce for it. */
+bool algorithm_needs_switches(Algorithm algorithm);
 
 /* The algorithm must support the collective. */
 Schedule schedule_plan(const Communicator *communicator, Operation operation);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "models/collectives/algorithm.h"
+#include "models/collectives/tuning.h"
 
 typedef enum {
     TREE_UPWARD = 1,
@@ -118,18 +119,18 @@ static Repetition tree_repetition(const Schedule *schedule, uint32_t channel, in
 }
 
 const AlgorithmOps TREE_ALGORITHM = {
-    .name = "Tree",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = tree_size,
     .list_strands = tree_list_strands,
     .chunk = tree_chunk,
     .repetition = tree_repetition,
+    .estimate_us = tuning_estimate_us,
 };
 
 const AlgorithmOps COLLNET_CHAIN_ALGORITHM = {
-    .name = "CollNetChain",
     .operations = 1U << COLLECTIVE_ALL_REDUCE,
     .size = chain_size,
     .list_strands = chain_list_strands,
     .chunk = tree_chunk,
+    .estimate_us = tuning_estimate_us,
 };

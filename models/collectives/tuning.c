@@ -4,18 +4,22 @@
 
 #include "models/collectives/algorithm.h"
 
-enum {
-    TUNED_ALGORITHMS = ALGORITHM_COLLNET_CHAIN + 1
-};
+/* In microseconds, by protocol. */
+typedef struct {
+    double base[PROTOCOL_COUNT];
+    double nvlink_hop[PROTOCOL_COUNT];
+    double pcie_hop[PROTOCOL_COUNT];
+    double network_hop[PROTOCOL_COUNT];
+} Latencies;
 
-/* Microseconds, by algorithm and protocol. */
-typedef const double Latencies[TUNED_ALGORITHMS][PROTOCOL_COUNT];
-static Latencies BASE_US = {{6.8, 14, 8.4}, {6.6, 14, 8.4}};
-static Latencies NVLINK_HOP_US = {{0.6, 1.25, 4}, {0.6, 1.9, 3.4}, {0, 0, 25},
-                                  {0, 0, 25},     {0, 0, 3.7},     {0, 0, 2.8}};
-static Latencies PCIE_HOP_US = {{1, 1.9, 4}, {1, 2.5, 5.7}, {0}, {0}, {0, 0, 3.7}, {0, 0, 2.8}};
-static Latencies NETWORK_HOP_US = {{5, 8.5, 14}, {2.7, 4, 14}, {0, 0, 18},
-                                   {0, 0, 20.9}, {0, 0, 31},   {0, 0, 30}};
+static const Latencies LATENCIES[] = {
+    [ALGORITHM_TREE] = {{6.8, 14, 8.4}, {0.6, 1.25, 4}, {1, 1.9, 4}, {5, 8.5, 14}},
+    [ALGORITHM_RING] = {{6.6, 14, 8.4}, {0.6, 1.9, 3.4}, {1, 2.5, 5.7}, {2.7, 4, 14}},
+    [ALGORITHM_NVLS] = {{0}, {0, 0, 25}, {0}, {0, 0, 18}},
+    [ALGORITHM_NVLS_TREE] = {{0}, {0, 0, 25}, {0}, {0, 0, 20.9}},
+    [ALGORITHM_COLLNET_DIRECT] = {{0}, {0, 0, 3.7}, {0, 0, 3.7}, {0, 0, 31}},
+    [ALGORITHM_COLLNET_CHAIN] = {{0}, {0, 0, 2.8}, {0, 0, 2.8}, {0, 0, 30}},
+};
 
 /* GB/s, by generation (Volta, Ampere, Hopper, Blackwell) and then for one, two or more nodes. */
 typedef const double Ceilings[4][3];
@@ -92,8 +96,9 @@ static double ring_latency_us(const Model *self)
         double hop = self->nodes > 1 ? self->network_us : self->local_us;
         if (channels_share_one_order(self->communicator))
             return hop;
-        return self->ranks *
-               (simple && self->nodes == 1 ? NVLINK_HOP_US[ALGORITHM_TREE][PROTOCOL_SIMPLE] : hop);
+        return self->ranks * (simple && self->nodes == 1
+                                  ? LATENCIES[ALGORITHM_TREE].nvlink_hop[PROTOCOL_SIMPLE]
+                                  : hop);
     }
     double crossings = (operation->collective == COLLECTIVE_ALL_REDUCE ? 2 : 1) * (self->nodes - 1);
     double proxy_us = self->nodes > 1 ? (self->amd ? 2 : 1) * (simple ? 3 : 1) : 0;
@@ -109,7 +114,7 @@ static Estimate estimate_ring(const Model *self)
         busbw = MIN(busbw / 2, ll_ceiling_GBps(self));
     if (operation->protocol == PROTOCOL_LL128)
         busbw = MIN(0.92 * busbw, self->graph->channel_count * RING_LL128_GBPS[self->generation]);
-    double latency = BASE_US[ALGORITHM_RING][operation->protocol] + ring_latency_us(self);
+    double latency = LATENCIES[ALGORITHM_RING].base[operation->protocol] + ring_latency_us(self);
     if (operation->protocol == PROTOCOL_SIMPLE && operation->collective == COLLECTIVE_ALL_REDUCE &&
         self->nodes > 1 &&
         (double)operation->size / (self->communicator->channel_count * self->ranks) >= 64)
@@ -140,7 +145,7 @@ static Estimate estimate_tree(const Model *self)
     busbw *= self->graph->pattern == GRAPH_TREE && self->nodes > 1 ? 0.85 : 1;
     double depth_us =
         (self->gpus - 1) * self->local_us + floor(log2(self->nodes)) * self->network_us;
-    return (Estimate){BASE_US[ALGORITHM_TREE][protocol] + 2 * depth_us,
+    return (Estimate){LATENCIES[ALGORITHM_TREE].base[protocol] + 2 * depth_us,
                       busbw / 2 * tree_factor(self->operation)};
 }
 
@@ -190,23 +195,16 @@ static Estimate estimate_nvls(const Model *self)
                       heads * per_head * (all_reduce ? self->ranks / self->ring_steps : 1)};
 }
 
-double tuning_estimate_us(const Communicator *communicator, const Operation *operation)
+static Model model_of(const Communicator *communicator, const Operation *operation,
+                      const GraphFigures *graph)
 {
-    static Estimate (*const ESTIMATORS[TUNED_ALGORITHMS])(const Model *) = {
-        estimate_tree, estimate_ring,    estimate_nvls,
-        estimate_nvls, estimate_collnet, estimate_collnet};
-    Algorithm algorithm = operation->algorithm;
-    if (!algorithm_supports(algorithm, operation->collective))
-        return INFINITY;
     const ServerSettings *hardware = communicator->transport.hardware;
-    const GraphFigures *graphs[] = {&communicator->tree, &communicator->ring, &communicator->nvls,
-                                    &communicator->nvls, &communicator->nvls, &communicator->tree};
     double ranks = communicator->rank_count;
     double steps = collective_has_blocks(operation->collective) ? ranks - 1 : ranks;
     Model model = {
         .communicator = communicator,
         .operation = operation,
-        .graph = graphs[algorithm],
+        .graph = graph,
         .ranks = ranks,
         .nodes = communicator->node_count,
         .gpus = ranks / communicator->node_count,
@@ -217,12 +215,29 @@ double tuning_estimate_us(const Communicator *communicator, const Operation *ope
         .node_class = (int)MIN(communicator->node_count - 1, 2),
         .amd = hardware->cpu == CPU_AMD,
     };
+    const Latencies *own = &LATENCIES[operation->algorithm];
     model.local_us =
-        (model.graph->intra_class <= PATH_NVL ? NVLINK_HOP_US
-                                              : PCIE_HOP_US)[algorithm][operation->protocol];
+        (graph->intra_class <= PATH_NVL ? own->nvlink_hop : own->pcie_hop)[operation->protocol];
     model.network_us =
-        NETWORK_HOP_US[model.gpus == 1 ? ALGORITHM_TREE : algorithm][operation->protocol];
-    Estimate estimate = ESTIMATORS[algorithm](&model);
+        (model.gpus == 1 ? &LATENCIES[ALGORITHM_TREE] : own)->network_hop[operation->protocol];
+    return model;
+}
+
+double tuning_estimate_us(const Communicator *communicator, const Operation *operation)
+{
+    const struct {
+        Estimate (*estimate)(const Model *);
+        const GraphFigures *graph;
+    } ways[] = {
+        [ALGORITHM_TREE] = {estimate_tree, &communicator->tree},
+        [ALGORITHM_RING] = {estimate_ring, &communicator->ring},
+        [ALGORITHM_NVLS] = {estimate_nvls, &communicator->nvls},
+        [ALGORITHM_NVLS_TREE] = {estimate_nvls, &communicator->nvls},
+        [ALGORITHM_COLLNET_DIRECT] = {estimate_collnet, &communicator->nvls},
+        [ALGORITHM_COLLNET_CHAIN] = {estimate_collnet, &communicator->tree},
+    };
+    Model model = model_of(communicator, operation, ways[operation->algorithm].graph);
+    Estimate estimate = ways[operation->algorithm].estimate(&model);
     if (estimate.algbw_GBps <= 0)
         return INFINITY;
     return estimate.latency_us + (double)operation->size / (1000 * estimate.algbw_GBps);

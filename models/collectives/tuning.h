@@ -4,7 +4,7 @@
 
 #include "models/collectives/schedule.h"
 
-/* NCCL's estimate in microseconds, or INFINITY if the communicator cannot run the operation so. */
+/* The `estimate_us` of NCCL's own algorithms, for a collective that the algorithm supports. */
 double tuning_estimate_us(const Communicator *communicator, const Operation *operation);
 
 /* Whether the hardware is of a kind on which NCCL trusts LL128. */

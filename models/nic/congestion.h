@@ -20,5 +20,5 @@ typedef struct {
     RateLimit (*update)(void *state, Bytes sent, bool notified, SimTime now);
 } CongestionOps;
 
-extern const CongestionOps DCQCN_OPS;
-extern const CongestionOps IB_CC_OPS;
+#define DECLARE_CONGESTION_OPS(constant, name, ops, technology) extern const CongestionOps ops;
+CONGESTION_CONTROLS(DECLARE_CONGESTION_OPS)

@@ -1,6 +1,6 @@
 #include "models/nic/nic_settings.h"
 
-static const char *const CONGESTION_CONTROLS[] = {"dcqcn", "none", "ib-cc", NULL};
+const char *const CONGESTION_CONTROL_NAMES[] = {CONGESTION_CONTROLS(ROW_NAME) "none", NULL};
 static const char *const DCBX_MODES[] = {"off", "willing", NULL};
 static const char *const RECOVERIES[] = {"go-back-n", "selective-repeat", NULL};
 
@@ -40,7 +40,7 @@ static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
              "`dcqcn` is for RoCE, and `ib-cc` for InfiniBand. With `none`, the NIC neither sends "
              "nor heeds CNPs"),
-     .words = CONGESTION_CONTROLS, .fabrics = "roce|infiniband"},
+     .words = CONGESTION_CONTROL_NAMES, .fabrics = "roce|infiniband"},
     {SETTING(NicSettings, dcqcn, SETTING_SECTION, NULL, "The parameters of DCQCN"),
      .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn", ON_ETHERNET},
     {SETTING(NicSettings, ib_cc, SETTING_SECTION, NULL, "How a sender answers BECNs"),

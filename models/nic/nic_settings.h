@@ -2,15 +2,10 @@
 #pragma once
 
 #include "models/nic/bond_settings.h"
+#include "models/nic/congestion_controls.h"
 #include "models/nic/dcqcn_settings.h"
 #include "models/nic/ib_cc_settings.h"
 #include "models/port/port_settings.h"
-
-typedef enum {
-    CONGESTION_DCQCN,
-    CONGESTION_NONE,
-    CONGESTION_IB_CC,
-} CongestionControl;
 
 enum {
     SERVICE_LEVEL_COUNT = 16,

@@ -13,7 +13,7 @@ static void use_infiniband(QueuePair *self, const QueuePairEnd *own)
     const NicSettings *settings = own->nic->settings;
     self->header.ttl = MOST_INFINIBAND_HOPS;
     self->spared_bytes = ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES;
-    self->data_flags = settings->congestion_control == CONGESTION_IB_CC ? PACKET_ECN_CAPABLE : 0;
+    self->data_flags = settings->congestion_control != CONGESTION_NONE ? PACKET_ECN_CAPABLE : 0;
 }
 
 static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)

@@ -1,11 +1,8 @@
 /* The sending half of a queue pair. */
 #include "models/nic/selective.h"
 
-static const CongestionOps *const CONGESTION_CONTROLS[] = {
-    [CONGESTION_DCQCN] = &DCQCN_OPS,
-    [CONGESTION_NONE] = NULL,
-    [CONGESTION_IB_CC] = &IB_CC_OPS,
-};
+static const CongestionOps *const CONGESTION_OPS[] = {[CONGESTION_NONE] = NULL,
+                                                      CONGESTION_CONTROLS(ROW_OPS)};
 
 /* Half of the 24-bit sequence space: beyond it, hardware could not tell old from new. */
 #define MOST_UNACKNOWLEDGED (INT64_C(1) << 23)
@@ -287,7 +284,7 @@ void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count)
     self->post_latency = port->settings->latency;
     timer_init(&self->retry, port->partition, TIMER_RETRY, on_retry, queue_pair);
     timer_init(&self->wake, port->partition, TIMER_WORK, on_wake, queue_pair);
-    self->congestion = CONGESTION_CONTROLS[settings->congestion_control];
+    self->congestion = CONGESTION_OPS[settings->congestion_control];
     if (self->congestion) {
         self->congestion_state =
             arena_allocate(port->pool->arena, self->congestion->state_size, _Alignof(max_align_t));

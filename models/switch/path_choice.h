@@ -1,10 +1,10 @@
-/* How a switch picks one of several equal paths. ECMP is inline; the rest are a table's rows. */
+/* How a switch picks one of several equal paths. topologies/routings.h lists the ways. */
 #pragma once
 
 #include "models/port/packet.h"
 #include "sim/base/random.h"
 #include "topologies/routes.h"
-#include "topologies/topology_settings.h"
+#include "topologies/routings.h"
 
 typedef struct Switch Switch;
 
@@ -24,11 +24,15 @@ typedef struct {
 } PathChoiceSpec;
 
 typedef struct {
-    /* Returns the state, which lives in the switch's arena. NULL if there is none to keep. */
-    void *(*start)(Switch *device, const SwitchRoutes *routes, const PathChoiceSpec *spec);
+    /* May be NULL. Returns the switch's `path_state`, which lives in its arena. */
+    void *(*start)(Switch *device, const SwitchRoutes *routes);
     /* Returns a number below `hops.count`, which is at least 2. */
     uint32_t (*choose)(Switch *device, NextHops hops, const Packet *packet, SimTime now);
+    bool follows_routes; /* each table of routes needs a state of its own */
 } PathChoiceOps;
+
+#define DECLARE_PATH_CHOICE(constant, name, ops, reorders) extern const PathChoiceOps ops;
+ROUTINGS(DECLARE_PATH_CHOICE)
 
 /* Replaces ECMP, with which a switch starts. */
 void path_choice_attach(Switch *device, const SwitchRoutes *routes, const PathChoiceSpec *spec);

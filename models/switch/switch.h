@@ -1,4 +1,4 @@
-/* An output-queued, switch with a shared buffer, ECN and ECMP. */
+/* An output-queued switch with a shared buffer, ECN and a choice among equal paths. */
 #pragma once
 
 #include "models/port/port.h"
@@ -35,6 +35,7 @@ struct Switch {
     Partition *partition;
     PacketPool *pool;
     void *path_state;
+    PathChoiceSpec path_spec;
     bool floods_lossless;
 };
 

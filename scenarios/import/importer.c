@@ -10,10 +10,8 @@ enum {
 };
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
-static const Importer *const IMPORTERS[] = {
-    &SIMAI_WORKLOAD_IMPORTER, &NCCL_TOPOLOGY_IMPORTER, &NVIDIA_SMI_IMPORTER, &NPU_SMI_IMPORTER,
-    &IBNETDISCOVER_IMPORTER,  &MLNX_QOS_IMPORTER,      &SONIC_IMPORTER,      &NETPLAN_IMPORTER,
-    &COMWARE_IMPORTER,        &HOST_SCRIPT_IMPORTER};
+#define ADDRESS_OF(importer) &(importer),
+static const Importer *const FORMATS[] = {IMPORTERS(ADDRESS_OF)};
 
 void import_assume(Import *self, const char *key, const char *format, ...)
 {
@@ -36,8 +34,8 @@ static bool refuse_unknown(const Import *self, const char *text, GError **error)
                            "server; name it in that job as 'graph: FILE'. NCCL_TOPO_DUMP_FILE "
                            "describes the server");
     g_autoptr(GString) formats = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(IMPORTERS); i++)
-        g_string_append_printf(formats, "%s%s", i ? ", " : "", IMPORTERS[i]->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        g_string_append_printf(formats, "%s%s", i ? ", " : "", FORMATS[i]->name);
     return import_fail(self, 0, error, "%s; give the whole of one of these: %s",
                        text[strspn(text, " \t\n")] ? "this is in no format that can be imported"
                                                    : "the file is empty",
@@ -50,10 +48,10 @@ const Import *import_text(Arena *arena, const char *path, const char *text, GErr
     *self = (Import){.arena = arena,
                      .path = arena_adopt(arena, g_utf8_make_valid(path, -1), g_free),
                      .assumptions = arena_new_array(arena, sizeof(Assumption))};
-    for (size_t i = 0; i < G_N_ELEMENTS(IMPORTERS); i++) {
-        if (IMPORTERS[i]->recognise(text)) {
-            self->format = IMPORTERS[i]->name;
-            return IMPORTERS[i]->read(self, text, error) ? self : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++) {
+        if (FORMATS[i]->recognise(text)) {
+            self->format = FORMATS[i]->name;
+            return FORMATS[i]->read(self, text, error) ? self : NULL;
         }
     }
     refuse_unknown(self, text, error);

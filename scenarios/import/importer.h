@@ -1,5 +1,5 @@
-/* Turns another tool's output into a scenario fragment. A format is one file and one row of the
- * table in importer.c. */
+/* Turns another tool's output into a scenario fragment. A format is one file and one row of
+ * IMPORTERS. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -30,16 +30,20 @@ typedef struct {
     bool (*read)(Import *import, const char *text, GError **error);
 } Importer;
 
-extern const Importer NVIDIA_SMI_IMPORTER;
-extern const Importer NPU_SMI_IMPORTER;
-extern const Importer IBNETDISCOVER_IMPORTER;
-extern const Importer NCCL_TOPOLOGY_IMPORTER;
-extern const Importer MLNX_QOS_IMPORTER;
-extern const Importer SONIC_IMPORTER;
-extern const Importer NETPLAN_IMPORTER;
-extern const Importer COMWARE_IMPORTER;
-extern const Importer SIMAI_WORKLOAD_IMPORTER;
-extern const Importer HOST_SCRIPT_IMPORTER;
+/* In the order in which they are tried. */
+#define IMPORTERS(ROW)          \
+    ROW(NCCL_TOPOLOGY_IMPORTER) \
+    ROW(NVIDIA_SMI_IMPORTER)    \
+    ROW(NPU_SMI_IMPORTER)       \
+    ROW(IBNETDISCOVER_IMPORTER) \
+    ROW(MLNX_QOS_IMPORTER)      \
+    ROW(SONIC_IMPORTER)         \
+    ROW(NETPLAN_IMPORTER)       \
+    ROW(COMWARE_IMPORTER)       \
+    ROW(HOST_SCRIPT_IMPORTER)
+
+#define DECLARE_IMPORTER(importer) extern const Importer importer;
+IMPORTERS(DECLARE_IMPORTER)
 
 /* `named_at`, which may be NULL, is where the path was written. NULL on failure. */
 const Import *import_file(Arena *arena, const char *path, const Origin *named_at, GError **error);

@@ -66,9 +66,7 @@ bool choose_on_given_graph(Scenario *scenario, const NcclEnv *env, const Communi
     Operation plain = *operation;
     if (!nccl_choose(env, communicator, operation, error))
         return false;
-    /* Only a list of the wanted algorithms clears the bits that stand for none. */
-    bool named = env->algorithms[operation->collective] <= INT_MAX;
-    if (named ||
+    if (nccl_env_names_algorithms(env, operation->collective) ||
         (operation->algorithm != ALGORITHM_NVLS && operation->algorithm != ALGORITHM_NVLS_TREE))
         return true;
     NcclEnv without = *env;
@@ -77,7 +75,7 @@ bool choose_on_given_graph(Scenario *scenario, const NcclEnv *env, const Communi
         findings_add(scenario->findings, "assumption", SEVERITY_INFO,
                      "NCCL could choose %s, which uses neither the rings nor the trees of 'graph'; "
                      "name it in NCCL_ALGO to allow it",
-                     NCCL_ALGORITHM_NAMES[operation->algorithm]);
+                     algorithm_name(operation->algorithm));
         *operation = plain;
     }
     return true;

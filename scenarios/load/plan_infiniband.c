@@ -44,16 +44,18 @@ static bool read_pkey(NicSettings *nic, GError **error)
 
 static void drop_foreign_congestion_control(Scenario *scenario, NicSettings *nic)
 {
-    bool infiniband = port_is_infiniband(&nic->port);
-    if (nic->congestion_control != (infiniband ? CONGESTION_DCQCN : CONGESTION_IB_CC))
+    if (congestion_control_runs_on(nic->congestion_control, &nic->port))
         return;
+    CongestionControl native = 0;
+    while (!congestion_control_runs_on(native, &nic->port))
+        native++;
     bool inherited = nic == &scenario->settings.nic;
     report_ignored(scenario->findings,
                    origin_of(scenario->written, inherited ? "nic.congestion_control" : "overrides"),
                    "congestion_control %s has no effect where fabric.type is %s, so those NICs run "
                    "with none; use %s",
-                   infiniband ? "dcqcn" : "ib-cc", scenario_fabric_type(scenario),
-                   infiniband ? "ib-cc" : "dcqcn");
+                   CONGESTION_CONTROL_NAMES[nic->congestion_control],
+                   scenario_fabric_type(scenario), CONGESTION_CONTROL_NAMES[native]);
     nic->congestion_control = CONGESTION_NONE;
 }
 

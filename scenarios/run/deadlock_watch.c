@@ -299,7 +299,7 @@ Grip deadlock_watch_grip(const DeadlockWatch *self)
     if (!stops_every_job(self, BY_DATA | BY_ACKNOWLEDGEMENTS, false))
         return GRIP_SOME;
     Routing routing = self->lookout->fabric->scenario->settings.fabric.routing;
-    bool one_path = routing == ROUTING_ECMP || routing == ROUTING_STATIC;
+    bool one_path = !routing_reorders(routing);
     return one_path && !link_fault_lies_ahead(self) && stops_every_job(self, BY_DATA, true)
                ? GRIP_FINAL
                : GRIP_ALL;

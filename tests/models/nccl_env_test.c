@@ -10,6 +10,9 @@ TEST(algorithm_and_protocol_lists)
     check_choice(servers, ALL_REDUCE("1KiB"), "NCCL_ALGO: 'ring;allreduce:tree'", "Tree/LL");
     check_choice(servers, BROADCAST("1KiB"), "NCCL_ALGO: 'allreduce:tree'", "Ring/LL");
     check_refused(servers, BROADCAST("1KiB"), "NCCL_ALGO: Tree", "allreduce:tree");
+    check_refused(servers, ALL_REDUCE("1KiB"), "NCCL_ALGO: Tree, NCCL_PROTO: '^LL,LL128,Simple'",
+                  "allows no protocol");
+    check_refused(servers, ALL_REDUCE("1KiB"), "NCCL_ALGO: PAT", "PAT is not modelled");
 }
 
 TEST(channel_limits)

@@ -94,6 +94,18 @@ TEST(ring_and_tree_on_meshes_shared_switches_and_shuffled_ranks)
                check_ring_and_tree);
 }
 
+static void check_all_that_need_no_switch(const Communicator *communicator)
+{
+    for (Algorithm algorithm = 0; algorithm < NCCL_ALGORITHM_COUNT; algorithm++)
+        if (!algorithm_needs_switches(algorithm))
+            check_algorithm(communicator, algorithm, PROTOCOL_SIMPLE);
+}
+
+TEST(every_listed_algorithm_that_needs_no_switch)
+{
+    with_first_ranks("preset: hgx-h100, count: 3", 1, 17, 4, check_all_that_need_no_switch);
+}
+
 static void check_point_to_point(const Communicator *communicator)
 {
     check_algorithm(communicator, ALGORITHM_POINT_TO_POINT, PROTOCOL_SIMPLE);
@@ -128,12 +140,12 @@ TEST(nvls_and_nvls_tree)
 
 static void check_collnet(const Communicator *communicator)
 {
-    static const Algorithm ALGORITHMS[] = {ALGORITHM_COLLNET_CHAIN, ALGORITHM_COLLNET_DIRECT,
+    static const Algorithm IN_NETWORK[] = {ALGORITHM_COLLNET_CHAIN, ALGORITHM_COLLNET_DIRECT,
                                            ALGORITHM_NVLS};
     static const Bytes SIZES[] = {4, 404, 70004};
     for (size_t i = 0; i < (communicator->nvls.channel_count ? 9U : 3U); i++) {
         Operation operation = small_operation(communicator, COLLECTIVE_ALL_REDUCE, SIZES[i % 3]);
-        operation.algorithm = ALGORITHMS[i / 3];
+        operation.algorithm = IN_NETWORK[i / 3];
         check_answer(communicator, operation);
     }
 }

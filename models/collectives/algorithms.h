@@ -1,0 +1,24 @@
+/* The algorithms of collectives. Each is an AlgorithmOps: see algorithm.h. */
+#pragma once
+
+#include "sim/base/rows.h"
+
+/* Those that NCCL_ALGO can name; of two with equal estimates, the first is chosen. The last column
+ * is whether it needs switches that reduce. */
+#define NCCL_ALGORITHMS(ROW)                                                       \
+    ROW(ALGORITHM_TREE, "Tree", TREE_ALGORITHM, false)                             \
+    ROW(ALGORITHM_RING, "Ring", RING_ALGORITHM, false)                             \
+    ROW(ALGORITHM_NVLS, "NVLS", NVLS_ALGORITHM, true)                              \
+    ROW(ALGORITHM_NVLS_TREE, "NVLSTree", NVLS_TREE_ALGORITHM, true)                \
+    ROW(ALGORITHM_COLLNET_DIRECT, "CollNetDirect", COLLNET_DIRECT_ALGORITHM, true) \
+    ROW(ALGORITHM_COLLNET_CHAIN, "CollNetChain", COLLNET_CHAIN_ALGORITHM, true)
+
+#define ALGORITHMS(ROW)                                                        \
+    NCCL_ALGORITHMS(ROW)                                                       \
+    ROW(ALGORITHM_POINT_TO_POINT, "SendRecv", POINT_TO_POINT_ALGORITHM, false) \
+    ROW(ALGORITHM_HCCL, "HCCL", HCCL_ALGORITHM, false)
+
+typedef enum {
+    ALGORITHMS(ROW_CONSTANT) ALGORITHM_COUNT,
+    NCCL_ALGORITHM_COUNT = ALGORITHM_POINT_TO_POINT,
+} Algorithm;

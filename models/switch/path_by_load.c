@@ -1,0 +1,72 @@
+/* Adaptive routing takes the least loaded path for each packet, and flowlet routing for each burst.
+ */
+#include "models/switch/switch.h"
+
+/* How long a packet would wait at the port. A paused lane is worse than any queue, and a port
+ * that is down is worse still. */
+static SimTime wait_at(const Port *port, unsigned priority, SimTime now)
+{
+    if (G_UNLIKELY(port->closure))
+        return TIME_NEVER;
+    Bytes queued = 0;
+    for (unsigned lanes = port->backlog; lanes; lanes &= lanes - 1)
+        queued += port->lanes[__builtin_ctz(lanes)].queued_bytes;
+    SimTime wait = MAX(port->busy_until - now, 0) + pace_time(port->pace, queued);
+    return port->blocked & priority_bit(priority) ? wait + TIME_NEVER / 2 : wait;
+}
+
+/* The search starts at random, or all switches would break their ties towards the same one. */
+static uint32_t choose_least_loaded(Switch *device, NextHops hops, const Packet *packet,
+                                    SimTime now)
+{
+    uint32_t member = random_below(&device->random, hops.count);
+    uint32_t best = member;
+    SimTime least = TIME_NEVER;
+    for (uint32_t left = hops.count; left > 0 && least > 0; left--) {
+        const Port *port = &device->ports[device->hop_ports[hops.first + member]].port;
+        SimTime wait = wait_at(port, packet->priority, now);
+        if (wait < least) {
+            least = wait;
+            best = member;
+        }
+        member = member + 1 == hops.count ? 0 : member + 1;
+    }
+    return best;
+}
+
+const PathChoiceOps ADAPTIVE_PATH_CHOICE = {.choose = choose_least_loaded};
+
+enum {
+    FLOWLET_ENTRIES = 8192
+};
+
+typedef struct {
+    SimTime ends_at;
+    uint32_t member;
+} Flowlet;
+
+/* As in hardware, flows whose hashes collide share an entry. */
+typedef struct {
+    SimTime gap;
+    Flowlet entries[FLOWLET_ENTRIES];
+} FlowletTable;
+
+static void *start_flowlets(Switch *device, const SwitchRoutes *routes)
+{
+    FlowletTable *table = arena_array(device->pool->arena, FlowletTable, 1);
+    table->gap = device->path_spec.flowlet_gap;
+    return table;
+}
+
+static uint32_t choose_by_flowlet(Switch *device, NextHops hops, const Packet *packet, SimTime now)
+{
+    FlowletTable *table = device->path_state;
+    Flowlet *flowlet =
+        &table->entries[ecmp_member(packet->header.flow_hash, device->salt, FLOWLET_ENTRIES)];
+    if (now >= flowlet->ends_at)
+        flowlet->member = choose_least_loaded(device, hops, packet, now);
+    flowlet->ends_at = now + table->gap;
+    return flowlet->member % hops.count;
+}
+
+const PathChoiceOps FLOWLET_PATH_CHOICE = {start_flowlets, choose_by_flowlet};
