@@ -21,7 +21,7 @@ typedef struct {
     ReplayOptions replay;
     Team *team;
     const Study *study;
-    const Survey *survey;
+    const Roster *roster;
     Database *database;
     TraceFile *trace;
     StudyRecord record;
@@ -44,13 +44,13 @@ static bool check_options(const Options *options, GError **error)
            check_range("--gid-index", options->gid_index, 0, MOST_GID_INDEX, error);
 }
 
-static void print_survey_json(const Survey *survey)
+static void print_roster_json(const Roster *roster)
 {
     g_autoptr(JsonBuilder) builder = json_begin();
-    json_put_integer(builder, "ranks_needed", survey->ranks_needed);
+    json_put_integer(builder, "ranks_needed", roster->ranks_needed);
     json_begin_list(builder, "ranks");
-    for (int rank = 0; rank < (int)survey->ranks->len; rank++) {
-        const RankSurvey *found = survey_rank(survey, rank);
+    for (int rank = 0; rank < (int)roster->ranks->len; rank++) {
+        const RosterEntry *found = roster_rank(roster, rank);
         json_put_integer(json_builder_begin_object(builder), "rank", rank);
         json_put_text(builder, "gpu", found->place);
         json_put_text(builder, "host", found->host);
@@ -61,44 +61,45 @@ static void print_survey_json(const Survey *survey)
         json_builder_end_object(json_builder_end_array(builder));
     }
     json_begin_list(json_builder_end_array(builder), "notes");
-    for (guint i = 0; i < survey->findings->len; i++)
-        json_builder_add_string_value(builder, ((Finding *)survey->findings->pdata[i])->message);
+    for (guint i = 0; i < roster->findings->len; i++)
+        json_builder_add_string_value(builder, ((Finding *)roster->findings->pdata[i])->message);
     json_print(json_builder_end_array(builder));
 }
 
-static void print_survey(const Survey *survey, const Options *options)
+static void print_roster(const Roster *roster, const Options *options)
 {
     FILE *remarks = results_remark_stream(options);
     terminal_print(remarks, "The scenario needs %d ranks, %u on each host.\n\n",
-                   survey->ranks_needed, survey->gpus_per_server);
+                   roster->ranks_needed, roster->gpus_per_server);
     g_autoptr(Table) table = table_new();
-    for (int rank = 0; rank < survey->ranks_needed; rank++) {
-        const RankSurvey *found = rank < (int)survey->ranks->len ? survey_rank(survey, rank) : NULL;
+    for (int rank = 0; rank < roster->ranks_needed; rank++) {
+        const RosterEntry *found =
+            rank < (int)roster->ranks->len ? roster_rank(roster, rank) : NULL;
         table_add_row(table);
         table_put(table, "rank", CELL_NUMBER, "%d", rank);
         table_put(table, "gpu", CELL_TEXT, "server%u.gpu%u",
-                  (unsigned)rank / survey->gpus_per_server,
-                  (unsigned)rank % survey->gpus_per_server);
+                  (unsigned)rank / roster->gpus_per_server,
+                  (unsigned)rank % roster->gpus_per_server);
         table_put(table, "host", CELL_TEXT, "%s", found ? found->host : "-");
         table_put(table, "nics", CELL_TEXT, "%s", found && *found->nics ? found->nics : "-");
     }
     table_print(table, options->format);
     terminal_print(remarks, "\n");
-    for (guint i = 0; i < survey->findings->len; i++)
-        terminal_print(remarks, "%s\n", ((Finding *)survey->findings->pdata[i])->message);
-    for (int rank = 0; rank < (int)survey->ranks->len; rank++)
-        for (const char *const *lack = survey_rank(survey, rank)->lacks; *lack; lack++)
-            terminal_print(remarks, "rank %d on %s: %s\n", rank, survey_rank(survey, rank)->host,
+    for (guint i = 0; i < roster->findings->len; i++)
+        terminal_print(remarks, "%s\n", ((Finding *)roster->findings->pdata[i])->message);
+    for (int rank = 0; rank < (int)roster->ranks->len; rank++)
+        for (const char *const *lack = roster_rank(roster, rank)->lacks; *lack; lack++)
+            terminal_print(remarks, "rank %d on %s: %s\n", rank, roster_rank(roster, rank)->host,
                            *lack);
 }
 
 static int rehearse(const Campaign *self)
 {
-    bool ready = survey_check(self->survey, NULL);
+    bool ready = roster_check(self->roster, NULL);
     if (self->options->format == FORMAT_JSON)
-        print_survey_json(self->survey);
+        print_roster_json(self->roster);
     else
-        print_survey(self->survey, self->options);
+        print_roster(self->roster, self->options);
     if (ready)
         terminal_print(results_remark_stream(self->options), "Nothing is lacking%s.\n",
                        world_is_launched() ? "" : " on this host");
@@ -113,7 +114,7 @@ static bool replay_one(Campaign *self, size_t position, GError **error)
         return false;
     g_autoptr(GArray) trace =
         self->replay.traces ? g_array_new(FALSE, FALSE, sizeof(PostedMessage)) : NULL;
-    RunResult *run = replay_run(plan, self->survey, self->team, &self->replay, trace, error);
+    RunResult *run = replay_run(plan, self->roster, self->team, &self->replay, trace, error);
     if (run) {
         run->position = (int64_t)position;
         g_ptr_array_add(self->runs, run);
@@ -137,7 +138,7 @@ static bool replay_all(Campaign *self, GError **error)
 static int lead(Campaign *self, GError **error)
 {
     const Options *options = self->options;
-    if (!survey_check(self->survey, error)) {
+    if (!roster_check(self->roster, error)) {
         team_mark_signed(self->team);
         return ERROR_ENVIRONMENT;
     }
@@ -172,15 +173,15 @@ static int take_part(Campaign *self, GError **error)
     const Options *options = self->options;
     StudyOptions wanted = {(const char *const *)options->sets, options->design};
     g_autoptr(Study) study = study_load(options->argument, &wanted, error);
-    g_autoptr(Survey) survey =
-        study ? survey_take(study, self->team, &self->replay, options->dry_run, error) : NULL;
-    if (!survey)
+    g_autoptr(Roster) roster =
+        study ? roster_take(study, self->team, &self->replay, options->dry_run, error) : NULL;
+    if (!roster)
         return exit_status_of(error);
     self->study = study;
-    self->survey = survey;
+    self->roster = roster;
     if (team_rank(self->team) == 0)
         return options->dry_run ? rehearse(self) : lead(self, error);
-    if (!options->dry_run && survey_check(survey, NULL))
+    if (!options->dry_run && roster_check(roster, NULL))
         replay_all(self, error);
     return exit_status_of(error);
 }

@@ -67,7 +67,7 @@ static void write_messages(const TraceFile *self, RunResult *run, GPtrArray *not
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < scenario->settings.jobs.count; i++)
         g_ptr_array_add(jobs, csv_cell(scenario->jobs[i].settings->source.name));
-    trace_sort(run->messages);
+    messages_sort(run->messages);
     for (guint i = 0; i < run->messages->len; i++) {
         const PostedMessage *row = &g_array_index(run->messages, PostedMessage, i);
         (void)fprintf(self->spool,

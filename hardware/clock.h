@@ -1,3 +1,4 @@
+/* The clock by which a rank times itself. */
 #pragma once
 
 #include <stdint.h>

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "models/collectives/job_figures.h"
+
 typedef struct {
     const ReplayPlan *plan;
     const JobPlan *job;
@@ -112,21 +114,6 @@ static void report_flows(const Reporter *self)
     self->figures->algbw_GBps = total_bytes / self->figures->time_us / 1e3;
 }
 
-static void report_collective(const Reporter *self, const Schedule *schedule)
-{
-    const Operation *operation = &schedule->operation;
-    JobResult *figures = self->figures;
-    figures->collective = COLLECTIVE_NAMES[operation->collective];
-    figures->size_bytes = operation->size;
-    figures->ranks = schedule->communicator->rank_count;
-    figures->algorithm = result_text(self->result, schedule_label(schedule));
-    figures->protocol = PROTOCOL_NAMES[operation->protocol];
-    figures->channels = schedule->channel_count;
-    figures->algbw_GBps = (double)operation->size / figures->time_us / 1e3;
-    figures->busbw_GBps = figures->algbw_GBps *
-                          collective_bus_factor(operation->collective, (uint32_t)figures->ranks);
-}
-
 static void report_job(const ReplayPlan *plan, uint32_t index, const ReplayOptions *options,
                        const GArray *laps, RunResult *result)
 {
@@ -160,7 +147,7 @@ static void report_job(const ReplayPlan *plan, uint32_t index, const ReplayOptio
     if (laps && !job->settings->background)
         report_iterations(&self, laps, timed_iterations(job, options));
     if (schedule)
-        report_collective(&self, schedule);
+        schedule_fill_figures(schedule, self.figures, result);
     else
         report_flows(&self);
 }

@@ -22,7 +22,7 @@ typedef struct {
 
 static Bytes memory_of(const End *self)
 {
-    return (Bytes)sizeof(FifoHead) + link_slot_memory(self->end.plan);
+    return link_end_bytes(self->end.plan);
 }
 
 static void adopt_memory(End *self, void *memory)

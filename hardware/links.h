@@ -45,6 +45,12 @@ void links_begin_pass(Links *self, GArray *trace, int64_t began_ns);
 /* Takes completions, and posts whatever is ready. */
 bool links_poll(Links *self, bool *moved, GError **error);
 
+/* Of the head and the slots at each end. */
+static inline Bytes link_end_bytes(const LinkPlan *link)
+{
+    return (Bytes)sizeof(FifoHead) + link->slot_bytes * (link->kind == LINK_FLOW ? 1 : link->depth);
+}
+
 static inline size_t end_slot(const LinkEnd *self, int64_t slice)
 {
     return (size_t)slice & (self->plan->depth - 1);

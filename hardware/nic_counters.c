@@ -51,7 +51,7 @@ static void read_folder(GHashTable *counters, const char *sysfs, const RdmaPort 
     }
 }
 
-bool nic_counter_is_of_flow_control(const char *name)
+static bool is_of_flow_control(const char *name)
 {
     return strstr(name, "prio") || strstr(name, "pause") || strstr(name, "discards_phy") ||
            strcmp(name, "tx_packets_phy") == 0;
@@ -81,7 +81,7 @@ static void read_statistics(GHashTable *counters, int handle, const char *netdev
     for (size_t i = 0; i < names->len; i++) {
         g_autofree char *name =
             g_strndup((char *)names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN);
-        if (nic_counter_is_of_flow_control(name))
+        if (is_of_flow_control(name))
             put(counters, name, values->data[i]);
     }
 }

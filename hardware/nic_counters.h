@@ -11,6 +11,3 @@ GHashTable *nic_counters_read(const char *sysfs, const RdmaPort *port);
 /* A floating a{sx} of the counters that grew, or stayed. One that fell was reset, and is left out.
  */
 GVariant *nic_counters_change(GHashTable *before, GHashTable *after);
-
-/* Whether an ethtool statistic tells of priorities or pauses. */
-bool nic_counter_is_of_flow_control(const char *name);

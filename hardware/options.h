@@ -1,8 +1,8 @@
+/* The options of `replay`. docs/replay.md describes each. */
 #pragma once
 
 #include <stdbool.h>
 
-/* docs/replay.md describes each. */
 typedef struct {
     const char *devices; /* borrowed; NULL for all */
     int gid_index;

@@ -72,9 +72,3 @@ static inline uint32_t plan_nic_index(const ReplayPlan *self, DeviceId nic)
 }
 
 RdmaPath plan_path(const ReplayPlan *self, const LinkPlan *link, Side side);
-
-/* Of an end's slots. */
-static inline Bytes link_slot_memory(const LinkPlan *link)
-{
-    return link->slot_bytes * (link->kind == LINK_FLOW ? 1 : link->depth);
-}

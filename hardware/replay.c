@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const ReplayPlan *plan;
-    const Survey *survey;
+    const Roster *roster;
     Team *team;
     const ReplayOptions *options;
     GArray *ports;
@@ -102,12 +102,12 @@ static bool measure(Replay *self, Tasks *tasks, GArray *trace, GError **error)
 
 static bool execute(Replay *self, GArray *trace, GError **error)
 {
-    self->ports = survey_ports(self->survey, self->plan, self->options, error);
+    self->ports = roster_ports(self->roster, self->plan, self->options, error);
     if (!self->ports)
         return false;
     arena_adopt(self->arena, self->ports, (GDestroyNotify)g_array_unref);
     g_autoptr(Links) links =
-        links_connect(self->plan, self->survey->verbs, self->ports, self->team, error);
+        links_connect(self->plan, self->roster->verbs, self->ports, self->team, error);
     g_autoptr(Tasks) tasks =
         links ? tasks_new(self->plan, links, self->team, self->options, error) : NULL;
     return tasks && measure(self, tasks, trace, error);
@@ -120,7 +120,7 @@ static const char *report_nics(const Replay *self, RunResult *result)
     g_autoptr(GString) names = g_string_new(NULL);
     bool shared = false;
     for (guint rank = 0; self->nic_reports && rank < self->nic_reports->len; rank++) {
-        const RankSurvey *where = survey_rank(self->survey, (int)rank);
+        const RosterEntry *where = roster_rank(self->roster, (int)rank);
         g_autoptr(GVariant) reports = g_variant_ref_sink(g_variant_new_from_bytes(
             G_VARIANT_TYPE(NIC_REPORTS), self->nic_reports->pdata[rank], FALSE));
         for (size_t i = 0; i < g_variant_n_children(reports); i++) {
@@ -152,14 +152,14 @@ static RunResult *report(const Replay *self, const GError *failure)
     RunResult *result = result_new_measured();
     scenario_describe(plan->scenario, result);
     findings_append_copies(result->findings, plan->findings);
-    survey_note_sharing(self->survey, plan, result->findings);
+    roster_note_sharing(self->roster, plan, result->findings);
     figures_from_laps(plan, self->options, failure ? NULL : self->laps, result);
     bool shares_memory = false;
     for (guint i = 0; i < plan->links->len; i++)
         shares_memory = shares_memory || plan_link(plan, i)->kind == LINK_SHARED;
     g_autoptr(GHashTable) machines = g_hash_table_new(g_str_hash, g_str_equal);
     for (int rank = 0; rank < plan_rank_count(plan); rank++)
-        g_hash_table_add(machines, (void *)survey_rank(self->survey, rank)->machine);
+        g_hash_table_add(machines, (void *)roster_rank(self->roster, rank)->machine);
     Measurement how = {.buffers = "host",
                        .intra_server = shares_memory ? "shared-memory" : "none",
                        .reduction_timed = self->options->times_reduction,
@@ -172,13 +172,13 @@ static RunResult *report(const Replay *self, const GError *failure)
     return result;
 }
 
-RunResult *replay_run(const ReplayPlan *plan, const Survey *survey, Team *team,
+RunResult *replay_run(const ReplayPlan *plan, const Roster *roster, Team *team,
                       const ReplayOptions *options, GArray *trace, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     Replay self = {arena,
                    plan,
-                   survey,
+                   roster,
                    team,
                    options,
                    .meters = arena_new_array(arena, sizeof(Meter)),

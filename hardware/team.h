@@ -46,6 +46,6 @@ void team_sign(Team *self, GError **error);
 /* Says that the error at hand names its rank already. */
 void team_mark_signed(Team *self);
 
-/* Ends the team, and returns the status that rank 0 gave. `error`, which may be NULL, is printed by
+/* Ends the team, and returns the status that rank 0 gave. An error, if one is set, is printed by
  * rank 0 or, if that cannot be reached, here. */
 int team_finish(Team *self, int status, GError **error);

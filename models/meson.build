@@ -12,6 +12,7 @@ collectives = declare_dependency(
       'collectives/hccl_env.c',
       'collectives/hccl_exchange.c',
       'collectives/hccl_plan.c',
+      'collectives/job_figures.c',
       'collectives/log_ring.c',
       'collectives/log_tree.c',
       'collectives/messages.c',

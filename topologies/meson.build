@@ -13,6 +13,7 @@ topologies = declare_dependency(
       'clos.c',
       'presets.c',
       'reduction_tree.c',
+      'route_repair.c',
       'routes.c',
       'server_graph.c',
       'server_paths.c',

@@ -1,16 +1,8 @@
 #include "topologies/routes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    UNREACHED = UINT16_MAX
-};
-
-static uint32_t switch_count(const Routes *self)
-{
-    return self->topology->device_count - self->topology->nic_count;
-}
+#include "topologies/route_search.h"
 
 static void routes_clear(void *data)
 {
@@ -24,7 +16,7 @@ static void routes_clear(void *data)
 }
 
 /* Searches from the newest set, since neighbouring groups mostly share theirs. */
-static uint16_t intern_ports(SwitchRoutes *routes, const uint16_t *ports, uint32_t count)
+uint16_t switch_routes_intern(SwitchRoutes *routes, const uint16_t *ports, uint32_t count)
 {
     if (count == 0)
         return 0;
@@ -41,12 +33,6 @@ static uint16_t intern_ports(SwitchRoutes *routes, const uint16_t *ports, uint32
     g_array_append_val(routes->hops, hops);
     return (uint16_t)(routes->hops->len - 1);
 }
-
-typedef struct {
-    uint16_t *distances; /* by device */
-    DeviceId *queue;
-    uint16_t *ports;
-} Search;
 
 /* Breadth first from the group's switch: on reaching a switch, all nearer ones are known. */
 static void route_group(Routes *self, uint32_t group, DeviceId edge, Search *search)
@@ -72,7 +58,7 @@ static void route_group(Routes *self, uint32_t group, DeviceId edge, Search *sea
             }
         }
         SwitchRoutes *routes = &self->switches[here - topology->nic_count];
-        routes->choices[group] = intern_ports(routes, search->ports, count);
+        routes->choices[group] = switch_routes_intern(routes, search->ports, count);
     }
 }
 
@@ -100,7 +86,7 @@ static void route_directly(Routes *self, uint32_t group, DeviceId at, DeviceId p
             search->ports[count++] = (uint16_t)port;
     }
     SwitchRoutes *routes = &self->switches[at - topology->nic_count];
-    routes->choices[group] = intern_ports(routes, search->ports, count);
+    routes->choices[group] = switch_routes_intern(routes, search->ports, count);
 }
 
 /* Two switches with the same neighbours, as the leaves of a pod are, are equally far from all
@@ -199,9 +185,7 @@ Routes *routes_new(const Topology *topology)
     }
 
     g_autoptr(Arena) scratch = arena_new();
-    Search search = {arena_array(scratch, uint16_t, topology->device_count),
-                     arena_array(scratch, DeviceId, topology->device_count),
-                     arena_array(scratch, uint16_t, MOST_PORTS_PER_SWITCH)};
+    Search search = search_new(scratch, topology);
     route_groups(self, &search);
     find_islands(self, search.queue);
     return arena_adopt(arena, self, routes_clear);
@@ -250,216 +234,14 @@ bool routes_redirect(Routes *self, Address address, DeviceId at, DeviceId via)
             ports[count++] = (uint16_t)port;
     SwitchRoutes *routes = &self->switches[at - self->topology->nic_count];
     if (count > 0)
-        routes->choices[address.group] = intern_ports(routes, ports, count);
+        routes->choices[address.group] = switch_routes_intern(routes, ports, count);
     return count > 0;
 }
 
-typedef struct {
-    const Routes *intact;
-    Routes *routes;
-    Arena *arena;
-    bool detours;
-    bool **failed;    /* by device, then port; NULL for a device with all its cables */
-    GArray *stricken; /* DeviceId: the switches that have lost a cable */
-    Search search;
-} Repair;
-
-static bool has_failed(const Repair *self, DeviceId device, uint32_t port)
+bool *routes_groups_of_nics(const Routes *self)
 {
-    return self->failed[device] && self->failed[device][port];
-}
-
-static NextHops hops_of(const Routes *self, DeviceId at, uint32_t group)
-{
-    const SwitchRoutes *table = routes_at(self, at);
-    return g_array_index(table->hops, NextHops, table->choices[group]);
-}
-
-static const uint16_t *ports_of(const Routes *self, DeviceId at, NextHops hops)
-{
-    return hops.count ? &g_array_index(routes_at(self, at)->ports, uint16_t, hops.first) : NULL;
-}
-
-static GArray *copy_into(Arena *arena, GArray *array)
-{
-    GArray *copy = arena_new_array(arena, g_array_get_element_size(array));
-    return g_array_append_vals(copy, array->data, array->len);
-}
-
-/* Copies the switch's table on its first change; the mark of no route follows the intact sets. */
-static SwitchRoutes *own_table(Repair *self, DeviceId at)
-{
-    SwitchRoutes *table = &self->routes->switches[at - self->intact->topology->nic_count];
-    const SwitchRoutes *intact = routes_at(self->intact, at);
-    if (table->choices == intact->choices) {
-        *table = (SwitchRoutes){arena_array(self->arena, uint16_t, self->intact->group_count),
-                                copy_into(self->arena, intact->hops),
-                                copy_into(self->arena, intact->ports)};
-        memcpy(table->choices, intact->choices, self->intact->group_count * sizeof(uint16_t));
-        NextHops none = {NO_ROUTE, 0};
-        g_array_append_val(table->hops, none);
-    }
-    return table;
-}
-
-/* To the first `count` of the search's ports; with none, there is no route. */
-static void set_route(Repair *self, DeviceId at, uint32_t group, uint32_t count)
-{
-    const uint16_t *ports = self->search.ports;
-    NextHops now = hops_of(self->routes, at, group);
-    if (count > 0 && now.count == count &&
-        memcmp(ports_of(self->routes, at, now), ports, count * sizeof *ports) == 0)
-        return;
-    SwitchRoutes *table = own_table(self, at);
-    table->choices[group] = count ? intern_ports(table, ports, count)
-                                  : (uint16_t)routes_at(self->intact, at)->hops->len;
-}
-
-/* Puts the intact route's working ports in the search, and returns how many there are. */
-static uint32_t surviving_ports(Repair *self, DeviceId at, uint32_t group)
-{
-    NextHops hops = hops_of(self->intact, at, group);
-    const uint16_t *ports = ports_of(self->intact, at, hops);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < hops.count; i++)
-        if (!has_failed(self, at, ports[i]))
-            self->search.ports[count++] = ports[i];
-    return count;
-}
-
-/* Takes the failed cables out of the group's routes. Returns false if one is left with none. */
-static bool prune_group(Repair *self, uint32_t group)
-{
-    bool whole = true;
-    for (guint i = 0; i < self->stricken->len; i++) {
-        DeviceId at = g_array_index(self->stricken, DeviceId, i);
-        uint32_t count = surviving_ports(self, at, group);
-        if (count < hops_of(self->intact, at, group).count) {
-            set_route(self, at, group, count);
-            whole = whole && count > 0;
-        }
-    }
-    return whole;
-}
-
-static int compare_ports(const void *a, const void *b)
-{
-    return *(const uint16_t *)a - *(const uint16_t *)b;
-}
-
-static bool may_send(const Repair *self, DeviceId at, uint16_t port, uint32_t group)
-{
-    if (self->detours)
-        return true;
-    NextHops hops = hops_of(self->intact, at, group);
-    return hops.count &&
-           bsearch(&port, ports_of(self->intact, at, hops), hops.count, sizeof port, compare_ports);
-}
-
-/* As route_group(), over the cables that may still be used. */
-static void reroute_group(Repair *self, uint32_t group)
-{
-    const Topology *topology = self->intact->topology;
-    Search *search = &self->search;
-    uint16_t *distances = search->distances;
-    memset(distances + topology->nic_count, 0xff, switch_count(self->intact) * sizeof *distances);
-    search->queue[0] = self->intact->edges[group];
-    distances[search->queue[0]] = 0;
-    for (uint32_t head = 0, tail = 1; head < tail; head++) {
-        DeviceId here = search->queue[head];
-        const Device *device = &topology->devices[here];
-        uint32_t count = 0;
-        for (uint32_t port = 0; port < device->port_count; port++) {
-            const Attachment *far = &device->ports[port];
-            if (topology_is_nic(topology, far->peer) || has_failed(self, here, port))
-                continue;
-            if (distances[far->peer] < distances[here]) {
-                search->ports[count++] = (uint16_t)port;
-            } else if (distances[far->peer] == UNREACHED &&
-                       may_send(self, far->peer, (uint16_t)far->peer_port, group)) {
-                distances[far->peer] = distances[here] + 1;
-                search->queue[tail++] = far->peer;
-            }
-        }
-        if (head > 0)
-            set_route(self, here, group, count);
-    }
-    for (DeviceId at = topology->nic_count; at < topology->device_count; at++)
-        if (distances[at] == UNREACHED && hops_of(self->intact, at, group).count > 0)
-            set_route(self, at, group, 0);
-}
-
-static bool is_written(const Routes *intact, DeviceId at, uint32_t group, uint32_t origin)
-{
-    return routes_at(intact, at)->choices[group] != routes_at(intact, at)->choices[origin];
-}
-
-/* For a group with routes of its own, once the shared group `origin` is repaired. */
-static void repair_own_group(Repair *self, uint32_t group, uint32_t origin, bool is_path)
-{
-    const Topology *topology = self->intact->topology;
-    bool abandoned = false;
-    for (guint i = 0; is_path && i < self->stricken->len; i++) {
-        DeviceId at = g_array_index(self->stricken, DeviceId, i);
-        abandoned = abandoned || (hops_of(self->intact, at, group).count > 0 &&
-                                  surviving_ports(self, at, group) == 0);
-    }
-    for (DeviceId at = topology->nic_count; at < topology->device_count; at++) {
-        bool written = is_written(self->intact, at, group, origin);
-        uint32_t count = written && !abandoned ? surviving_ports(self, at, group) : 0;
-        uint16_t shared = routes_at(self->routes, at)->choices[origin];
-        if (count > 0)
-            set_route(self, at, group, count);
-        else if (routes_at(self->routes, at)->choices[group] != shared)
-            own_table(self, at)->choices[group] = shared;
-    }
-}
-
-static void mark_failed(Repair *self, Arena *scratch, DeviceId device, uint32_t port)
-{
-    const Topology *topology = self->intact->topology;
-    if (!self->failed[device]) {
-        self->failed[device] = arena_array(scratch, bool, topology->devices[device].port_count);
-        if (!topology_is_nic(topology, device))
-            g_array_append_val(self->stricken, device);
-    }
-    self->failed[device][port] = true;
-}
-
-Routes *routes_after_failures(const Routes *intact, Arena *arena, const FailedCable *cables,
-                              size_t count, bool detours)
-{
-    const Topology *topology = intact->topology;
-    Routes *routes = arena_array(arena, Routes, 1);
-    *routes = *intact;
-    routes->switches = arena_array(arena, SwitchRoutes, switch_count(intact));
-    for (uint32_t i = 0; i < switch_count(intact); i++)
-        routes->switches[i] = intact->switches[i];
-
-    g_autoptr(Arena) scratch = arena_new();
-    Repair repair = {intact,
-                     routes,
-                     arena,
-                     detours,
-                     arena_array(scratch, bool *, topology->device_count),
-                     arena_new_array(scratch, sizeof(DeviceId)),
-                     {arena_array(scratch, uint16_t, topology->device_count),
-                      arena_array(scratch, DeviceId, topology->device_count),
-                      arena_array(scratch, uint16_t, MOST_PORTS_PER_SWITCH)}};
-    for (const FailedCable *cable = cables; cable < cables + count; cable++) {
-        const Attachment *far = &topology->devices[cable->device].ports[cable->port];
-        mark_failed(&repair, scratch, cable->device, cable->port);
-        mark_failed(&repair, scratch, far->peer, far->peer_port);
-    }
-    bool *is_of_nic = arena_array(scratch, bool, intact->group_count + 1);
-    for (DeviceId nic = 0; nic < topology->nic_count; nic++)
-        is_of_nic[intact->addresses[nic].group] = true;
-    for (uint32_t group = 0; group < intact->group_count; group++) {
-        uint32_t origin = g_array_index(intact->origins, uint32_t, group);
-        if (origin != group)
-            repair_own_group(&repair, group, origin, !is_of_nic[group]);
-        else if (!prune_group(&repair, group) && group < intact->shared_groups)
-            reroute_group(&repair, group);
-    }
-    return routes;
+    bool *of_nics = g_new0(bool, self->group_count + 1);
+    for (DeviceId nic = 0; nic < self->topology->nic_count; nic++)
+        of_nics[self->addresses[nic].group] = true;
+    return of_nics;
 }

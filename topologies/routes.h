@@ -6,7 +6,7 @@
 
 #include "topologies/topology.h"
 
-/* A run of Routes.ports. It is empty at the destination's own switch. */
+/* A run of SwitchRoutes.ports. It is empty at the destination's own switch. */
 typedef struct {
     uint32_t first;
     uint32_t count;
@@ -52,6 +52,25 @@ static inline const SwitchRoutes *routes_at(const Routes *self, DeviceId device)
     return &self->switches[device - self->topology->nic_count];
 }
 
+/* The ports, in ascending order, by which a switch may send. */
+typedef struct {
+    const uint16_t *ports;
+    uint32_t count;
+} Exits;
+
+static inline Exits exits_of_choice(const SwitchRoutes *table, uint32_t choice)
+{
+    NextHops hops = g_array_index(table->hops, NextHops, choice);
+    return hops.count ? (Exits){&g_array_index(table->ports, uint16_t, hops.first), hops.count}
+                      : (Exits){0};
+}
+
+static inline Exits exits_of(const Routes *routes, DeviceId at, uint32_t group)
+{
+    const SwitchRoutes *table = routes_at(routes, at);
+    return exits_of_choice(table, table->choices[group]);
+}
+
 static inline bool routes_connect(const Routes *self, DeviceId a, DeviceId b)
 {
     return self->islands[a] == self->islands[b];
@@ -70,20 +89,5 @@ Address routes_single_out(Routes *self, DeviceId nic);
 /* Sends `address` over every cable from switch `at` to `via`. False if there is none. */
 bool routes_redirect(Routes *self, Address address, DeviceId at, DeviceId via);
 
-/* Either end of a cable. */
-typedef struct {
-    DeviceId device;
-    uint32_t port;
-} FailedCable;
-
-/* The routes once they have converged around the cables, with the same addresses and groups.
- *
- * With `detours` they are the shortest paths over what is left; without, those of the intact paths
- * that are left. Where there is none, next_hops_unreachable() holds. A written route stays while
- * one of its cables does, and a flow's path while all its hops do. A NIC's cable changes no shared
- * route, and `islands` stays that of the intact fabric.
- *
- * Lives in `arena`, is read-only, and borrows from `intact`: a switch whose table is unchanged has
- * the same `choices` pointer. */
-Routes *routes_after_failures(const Routes *intact, Arena *arena, const FailedCable *cables,
-                              size_t count, bool detours);
+/* By group, whether it is some NIC's address rather than a flow's path. The caller frees it. */
+bool *routes_groups_of_nics(const Routes *self);

@@ -56,7 +56,8 @@ static const Setting BUS_ROWS[] = {
 static const SettingTable BUS_SETTINGS = {BUS_ROWS, sizeof(BusSettings), NULL};
 
 static const Setting PEER_LINK_ROWS[] = {
-    {SETTING(PeerLinkSettings, links, SETTING_COUNT, "0", "From each GPU to a switch"), .max = 256},
+    {SETTING(PeerLinkSettings, links, SETTING_COUNT, "0", "From each GPU to a switch"),
+     .max = MOST_PEER_LINKS},
     {SETTING(PeerLinkSettings, mesh, SETTING_FREE_FORM, "off",
              "Direct links: `full` for one between any two GPUs of a module, or a list of `[a, b]` "
              "or `[a, b, links]` by GPU number")},
@@ -90,7 +91,7 @@ static const Setting PCIE_ROWS[] = {
      .max = MOST_GPUS_PER_SERVER, .when = "tree=auto"},
     {SETTING(PcieSettings, sockets, SETTING_COUNT, "1",
              "CPUs, over which the switches are spread in order"),
-     .min = 1, .max = 8, .when = "tree=auto"},
+     .min = 1, .max = MOST_SOCKETS, .when = "tree=auto"},
     {SETTING(
         PcieSettings, rates, SETTING_FREE_FORM, NULL,
         "Links that differ from `rate`, by the part below them: `{\"nic*\": 31.5GB/s}`, `gpu3`, "

@@ -28,11 +28,6 @@ static DeviceId add_device(Topology *self, const char *name)
     return id;
 }
 
-Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server)
-{
-    return topology_new_bonded(arena, server_count, nics_per_server, 1);
-}
-
 uint32_t topology_server_of(const Topology *self, DeviceId port)
 {
     return port % topology_card_count(self) / self->nics_per_server;
@@ -52,8 +47,8 @@ static void add_nic_port(Topology *self, DeviceId id)
     add_device(self, name);
 }
 
-Topology *topology_new_bonded(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
-                              uint32_t ports_per_nic)
+Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
+                       uint32_t ports_per_nic)
 {
     g_assert(server_count > 0 && nics_per_server > 0);
     Topology *self = arena_array(arena, Topology, 1);

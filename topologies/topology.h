@@ -17,6 +17,13 @@ enum {
     MOST_PORTS_PER_SWITCH = 32768,
 };
 
+#define DELAY_PER_METRE (5 * NANOSECOND)
+
+/* In bits per second. On a slower cable, a frame could outlast what the engine can schedule. */
+enum {
+    SLOWEST_CABLE = 100000
+};
+
 typedef struct {
     BitsPerSecond rate;
     SimTime delay; /* one way */
@@ -47,12 +54,10 @@ typedef struct {
     Arena *arena;
 } Topology;
 
-/* Starts with the servers' NICs and no switch. Lives in `arena`. */
-Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server);
-
-/* The same, with ports named like server0.nic0.p1 if a NIC has several. */
-Topology *topology_new_bonded(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
-                              uint32_t ports_per_nic);
+/* Starts with the servers' NICs and no switch. Where a NIC has several ports, they are named like
+ * server0.nic0.p1. Lives in `arena`. */
+Topology *topology_new(Arena *arena, uint32_t server_count, uint32_t nics_per_server,
+                       uint32_t ports_per_nic);
 
 /* Copies the name, which must be new. */
 DeviceId topology_add_switch(Topology *self, const char *name);

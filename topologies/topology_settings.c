@@ -7,8 +7,6 @@
 #define CABLE_LENGTHS .min = 0, .max = 2e7
 #define TIERED .when = "kind=auto|leaf-spine|fat-tree"
 
-static const double PICOSECONDS_PER_METRE = 5000;
-
 static const char *const KINDS[] = {"auto",      "single-switch", "leaf-spine", "fat-tree",
                                     "rail-only", "custom",        NULL};
 static const char *const WIRINGS[] = {"rail", "top-of-rack", NULL};
@@ -83,7 +81,7 @@ static const Setting FABRIC_ROWS[] = {
     {SETTING(FabricSettings, path_mtu, SETTING_SIZE, "auto",
              "Payload per packet: 256, 512, 1024, 2048 or 4096. `auto` is the largest that fits "
              "both NICs' `mtu` less 96"),
-     .min = 256, .max = 4096, .word = "auto", .fabrics = "roce|infiniband"},
+     .min = 256, .max = 4096, .word = "auto", ON_IB_TRANSPORT},
     {SETTING(
          FabricSettings, routing, SETTING_CHOICE, "ecmp",
          "How a switch picks among equal paths: by a hash of the connection, the least loaded for "
@@ -100,7 +98,7 @@ static const Setting FABRIC_ROWS[] = {
              "Whether routes around a failure may be longer, and so go down and up again")},
     {SETTING(FabricSettings, flood_lossless, SETTING_FLAG, "true",
              "Whether switches flood lossless packets for a host with no MAC entry, or drop them"),
-     .fabrics = "roce|iwarp|tcp"},
+     ON_ETHERNET},
     {0},
 };
 const SettingTable FABRIC_SETTINGS = {FABRIC_ROWS, sizeof(FabricSettings), NULL};
@@ -128,7 +126,7 @@ const SettingTable ROUTE_SETTINGS = {ROUTE_ROWS, sizeof(RouteSettings), NULL};
 
 static SimTime delay_over(const FabricSettings *fabric, Metres length)
 {
-    return llround(length * PICOSECONDS_PER_METRE) + fabric->fec_delay;
+    return llround(length * DELAY_PER_METRE) + fabric->fec_delay;
 }
 
 Cable fabric_cable(const FabricSettings *fabric)

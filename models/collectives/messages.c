@@ -42,7 +42,7 @@ static int by_connection(const void *first, const void *second)
     return 0;
 }
 
-void trace_sort(GArray *trace)
+void messages_sort(GArray *trace)
 {
     g_array_sort(trace, by_connection);
 }

@@ -41,4 +41,4 @@ MessageTap message_tap(GArray *trace, uint32_t job, uint32_t group, const Connec
 void message_tap_note(MessageTap *self, int64_t queue_pair, Span span, double posted_us);
 
 /* By connection, then in the order of posting. */
-void trace_sort(GArray *trace);
+void messages_sort(GArray *trace);

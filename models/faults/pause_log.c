@@ -63,8 +63,8 @@ static void on_credit(void *owner, SimTime now)
     PauseLog *self = owner;
     unsigned released = self->port->blocked;
     self->on_credit.handler(self->on_credit.owner, now);
-    for (released &= ~(unsigned)self->port->blocked; released; released &= released - 1)
-        note_release(self, (unsigned)__builtin_ctz(released), now);
+    FOR_EACH_PRIORITY (priority, released & ~(unsigned)self->port->blocked)
+        note_release(self, priority, now);
 }
 
 void pause_log_attach(PauseLog *self, Port *port, uint32_t device, PauseInterval *intervals)

@@ -1,5 +1,7 @@
 #include "models/nic/nic_settings.h"
 
+#include "models/port/packet.h"
+
 const char *const CONGESTION_CONTROL_NAMES[] = {CONGESTION_CONTROLS(ROW_NAME) "none", NULL};
 static const char *const DCBX_MODES[] = {"off", "willing", NULL};
 static const char *const RECOVERIES[] = {"go-back-n", "selective-repeat", NULL};
@@ -12,7 +14,7 @@ static const Setting NIC_ROWS[] = {
      .fabrics = "roce|infiniband|iwarp"},
     {SETTING(NicSettings, bond, SETTING_OPTIONAL_SECTION, "off",
              "Gives each NIC several ports, bonded"),
-     .table = &BOND_SETTINGS, .fabrics = "roce|iwarp|tcp"},
+     .table = &BOND_SETTINGS, ON_ETHERNET},
     {SETTING(NicSettings, vlan, SETTING_COUNT, "off",
              "A VLAN number. Its tag adds 4 bytes, and carries the priority as PCP"),
      .max = 4094, .word = "off", ON_ETHERNET},
@@ -40,7 +42,7 @@ static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, congestion_control, SETTING_CHOICE, "dcqcn",
              "`dcqcn` is for RoCE, and `ib-cc` for InfiniBand. With `none`, the NIC neither sends "
              "nor heeds CNPs"),
-     .words = CONGESTION_CONTROL_NAMES, .fabrics = "roce|infiniband"},
+     .words = CONGESTION_CONTROL_NAMES, ON_IB_TRANSPORT},
     {SETTING(NicSettings, dcqcn, SETTING_SECTION, NULL, "The parameters of DCQCN"),
      .table = &DCQCN_SETTINGS, .when = "congestion_control=dcqcn", ON_ETHERNET},
     {SETTING(NicSettings, ib_cc, SETTING_SECTION, NULL, "How a sender answers BECNs"),
@@ -58,29 +60,28 @@ static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n",
              "How lost packets are resent. The default is `selective-repeat` where "
              "`fabric.routing` reorders. Both ends need it"),
-     .words = RECOVERIES, .fabrics = "roce|infiniband"},
+     .words = RECOVERIES, ON_IB_TRANSPORT},
     {SETTING(NicSettings, reorder_wait, SETTING_TIME, "auto",
              "How late an overtaken packet may be before it counts as lost. `auto` is 0, or where "
              "the routing reorders, 500 us plus twice the longest round trip"),
      .max = 10 * SECOND, .word = "auto", .when = "recovery=selective-repeat"},
     {SETTING(NicSettings, timeout, SETTING_COUNT, "20",
              "A sender resends after 4.096 us x 2^timeout without progress; 0 is never"),
-     .max = 31, .fabrics = "roce|infiniband"},
+     .max = 31, ON_IB_TRANSPORT},
     {SETTING(NicSettings, retry_count, SETTING_COUNT, "7",
              "Timeouts in a row that a queue pair survives"),
-     .max = 7, .fabrics = "roce|infiniband"},
+     .max = 7, ON_IB_TRANSPORT},
     {SETTING(NicSettings, ack_every, SETTING_COUNT, "64",
              "Packets per acknowledgement. The last of a message always gets one"),
-     .min = 1, .max = 65536, .fabrics = "roce|infiniband"},
+     .min = 1, .max = 65536, ON_IB_TRANSPORT},
     {0},
 };
 const SettingTable NIC_SETTINGS = {NIC_ROWS, sizeof(NicSettings), &PORT_SETTINGS};
 
 Bytes nic_largest_path_mtu(const NicSettings *self)
 {
-    /* Linux keeps room for the longest RoCE headers. */
-    Bytes room = self->port.mtu - 96;
-    Bytes payload = 4096;
+    Bytes room = self->port.mtu - ROCE_HEADER_ROOM;
+    Bytes payload = LARGEST_PAYLOAD_BYTES;
     while (payload > room)
         payload /= 2;
     return payload;

@@ -11,6 +11,7 @@ enum {
     SERVICE_LEVEL_COUNT = 16,
     PKEY_FULL_MEMBER = 0x8000,
     PKEY_PARTITION = 0x7fff,
+    ROCE_HEADER_ROOM = 96, /* of the MTU, that Linux keeps for the longest headers */
 };
 
 typedef enum {
@@ -61,4 +62,9 @@ static inline bool nic_follows_service_level(const NicSettings *self)
 {
     return port_is_infiniband(&self->port) ||
            (self->port.trust == TRUST_PCP && self->vlan != SETTING_WORD);
+}
+
+static inline bool pkeys_match(unsigned a, unsigned b)
+{
+    return ((a ^ b) & PKEY_PARTITION) == 0 && (a | b) & PKEY_FULL_MEMBER;
 }

@@ -7,18 +7,13 @@ typedef struct {
     EventTarget nic_arrival;
 } PkeyCheck;
 
-static bool keys_match(unsigned a, unsigned b)
-{
-    return ((a ^ b) & PKEY_PARTITION) == 0 && (a | b) & PKEY_FULL_MEMBER;
-}
-
 static void on_arrival(void *owner, SimTime now)
 {
     PkeyCheck *self = owner;
     Port *port = &self->nic->port;
     /* A packet carries its sender's key, which never changes. */
     const Nic *sender = queue_pair_remote_nic(port->inbound.head->header.target);
-    if (keys_match(sender->settings->partition_key, self->nic->settings->partition_key))
+    if (pkeys_match(sender->settings->partition_key, self->nic->settings->partition_key))
         self->nic_arrival.handler(self->nic_arrival.owner, now);
     else
         port_drop_incoming(port, port_receive(port), DROP_PARTITION);

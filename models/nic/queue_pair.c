@@ -8,14 +8,6 @@ enum {
 
 static const QueuePairListener NOBODY = {0};
 
-static void use_infiniband(QueuePair *self, const QueuePairEnd *own)
-{
-    const NicSettings *settings = own->nic->settings;
-    self->header.ttl = MOST_INFINIBAND_HOPS;
-    self->spared_bytes = ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES;
-    self->data_flags = settings->congestion_control != CONGESTION_NONE ? PACKET_ECN_CAPABLE : 0;
-}
-
 static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
 {
     const NicSettings *settings = own->nic->settings;
@@ -27,12 +19,13 @@ static void init_end(QueuePair *self, const QueuePairEnd *own, Bytes path_mtu)
     self->header.dscp = marks.dscp;
     self->header.pcp = marks.pcp;
     self->priority = marks.priority;
-    self->header.ttl = (uint8_t)settings->ttl;
+    bool infiniband = port_is_infiniband(&settings->port);
+    self->header.ttl = infiniband ? MOST_INFINIBAND_HOPS : (uint8_t)settings->ttl;
+    self->spared_bytes = infiniband ? ROCE_FRAME_BYTES - INFINIBAND_FRAME_BYTES : 0;
     /* A NIC that runs congestion control sets the ECN bits itself. */
-    if (own->traffic_class & ECN_BITS || settings->congestion_control != CONGESTION_NONE)
+    if (settings->congestion_control != CONGESTION_NONE ||
+        (!infiniband && own->traffic_class & ECN_BITS))
         self->data_flags = PACKET_ECN_CAPABLE;
-    if (port_is_infiniband(&settings->port))
-        use_infiniband(self, own);
     self->listener = &NOBODY;
     self->requester.from_memory = own->from_memory;
     self->responder.to_memory = own->to_memory;

@@ -277,7 +277,7 @@ void requester_init(QueuePair *queue_pair, int64_t timeout, int64_t retry_count)
     const NicSettings *settings = queue_pair->nic->settings;
     self->messages = arena_array(port->pool->arena, Message, 1);
     self->until_ack_request = self->ack_every = (uint32_t)settings->ack_every;
-    self->timeout = timeout ? 4096 * NANOSECOND << timeout : TIME_NEVER;
+    self->timeout = timeout ? infiniband_time(timeout) : TIME_NEVER;
     self->ack_request_due = self->timeout / 4;
     self->retries_left = self->retry_count = (uint8_t)retry_count;
     self->failed_at = TIME_NEVER;

@@ -1,4 +1,4 @@
-/* The receiving half of a queue pair, which is also DCQCN's notification point. */
+/* The receiving half of a queue pair, which also answers marked packets with CNPs. */
 #include "models/nic/selective.h"
 #include "models/nic/traffic_class.h"
 
@@ -18,16 +18,14 @@ static void send_cnp(void *owner, SimTime now)
 {
     QueuePair *queue_pair = owner;
     Nic *nic = queue_pair->nic;
-    const DcqcnSettings *dcqcn = &nic->settings->dcqcn;
     Packet *packet = queue_pair_new_packet(queue_pair, PACKET_CNP, CNP_FRAME_BYTES);
     /* On InfiniBand each FECN draws a BECN, in the queue pair's own lane. */
     if (!port_is_infiniband(&nic->settings->port)) {
-        PacketMarks marks =
-            packet_marks(nic->settings, (uint8_t)(dcqcn->cnp_dscp << 2), SETTING_WORD);
+        PacketMarks marks = cnp_marks(nic->settings);
         packet->header.dscp = marks.dscp;
         packet->header.pcp = marks.pcp;
         packet->priority = marks.priority;
-        queue_pair->responder.cnp_allowed_at = now + dcqcn->cnp_interval;
+        queue_pair->responder.cnp_allowed_at = now + nic->settings->dcqcn.cnp_interval;
     }
     nic->counters.np_cnp_sent++;
     nic_send_control(nic, packet, now);

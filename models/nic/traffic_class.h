@@ -19,6 +19,12 @@ uint8_t traffic_class_in_force(const NicSettings *nic, const WireOptions *wire, 
 /* `service_level` is the library's, or SETTING_WORD. */
 PacketMarks packet_marks(const NicSettings *nic, uint8_t traffic_class, int64_t service_level);
 
+/* On Ethernet. */
+static inline PacketMarks cnp_marks(const NicSettings *nic)
+{
+    return packet_marks(nic, (uint8_t)(nic->dcqcn.cnp_dscp << 2), SETTING_WORD);
+}
+
 /* The priority that a port gives such packets as they come in. */
 static inline uint8_t marks_priority_at(PacketMarks marks, const PortSettings *port)
 {

@@ -5,7 +5,6 @@
 
 enum {
     UPDATE_BYTES = 6, /* a flow control packet */
-    ALL_LANES = 0xff,
 };
 
 static Bytes whole_blocks(Bytes bytes)
@@ -135,7 +134,7 @@ void credits_attach(Port *port, Bytes path_mtu)
     port->flow_control = &CREDIT_OPS;
     port->traits |= PORT_CREDITED;
     /* Every lane always holds its peer to a limit, and has a buffer of its own. */
-    port->lossless = port->holding = ALL_LANES;
+    port->lossless = port->holding = ALL_PRIORITIES;
     port->xoff = self->settings.credits;
     *port->buffer = (SharedBuffer){.pool = INT64_MAX, .cell = CREDIT_BLOCK_BYTES};
 }

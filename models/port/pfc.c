@@ -192,7 +192,7 @@ static void on_arrival(void *owner, SimTime now)
     if (self->inbound.head)
         timer_set(&self->arrival, self->inbound.head->arrival);
     self->rx_frames++;
-    SimTime length = pace_time(port->pace, (Bytes)frame->pause.quanta * 64);
+    SimTime length = pace_time(port->pace, (Bytes)frame->pause.quanta * PAUSE_QUANTUM_BYTES);
     PrioritySet stops = frame->pause.stopped & stoppable_lanes(port);
     FOR_EACH_PRIORITY (priority, counted_lanes(port->peer, frame->pause.addressed))
         self->lanes[priority].rx_frames++;

@@ -9,10 +9,6 @@
 
 #include "models/port/port.h"
 
-#define FOR_EACH_PRIORITY(priority, set)    \
-    for (unsigned left = (set), (priority); \
-         left && ((priority) = (unsigned)__builtin_ctz(left), 1); left &= left - 1)
-
 typedef struct {
     SimTime expires; /* while the lane is paused */
     SimTime blocked_since;

@@ -189,16 +189,6 @@ void port_send_with_traits(Port *self, Packet *packet, SimTime now);
 unsigned port_arbitrate(Port *self, PrioritySet ready);
 void port_charge_lane(Port *self, unsigned priority, const Packet *packet);
 
-static inline PrioritySet priority_bit(unsigned priority)
-{
-    return (PrioritySet)(1U << priority);
-}
-
-static inline bool priority_is_in(PrioritySet set, unsigned priority)
-{
-    return (unsigned)set >> priority & 1;
-}
-
 static inline Bytes port_wire_bytes(const Port *self, const Packet *packet)
 {
     return packet->frame_bytes + (self->traits & PORT_CREDITED ? 0 : WIRE_GAP_BYTES);

@@ -80,8 +80,7 @@ static const Setting PORT_ROWS[] = {
      ON_ETHERNET},
     {SETTING(PortSettings, credits, SETTING_SIZE, NULL,
              "The receive buffer of each port and virtual lane, granted in blocks of 64 bytes"),
-     .min = 65 * CREDIT_BLOCK_BYTES, .max = 2048 * CREDIT_BLOCK_BYTES, .from_preset = true,
-     ON_INFINIBAND},
+     .min = 65 * CREDIT_BLOCK_BYTES, .max = MOST_CREDITS, .from_preset = true, ON_INFINIBAND},
     {SETTING(PortSettings, vl_arbitration, SETTING_SECTION, NULL,
              "How the virtual lanes share a link"),
      .table = &VL_ARBITRATION_SETTINGS, ON_INFINIBAND},
@@ -128,7 +127,7 @@ SimTime eee_wake_time(const EeeSettings *eee, BitsPerSecond rate)
 
 SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate)
 {
-    return pace_time(pace_of(rate), quanta * 64);
+    return pace_time(pace_of(rate), quanta * PAUSE_QUANTUM_BYTES);
 }
 
 SimTime pfc_response_time(const PfcSettings *pfc, BitsPerSecond rate)

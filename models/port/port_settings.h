@@ -1,6 +1,7 @@
 /* The settings that NICs and switches have in common. */
 #pragma once
 
+#include "models/port/priority_set.h"
 #include "sim/base/setting.h"
 #include "sim/base/units.h"
 
@@ -8,10 +9,6 @@ typedef enum {
     TRUST_DSCP,
     TRUST_PCP,
 } Trust;
-
-/* Values of a row's `fabrics`. */
-#define ON_ETHERNET .fabrics = "roce|iwarp|tcp"
-#define ON_INFINIBAND .fabrics = "infiniband"
 
 typedef enum {
     TECHNOLOGY_ANY,
@@ -27,7 +24,9 @@ typedef enum {
 } LossScope;
 
 enum {
-    CREDIT_BLOCK_BYTES = 64
+    CREDIT_BLOCK_BYTES = 64,
+    MOST_CREDITS = 2048 * CREDIT_BLOCK_BYTES, /* that an update can grant */
+    PAUSE_QUANTUM_BYTES = 64,
 };
 
 typedef struct {
@@ -81,8 +80,6 @@ extern const SettingTable PORT_SETTINGS;
 extern const SettingTable PFC_SETTINGS;
 extern const SettingTable EEE_SETTINGS;
 
-#define ALL_PRIORITIES ((PrioritySet)0xff)
-
 /* Global pause takes the place of PFC, whatever `pfc.priorities` says. */
 static inline PrioritySet port_lossless_priorities(const PortSettings *port, const PfcSettings *pfc)
 {
@@ -99,7 +96,12 @@ static inline int port_headroom_count(const PortSettings *port, const PfcSetting
 const EeeSettings *eee_in_force(const PortSettings *port, const PortSettings *peer);
 SimTime eee_wake_time(const EeeSettings *eee, BitsPerSecond rate);
 
-/* A pause quantum is 512 bit times. */
+/* InfiniBand writes timeouts and lifetimes as exponents. */
+static inline SimTime infiniband_time(int64_t exponent)
+{
+    return 4096 * NANOSECOND << exponent;
+}
+
 SimTime pfc_quanta_time(int64_t quanta, BitsPerSecond rate);
 
 /* From a pause frame's arrival to the port's obeying it. */

@@ -10,7 +10,7 @@ static VlTable table_of(const SettingList *list)
     VlTable table = {.entries = list->items, .count = list->count, .turn = list->count - 1};
     for (size_t i = 0; i < table.count; i++)
         if (table.entries[i].weight > 0)
-            table.lanes |= (PrioritySet)(1U << table.entries[i].vl);
+            table.lanes |= priority_bit((unsigned)table.entries[i].vl);
     return table;
 }
 

@@ -1,7 +1,8 @@
 /* The CPU cores of one server that run the kernel's TCP. Work goes to the first that falls free. */
 #pragma once
 
-#include "sim/base/arena.h"
+#include <glib.h>
+
 #include "sim/base/units.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "models/port/credits.h"
 
-/* OpenSM's defaults. A lifetime is 4.096 us x 2^code. */
+/* OpenSM's defaults. */
 enum {
     LIFETIME_CODE = 18,
     HOST_LIFETIME_CODE = 16,
@@ -43,9 +43,8 @@ static void watch(SwitchPort *egress, PrioritySet lanes, SimTime now)
 {
     if (egress->infiniband->lifetime == SETTING_WORD)
         return;
-    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (lanes & priority_bit(priority))
-            timer_set_by(&egress->infiniband->expiry, head_expires_at(egress, priority, now));
+    FOR_EACH_PRIORITY (priority, lanes)
+        timer_set_by(&egress->infiniband->expiry, head_expires_at(egress, priority, now));
 }
 
 static void expire_head(SwitchPort *egress, unsigned priority, SimTime now)
@@ -114,7 +113,7 @@ void infiniband_egress_attach(SwitchPort *egress, bool faces_nic)
         .on_released = CREDIT_OPS.on_released, .on_sending = on_sending, .on_waiting = on_waiting};
     self->lifetime = settings->hoq_lifetime
                          ? settings->hoq_lifetime
-                         : 4096 * NANOSECOND << (faces_nic ? HOST_LIFETIME_CODE : LIFETIME_CODE);
+                         : infiniband_time(faces_nic ? HOST_LIFETIME_CODE : LIFETIME_CODE);
     self->congested_above =
         fecn->threshold
             ? settings->port.credits * (THRESHOLD_STEPS - fecn->threshold) / THRESHOLD_STEPS

@@ -9,8 +9,8 @@ static SimTime wait_at(const Port *port, unsigned priority, SimTime now)
     if (G_UNLIKELY(port->closure))
         return TIME_NEVER;
     Bytes queued = 0;
-    for (unsigned lanes = port->backlog; lanes; lanes &= lanes - 1)
-        queued += port->lanes[__builtin_ctz(lanes)].queued_bytes;
+    FOR_EACH_PRIORITY (lane, port->backlog)
+        queued += port->lanes[lane].queued_bytes;
     SimTime wait = MAX(port->busy_until - now, 0) + pace_time(port->pace, queued);
     return port->blocked & priority_bit(priority) ? wait + TIME_NEVER / 2 : wait;
 }

@@ -311,15 +311,3 @@ void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, Si
     else
         port_drop_outgoing(&egress->port, packet, cause);
 }
-
-bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress)
-{
-    const SwitchPort *port = &self->ports[egress];
-    if (port->rotas[priority])
-        return port->rotas[priority]->inputs[ingress].packets.head != NULL;
-    for (const Packet *packet = port->port.lanes[priority].queue.head; packet;
-         packet = packet->next)
-        if (packet->ingress == ingress)
-            return true;
-    return false;
-}

@@ -62,6 +62,3 @@ Port *switch_init_port(Switch *self, uint32_t index, const SwitchSettings *setti
 /* The next packet of a lane that holds some, and its removal. */
 const Packet *switch_lane_head(const SwitchPort *egress, unsigned priority);
 void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, SimTime now);
-
-/* Whether any packet that came in by `ingress` waits in that lane of `egress`. */
-bool switch_lane_holds(const Switch *self, uint32_t egress, unsigned priority, uint32_t ingress);

@@ -91,7 +91,7 @@ static const Setting SWITCH_ROWS[] = {
      .from_preset = true},
     {SETTING(SwitchSettings, sharp, SETTING_FLAG, "false",
              "Whether it can sum an all-reduce, for jobs with `NCCL_COLLNET_ENABLE=1`"),
-     .fabrics = "infiniband"},
+     ON_INFINIBAND},
     {SETTING(SwitchSettings, lossy_alpha, SETTING_NUMBER, "1",
              "A lossy egress queue drops beyond this many times the free pool"),
      ALPHAS, ON_ETHERNET},

@@ -49,12 +49,12 @@ static bool needs_lossless(const Hop *hop)
 
 static bool is_paused(const SurveyedPort *port, unsigned priority)
 {
-    return !port->settings->global_pause && priorities_have(port->pfc->priorities, priority);
+    return !port->settings->global_pause && priority_is_in(port->pfc->priorities, priority);
 }
 
 static bool suits_cnps(const SurveyedPort *port, unsigned priority)
 {
-    return !is_paused(port, priority) && priorities_have(port->settings->ets.strict, priority);
+    return !is_paused(port, priority) && priority_is_in(port->settings->ets.strict, priority);
 }
 
 static Remedy *remedy_for_cnps(const Hop *hop, const SurveyedPort *port, unsigned priority,
@@ -159,7 +159,7 @@ bool judge_sender(const Hop *hop)
     unsigned priority = class->marks.priority;
     if (class->is_kernel && port->scenario->settings.fabric.type != FABRIC_TCP)
         return false;
-    bool lossy = needs_lossless(hop) && !priorities_have(surveyed_lossless(port), priority);
+    bool lossy = needs_lossless(hop) && !priority_is_in(surveyed_lossless(port), priority);
     const SwitchSettings *peer = hop->survey->ports[port->peer].in_switch;
     /* These two are findings of their own. */
     if (peer && peer->port.global_pause != port->settings->global_pause)
@@ -175,8 +175,8 @@ bool judge_sender(const Hop *hop)
     bool untagged = port->settings->trust == TRUST_PCP && port->nic->vlan == SETTING_WORD;
     /* A class chosen for these packets alone may be lossy on purpose. */
     bool chosen = (class->flow_dscp != SETTING_WORD || is_clear_to_send(class)) &&
-                  !(peer && priorities_have(peer->pfc.common.priorities,
-                                            marks_priority_at(class->marks, &peer->port)));
+                  !(peer && priority_is_in(peer->pfc.common.priorities,
+                                           marks_priority_at(class->marks, &peer->port)));
     report_hop(hop, "lossy-hop", chosen ? SEVERITY_INFO : SEVERITY_ERROR,
                remedy_for_lossy_sender(hop, port),
                "%s%s leave in priority %u, which has no PFC here, so congestion drops them",
@@ -195,7 +195,7 @@ void judge_ingress(const Hop *hop)
         judge_cnps(hop, priority, false);
         return;
     }
-    bool lossy = needs_lossless(hop) && !priorities_have(surveyed_lossless(port), priority);
+    bool lossy = needs_lossless(hop) && !priority_is_in(surveyed_lossless(port), priority);
     if (priority == marks.priority && !lossy)
         return;
     g_autofree char *what = describe(hop->class);

@@ -66,7 +66,7 @@ static void add_tables(Graph *self, const GPtrArray *classes)
 {
     if (!carry(self, classes->pdata, classes->len))
         return;
-    g_autofree bool *of_nics = groups_of_nics(self->routes);
+    g_autofree bool *of_nics = routes_groups_of_nics(self->routes);
     for (uint32_t group = 0; group < self->routes->group_count; group++) {
         if (of_nics[group]) {
             walk_from_all(self->walk, group);
@@ -83,7 +83,7 @@ static void push_waits_at(const Graph *self, PortId id, unsigned priority, GArra
     const SurveyedPort *peer = &self->survey->ports[egress->peer];
     bool global = peer->settings->global_pause;
     if (self->onward[egress->peer] && global == egress->settings->global_pause &&
-        priorities_have(surveyed_lossless(egress) & surveyed_lossless(peer), priority)) {
+        priority_is_in(surveyed_lossless(egress) & surveyed_lossless(peer), priority)) {
         BufferNode next = {egress->peer, global ? 0 : (uint8_t)priority};
         g_array_append_val(stack, next);
     }
@@ -95,12 +95,11 @@ static void push_waits(const Graph *self, BufferNode node, GArray *stack)
     const SwitchRoutes *table = routes_at(self->routes, ingress->device);
     unsigned held = ingress->settings->global_pause ? ALL_PRIORITIES : 1U << node.priority;
     for (uint32_t choice = 0; choice < table->hops->len; choice++) {
-        unsigned left = self->onward[node.ingress][choice] & held;
-        for (; left; left &= left - 1) {
+        FOR_EACH_PRIORITY (priority, self->onward[node.ingress][choice] & held) {
             Exits exits = exits_of_choice(table, choice);
             for (uint32_t e = 0; e < exits.count; e++)
                 push_waits_at(self, survey_port_id(self->survey, ingress->device, exits.ports[e]),
-                              (unsigned)__builtin_ctz(left), stack);
+                              priority, stack);
         }
     }
 }
@@ -179,7 +178,7 @@ GArray *find_buffer_cycle(const Survey *survey, const Routes *routes, const GPtr
     for (PortId id = 0; id < survey->port_count && !cycle; id++)
         for (unsigned priority = 0; priority < PRIORITY_COUNT && self.onward[id] && !cycle;
              priority++)
-            if (priorities_have(surveyed_lossless(&survey->ports[id]), priority))
+            if (priority_is_in(surveyed_lossless(&survey->ports[id]), priority))
                 cycle = search_from(&self, (BufferNode){id, (uint8_t)priority}, states, stack);
     return cycle;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scenarios/check/walk.h"
+#include "topologies/route_repair.h"
 
 /* Cables between switches, as FailedCables, to fail on top of `first`, which may be NULL. Where the
  * fabric `is_regular`, one stands for all that are placed alike. The caller frees the array. */

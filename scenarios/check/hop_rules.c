@@ -116,9 +116,9 @@ static void check_partitions(Report *report, const Survey *survey, const GPtrArr
             const Stream *stream = &g_array_index(class->streams, Stream, s);
             unsigned from = survey->scenario->devices[stream->from].nic->partition_key;
             unsigned to = survey->scenario->devices[stream->to].nic->partition_key;
-            bool apart = (from ^ to) & PKEY_PARTITION;
-            if (!apart && (from | to) & PKEY_FULL_MEMBER)
+            if (pkeys_match(from, to))
                 continue;
+            bool apart = (from ^ to) & PKEY_PARTITION;
             /* Blames the same end whichever sends, so that the remedies do not swap the keys. */
             bool sender_is_odd = to == usual || (from != usual && from < to);
             PortId odd = survey_port_id(survey, sender_is_odd ? stream->from : stream->to, 0);

@@ -7,8 +7,7 @@
 #include "scenarios/check/rules.h"
 
 enum {
-    MOST_CREDITS = 2048 * CREDIT_BLOCK_BYTES,
-    MTU_FOR_FULL_PACKETS = LARGEST_PAYLOAD_BYTES + 96,
+    MTU_FOR_FULL_PACKETS = LARGEST_PAYLOAD_BYTES + ROCE_HEADER_ROOM,
     USUAL_PRIORITY = 3,
     USUAL_KMIN = 150000,
     USUAL_KMAX = 1500000,
@@ -151,7 +150,7 @@ static void check_headroom(const LikePorts *at)
 static void check_pause_length(const LikePorts *at)
 {
     Bytes frame = at->longest_packet + ETHERNET_FRAME_BYTES + VLAN_TAG_BYTES + WIRE_GAP_BYTES;
-    if (at->port->pfc->quanta * 64 / 2 < frame)
+    if (at->port->pfc->quanta * PAUSE_QUANTUM_BYTES / 2 < frame)
         report_add(at->report, "headroom", SEVERITY_ERROR, at->ports,
                    remedy_longest_pause(at->port),
                    "a pause of %" PRId64 " quanta can run out before it is repeated, so the "
@@ -225,10 +224,10 @@ static void check_credits(const LikePorts *at)
                          ? remedy_credits(port, MIN(needed, MOST_CREDITS))
                          : remedy_new();
     if (needed > MOST_CREDITS) {
-        double excess_ns = (double)(needed - MOST_CREDITS) * 8e9 / port->cable.rate / 2;
+        SimTime excess = pace_time(pace_of(port->cable.rate), needed - MOST_CREDITS) / 2;
         remedy_join(remedy, remedy_in_words("no lane has more than 128 KiB, so take %.0f m off the "
                                             "cable (fabric.cable, topology.uplink_cable)",
-                                            ceil(excess_ns / 5)));
+                                            ceil((double)excess / DELAY_PER_METRE)));
     }
     report_add(at->report, "credits", SEVERITY_WARNING, at->ports, remedy,
                "a lane has %.1f KB of credits, but a %g Gb/s cable of %g ns needs %.1f KB to stay "

@@ -119,7 +119,7 @@ char *priorities_format(PrioritySet set)
 {
     GString *text = g_string_new("[");
     for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (priorities_have(set, priority))
+        if (priority_is_in(set, priority))
             g_string_append_printf(text, "%s%u", text->len > 1 ? ", " : "", priority);
     return g_string_free(g_string_append_c(text, ']'), FALSE);
 }
@@ -131,16 +131,16 @@ Remedy *remedy_priorities(const SurveyedPort *port, PrioritySet wanted)
     if (port->nic) {
         char flags[] = "0,0,0,0,0,0,0,0";
         for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
-            flags[2 * priority] = priorities_have(wanted, (unsigned)priority) ? '1' : '0';
+            flags[2 * priority] = priority_is_in(wanted, (unsigned)priority) ? '1' : '0';
         add_line(self->host, MLNX_QOS "--pfc %s", flags);
         return self;
     }
     if (wanted)
         add_line(self->comware_port, "priority-flow-control enable");
     for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (priorities_have(wanted | port->pfc->priorities, priority))
+        if (priority_is_in(wanted | port->pfc->priorities, priority))
             add_line(self->comware_port, "%spriority-flow-control no-drop dot1p %u",
-                     priorities_have(wanted, priority) ? "" : "undo ", priority);
+                     priority_is_in(wanted, priority) ? "" : "undo ", priority);
     return self;
 }
 
@@ -194,7 +194,7 @@ static void whole_weights(const EtsShares *ets, int weights[PRIORITY_COUNT])
     int left = 100;
     int heaviest = -1;
     for (int each = 0; each < PRIORITY_COUNT; each++) {
-        bool strict = priorities_have(ets->strict, (unsigned)each);
+        bool strict = priority_is_in(ets->strict, (unsigned)each);
         weights[each] = strict ? 0 : (int)floor(ets->share[each] * 100 + 1e-6);
         left -= weights[each];
         if (!strict && (heaviest < 0 || weights[each] > weights[heaviest]))
@@ -208,14 +208,14 @@ Remedy *remedy_strict(const SurveyedPort *port, unsigned priority)
 {
     static const char *const QUEUES[] = {"be", "af1", "af2", "af3", "af4", "ef", "cs6", "cs7"};
     EtsShares ets = port->settings->ets;
-    ets.strict |= (PrioritySet)(1U << priority);
+    ets.strict |= priority_bit(priority);
     int weights[PRIORITY_COUNT];
     whole_weights(&ets, weights);
     g_autoptr(GString) entries = g_string_new(NULL);
     g_autoptr(GString) algorithms = g_string_new(NULL);
     g_autoptr(GString) shares = g_string_new(NULL);
     for (unsigned each = 0; each < PRIORITY_COUNT; each++) {
-        bool strict = priorities_have(ets.strict, each);
+        bool strict = priority_is_in(ets.strict, each);
         if (strict)
             g_string_append_printf(entries, ", %u: strict", each);
         else if (weights[each] > 0)
@@ -253,9 +253,9 @@ Remedy *remedy_headroom(const SurveyedPort *port, Bytes headroom)
     Remedy *self = set_key(port, "pfc.headroom", "auto");
     if (port->nic)
         add_line(self->host, MLNX_QOS "--cable_len %.0f",
-                 MAX(ceil((double)port->cable.delay / (5 * NANOSECOND)), 1));
+                 MAX(ceil((double)port->cable.delay / DELAY_PER_METRE), 1));
     for (unsigned priority = 0; priority < PRIORITY_COUNT && !port->nic; priority++)
-        if (priorities_have(port->pfc->priorities, priority))
+        if (priority_is_in(port->pfc->priorities, priority))
             add_line(self->comware_port, "priority-flow-control dot1p %u headroom %" PRId64,
                      priority, cells_in(port, headroom));
     return self;

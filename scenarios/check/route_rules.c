@@ -3,6 +3,7 @@
 #include "scenarios/check/dependencies.h"
 #include "scenarios/check/failures.h"
 #include "scenarios/check/rules.h"
+#include "topologies/route_repair.h"
 
 /* In visits to a port, which take a few nanoseconds each. */
 static const double MOST_WORK = 4e9;
@@ -65,7 +66,7 @@ static void check_loops(const Checker *self)
     g_autoptr(Arena) scratch = arena_new();
     Walk *tables = walk_new(scratch, self->survey, routes);
     Walk *jobs = walk_new(scratch, self->survey, routes);
-    g_autofree bool *of_nics = groups_of_nics(routes);
+    g_autofree bool *of_nics = routes_groups_of_nics(routes);
     for (uint32_t group = routes->shared_groups; group < routes->group_count; group++) {
         if (!of_nics[group])
             continue;
@@ -148,16 +149,6 @@ static bool check_certain(const Checker *self, const Routes *routes, const char 
     return true;
 }
 
-static bool cuts_cable(const FaultSettings *fault)
-{
-    return fault->kind == FAULT_LINK_DOWN || fault->kind == FAULT_LINK_FLAP;
-}
-
-static SimTime end_of(const FaultSettings *fault)
-{
-    return fault->duration > 0 ? fault->at + fault->duration : TIME_NEVER;
-}
-
 static bool check_moment(const Checker *self, SimTime now)
 {
     const Scenario *scenario = self->scenario;
@@ -166,7 +157,9 @@ static bool check_moment(const Checker *self, SimTime now)
     for (guint i = 0; i < scenario->faults->len; i++) {
         const FaultPlan *plan = &g_array_index(scenario->faults, FaultPlan, i);
         FailedCable cable = {plan->device, plan->port};
-        if (cuts_cable(plan->settings) && plan->settings->at <= now && now < end_of(plan->settings))
+        Spell spell = fault_spell(plan->settings);
+        /* A cable that flaps may be down at any moment of that time. */
+        if (fault_cuts_cable(plan->settings) && spell.from <= now && now < spell.until)
             g_array_append_val(cables, cable);
     }
     if (cables->len == 0)
@@ -183,8 +176,8 @@ static bool check_faults(const Checker *self)
     const SettingList *faults = &self->scenario->settings.faults;
     for (size_t i = 0; i < faults->count; i++) {
         const FaultSettings *fault = (const FaultSettings *)faults->items + i;
-        if (cuts_cable(fault) &&
-            (check_moment(self, fault->at) || check_moment(self, end_of(fault))))
+        if (fault_cuts_cable(fault) &&
+            (check_moment(self, fault->at) || check_moment(self, fault_spell(fault).until)))
             return true;
     }
     return false;
@@ -263,21 +256,11 @@ static bool check_failures(const Checker *self, int failures, GError **error)
     return true;
 }
 
-static bool has_paths(const Scenario *scenario)
-{
-    for (size_t job = 0; job < scenario->settings.jobs.count; job++) {
-        const SettingList *flows = &scenario->jobs[job].settings->flows;
-        for (size_t i = 0; i < flows->count; i++)
-            if (value_is_set(((const FlowSettings *)flows->items)[i].path))
-                return true;
-    }
-    return false;
-}
-
 bool check_routes(Report *report, Traffic *traffic, const CheckOptions *options, GError **error)
 {
     const Scenario *scenario = traffic->survey->scenario;
-    Checker self = {report, traffic, traffic->survey, scenario, has_paths(scenario)};
+    Checker self = {report, traffic, traffic->survey, scenario,
+                    settings_have_paths(&scenario->settings)};
     check_loops(&self);
     if (!self.survey->has_lossless)
         return true;

@@ -49,10 +49,5 @@ static inline PrioritySet surveyed_lossless(const SurveyedPort *port)
                                               : port_lossless_priorities(port->settings, port->pfc);
 }
 
-static inline bool priorities_have(PrioritySet set, unsigned priority)
-{
-    return set >> priority & 1;
-}
-
 /* "server0.nic0", or "leaf0:spine1" as `overrides` names a switch's port. The caller frees it. */
 char *survey_port_name(const Survey *self, PortId id);

@@ -65,8 +65,7 @@ static void add_stream(Builder *self, Role role, int64_t flow_dscp, Stream strea
         if (wanted.is_kernel && scenario->settings.fabric.type != FABRIC_TCP)
             traffic_class = 0;
         wanted.marks = role == ROLE_CNP
-                           ? packet_marks(sender->nic, (uint8_t)(sender->nic->dcqcn.cnp_dscp << 2),
-                                          SETTING_WORD)
+                           ? cnp_marks(sender->nic)
                            : packet_marks(sender->nic, traffic_class, wire.service_level);
         wanted.streams = arena_new_array(self->survey->arena, sizeof(Stream));
         class = arena_array(self->survey->arena, PacketClass, 1);

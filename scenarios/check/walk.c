@@ -74,11 +74,3 @@ void walk_from_all(Walk *self, uint32_t group)
     for (uint32_t source = 0; source < self->routes->shared_groups; source++)
         walk_from(self, self->routes->edges[source]);
 }
-
-bool *groups_of_nics(const Routes *routes)
-{
-    bool *of_nics = g_new0(bool, routes->group_count + 1);
-    for (DeviceId nic = 0; nic < routes->topology->nic_count; nic++)
-        of_nics[routes->addresses[nic].group] = true;
-    return of_nics;
-}

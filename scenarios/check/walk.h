@@ -26,24 +26,3 @@ bool walk_streams(Walk *self, const GArray *streams, guint *next);
 
 /* Walks from every switch that has NICs. */
 void walk_from_all(Walk *self, uint32_t group);
-
-/* By group, whether it is some NIC's address rather than a flow's path. The caller frees it. */
-bool *groups_of_nics(const Routes *routes);
-
-typedef struct {
-    const uint16_t *ports;
-    uint32_t count;
-} Exits;
-
-static inline Exits exits_of_choice(const SwitchRoutes *table, uint32_t choice)
-{
-    NextHops hops = g_array_index(table->hops, NextHops, choice);
-    return hops.count ? (Exits){&g_array_index(table->ports, uint16_t, hops.first), hops.count}
-                      : (Exits){0};
-}
-
-static inline Exits exits_of(const Routes *routes, DeviceId at, uint32_t group)
-{
-    const SwitchRoutes *table = routes_at(routes, at);
-    return exits_of_choice(table, table->choices[group]);
-}

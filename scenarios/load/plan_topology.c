@@ -116,8 +116,8 @@ bool plan_topology(Scenario *scenario, GError **error)
 {
     const ScenarioSettings *settings = &scenario->settings;
     scenario->topology =
-        topology_new_bonded(scenario->arena, (uint32_t)settings->servers.count,
-                            (uint32_t)settings->servers.nics, bond_port_count(&settings->nic.bond));
+        topology_new(scenario->arena, (uint32_t)settings->servers.count,
+                     (uint32_t)settings->servers.nics, bond_port_count(&settings->nic.bond));
     return settings->topology.kind == TOPOLOGY_CUSTOM ? build_custom(scenario, error)
                                                       : build_regular(scenario, error);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scenarios/load/value.h"
+
 #define LARGEST_SIZE (1024.0 * 1024 * GIB)
 
 const char *const STUDY_KEYS[] = {"include", "designs", "sweep", "expect", NULL};
@@ -156,7 +158,7 @@ static const Setting SCENARIO_ROWS[] = {
      .help = "Every switch",
      .table = &SWITCH_SETTINGS},
     {SETTING(ScenarioSettings, tcp, SETTING_SECTION, NULL, "The kernel's TCP, and iWARP"),
-     .table = &TCP_SETTINGS, .fabrics = "roce|iwarp|tcp"},
+     .table = &TCP_SETTINGS, ON_ETHERNET},
     {SETTING(ScenarioSettings, overrides, SETTING_FREE_FORM, NULL,
              "A pattern of devices or ports to the `nic` or `switch` keys that differ there")},
     {SETTING(ScenarioSettings, jobs, SETTING_NAMED_LIST, NULL,
@@ -197,4 +199,14 @@ static const Setting *find_from(const SettingTable *table, const KeyPath *path, 
 const Setting *scenario_setting_at(const KeyPath *path)
 {
     return find_from(&SCENARIO_SETTINGS, path, 0);
+}
+
+bool settings_have_paths(const ScenarioSettings *self)
+{
+    const JobSettings *jobs = self->jobs.items;
+    for (size_t job = 0; job < self->jobs.count; job++)
+        for (size_t flow = 0; flow < jobs[job].flows.count; flow++)
+            if (value_is_set(((const FlowSettings *)jobs[job].flows.items)[flow].path))
+                return true;
+    return false;
 }

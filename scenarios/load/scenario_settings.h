@@ -112,3 +112,6 @@ extern const char *const STUDY_KEYS[];
 
 /* The row that a dotted key ends at, or NULL if the tables do not describe it. */
 const Setting *scenario_setting_at(const KeyPath *path);
+
+/* Whether any flow has a `path` of its own. */
+bool settings_have_paths(const ScenarioSettings *self);

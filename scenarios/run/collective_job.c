@@ -1,4 +1,5 @@
 /* Runs a collective job: a kernel for each rank, and a FIFO or a pair of proxies per connection. */
+#include "models/collectives/job_figures.h"
 #include "scenarios/run/collective_stream.h"
 #include "scenarios/run/kernel_wiring.h"
 #include "scenarios/run/tracing.h"
@@ -19,25 +20,12 @@ static double collective_progress(const Job *job)
 
 static void collective_report(const Job *job, JobResult *figures, RunResult *result)
 {
-    const Schedule *schedule = &job->plan->schedule;
-    const Operation *operation = &schedule->operation;
-    figures->collective = COLLECTIVE_NAMES[operation->collective];
-    figures->size_bytes = operation->size;
-    figures->ranks = schedule->communicator->rank_count;
-    figures->algorithm = result_text(result, schedule_label(schedule));
-    figures->protocol = PROTOCOL_NAMES[operation->protocol];
-    figures->channels = schedule->channel_count;
     figures->buffer_bytes = job->plan->buffer_bytes;
     if (!job_is_background(job)) {
         figures->iterations = job->plan->settings->iterations;
         figures->time_us /= (double)figures->iterations;
     }
-    if (figures->time_us > 0) {
-        figures->algbw_GBps = (double)operation->size / figures->time_us / 1e3;
-        figures->busbw_GBps =
-            figures->algbw_GBps *
-            collective_bus_factor(operation->collective, schedule->communicator->rank_count);
-    }
+    schedule_fill_figures(&job->plan->schedule, figures, result);
 }
 
 static void collective_resume(Job *job, uint32_t part, SimTime at)

@@ -22,12 +22,8 @@ typedef struct {
 /* Where the user laid paths out, an idle uplink is not the hash's doing. */
 static bool hash_chooses_paths(const ScenarioSettings *settings)
 {
-    const JobSettings *jobs = settings->jobs.items;
-    for (size_t j = 0; j < settings->jobs.count; j++)
-        for (size_t f = 0; f < jobs[j].flows.count; f++)
-            if (((const FlowSettings *)jobs[j].flows.items)[f].path)
-                return false;
-    return settings->fabric.routing == ROUTING_ECMP && !settings->topology.routes;
+    return settings->fabric.routing == ROUTING_ECMP && !settings->topology.routes &&
+           !settings_have_paths(settings);
 }
 
 static int by_port(const void *first, const void *second)

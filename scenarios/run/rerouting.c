@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "topologies/route_repair.h"
+
 /* The cables between switches that one fault cuts. */
 typedef struct {
     const FaultSettings *fault;

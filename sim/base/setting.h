@@ -109,6 +109,11 @@ struct SettingTable {
     .key = #member, .type = (setting_type), .offset = offsetof(struct_type, member), \
     .fallback = (default_yaml), .help = (help_text)
 
+/* Values of a row's `fabrics`. */
+#define ON_ETHERNET .fabrics = "roce|iwarp|tcp"
+#define ON_INFINIBAND .fabrics = "infiniband"
+#define ON_IB_TRANSPORT .fabrics = "roce|infiniband"
+
 static inline bool setting_is_quantity(const Setting *setting)
 {
     return setting->type <= SETTING_LENGTH;

@@ -1,6 +1,7 @@
 /* The routes that remain when cables fail. */
 #include "sim/base/random.h"
 #include "tests/support/test.h"
+#include "topologies/route_repair.h"
 #include "topologies/routes.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 static Topology *random_fabric(Arena *arena, uint64_t seed, FailedCable *failed)
 {
     Random random = random_stream(seed, "fabric");
-    Topology *topology = topology_new(arena, SWITCHES, 1);
+    Topology *topology = topology_new(arena, SWITCHES, 1, 1);
     for (DeviceId nic = 0; nic < SWITCHES; nic++)
         topology_connect(topology, nic,
                          topology_add_switch(topology, arena_printf(arena, "s%u", nic)),

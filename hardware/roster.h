@@ -12,7 +12,7 @@ typedef struct {
     const char *place;   /* its GPU in the scenario */
     const char *nics;    /* each that it uses, with its port */
     const char *const *lacks;
-} RankSurvey;
+} RosterEntry;
 
 typedef struct {
     Arena *arena;
@@ -20,31 +20,28 @@ typedef struct {
     GArray *present;       /* this host's RdmaPorts */
     int ranks_needed;
     uint32_t gpus_per_server; /* in the largest run */
-    GArray *ranks;            /* RankSurvey, for those that were launched */
+    GArray *ranks;            /* RosterEntry, for those that were launched */
     GPtrArray *findings;      /* of all runs, each once */
-} Survey;
+} Roster;
 
 /* Every rank calls it. NULL if the study cannot run on these ranks, whatever their hosts have.
  * Alone and without a launcher, a `rehearsal` stands for rank 0 of as many as are needed. */
-Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
+Roster *roster_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
                     GError **error);
-void survey_free(Survey *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+void roster_free(Roster *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Roster, roster_free)
 
 /* Fails with the first thing that a rank lacks. */
-bool survey_check(const Survey *self, GError **error);
+bool roster_check(const Roster *self, GError **error);
 
-static inline const RankSurvey *survey_rank(const Survey *self, int rank)
+static inline const RosterEntry *roster_rank(const Roster *self, int rank)
 {
-    return &g_array_index(self->ranks, RankSurvey, rank);
+    return &g_array_index(self->ranks, RosterEntry, rank);
 }
 
 /* The RdmaPorts for a server's NICs. NULL on failure. */
-GArray *survey_ports(const Survey *self, const ReplayPlan *plan, const ReplayOptions *options,
+GArray *roster_ports(const Roster *self, const ReplayPlan *plan, const ReplayOptions *options,
                      GError **error);
 
 /* Adds a warning if traffic that the scenario sends over the fabric stays in a host. */
-void survey_note_sharing(const Survey *self, const ReplayPlan *plan, GPtrArray *findings);
-
-/* What the rank's ends of the links pin. */
-Bytes plan_locked_bytes(const ReplayPlan *plan);
+void roster_note_sharing(const Roster *self, const ReplayPlan *plan, GPtrArray *findings);

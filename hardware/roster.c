@@ -1,24 +1,20 @@
-#include "hardware/survey.h"
+#include "hardware/roster.h"
 
 #include <inttypes.h>
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "hardware/data.h"
-#include "hardware/links.h"
+#include "hardware/memory.h"
 #include "hardware/ports.h"
 
 /* A rank's host, machine, study, NICs and lacks. */
 #define CARD "(ssssas)"
 
 typedef struct {
-    Survey *survey;
+    Roster *roster;
     const ReplayOptions *options;
     GPtrArray *lacks;
     GPtrArray *nics;
-} Surveyor;
+} Inspector;
 
 static void add_once(GPtrArray *texts, const char *text)
 {
@@ -27,82 +23,21 @@ static void add_once(GPtrArray *texts, const char *text)
         g_ptr_array_add(texts, g_steal_pointer(&valid));
 }
 
-static void note_lack(Surveyor *self, GError **cause)
+static void note_lack(Inspector *self, GError **cause)
 {
     if (*cause)
         add_once(self->lacks, (*cause)->message);
     g_clear_error(cause);
 }
 
-GArray *survey_ports(const Survey *self, const ReplayPlan *plan, const ReplayOptions *options,
+GArray *roster_ports(const Roster *self, const ReplayPlan *plan, const ReplayOptions *options,
                      GError **error)
 {
     return ports_choose(self->present, options->devices,
                         plan->scenario->settings.fabric.type == FABRIC_INFINIBAND, error);
 }
 
-Bytes plan_locked_bytes(const ReplayPlan *plan)
-{
-    Bytes bytes = 0;
-    for (guint i = 0; i < plan->links->len; i++) {
-        const LinkPlan *link = plan_link(plan, i);
-        for (Side side = 0; side < SIDE_COUNT && link->kind != LINK_SHARED; side++)
-            if (link->ranks[side] == plan->rank)
-                bytes += round_up((Bytes)sizeof(FifoHead) + link_slot_memory(link),
-                                  sysconf(_SC_PAGESIZE));
-    }
-    return bytes;
-}
-
-static bool may_lock_any_amount(void)
-{
-    g_autofree char *status = NULL;
-    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL)
-                           ? strstr(status, "CapEff:")
-                           : NULL;
-    return line && g_ascii_strtoull(line + strlen("CapEff:"), NULL, 16) >> CAP_IPC_LOCK & 1;
-}
-
-static bool check_locked_memory(const ReplayPlan *plan, GError **error)
-{
-    struct rlimit limit;
-    Bytes needed = plan_locked_bytes(plan);
-    return getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= (rlim_t)needed ||
-           may_lock_any_amount() ||
-           fail_environment(error,
-                            "it needs %" PRId64 " KiB of locked memory, and may have %" PRId64
-                            "; set 'ulimit -l unlimited' where the ranks start",
-                            needed / KIB, (Bytes)limit.rlim_cur / KIB);
-}
-
-static int ranks_on_own_server(const GroupPlan *group)
-{
-    const Communicator *communicator = group->schedule.communicator;
-    int count = 0;
-    for (Rank rank = 0; rank < (Rank)communicator->rank_count; rank++)
-        count += communicator->places[rank].server == communicator->places[group->own].server;
-    return count;
-}
-
-/* Otherwise the kernel would grant the memory, and kill a rank that used it. */
-static bool check_memory(const ReplayPlan *plan, GError **error)
-{
-    double needed = (double)plan_locked_bytes(plan);
-    for (guint i = 0; i < plan->groups->len; i++) {
-        const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);
-        for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK && group->own != NO_RANK; buffer++)
-            needed +=
-                (double)data_buffer_bytes(&group->schedule, buffer) * ranks_on_own_server(group);
-    }
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return needed <= present ||
-           fail_environment(
-               error,
-               "its server's ranks need %.1f GB of memory, and the host has %.1f; lower the size",
-               needed / 1e9, present / 1e9);
-}
-
-static void inspect_end(Surveyor *self, const ReplayPlan *plan, const GArray *ports,
+static void inspect_end(Inspector *self, const ReplayPlan *plan, const GArray *ports,
                         const LinkPlan *link, Side side)
 {
     const RdmaPort *port = port_for_nic(ports, plan_nic_index(plan, link->nics[side]));
@@ -120,29 +55,29 @@ static void inspect_end(Surveyor *self, const ReplayPlan *plan, const GArray *po
     note_lack(self, &cause);
 }
 
-static void inspect(Surveyor *self, const ReplayPlan *plan)
+static void inspect(Inspector *self, const ReplayPlan *plan)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GArray) ports =
-        self->survey->verbs ? survey_ports(self->survey, plan, self->options, &cause) : NULL;
+        self->roster->verbs ? roster_ports(self->roster, plan, self->options, &cause) : NULL;
     note_lack(self, &cause);
     for (guint i = 0; ports && i < plan->links->len; i++)
         for (Side side = 0; side < SIDE_COUNT && plan_link(plan, i)->kind != LINK_SHARED; side++)
             if (plan_link(plan, i)->ranks[side] == plan->rank)
                 inspect_end(self, plan, ports, plan_link(plan, i), side);
-    check_locked_memory(plan, &cause);
+    memory_check_locked(plan, &cause);
     note_lack(self, &cause);
-    check_memory(plan, &cause);
+    memory_check_present(plan, &cause);
     note_lack(self, &cause);
 }
 
-static bool on_one_machine(const Survey *self, const LinkPlan *link)
+static bool on_one_machine(const Roster *self, const LinkPlan *link)
 {
-    return strcmp(survey_rank(self, link->ranks[SIDE_SENDER])->machine,
-                  survey_rank(self, link->ranks[SIDE_RECEIVER])->machine) == 0;
+    return strcmp(roster_rank(self, link->ranks[SIDE_SENDER])->machine,
+                  roster_rank(self, link->ranks[SIDE_RECEIVER])->machine) == 0;
 }
 
-void survey_note_sharing(const Survey *self, const ReplayPlan *plan, GPtrArray *findings)
+void roster_note_sharing(const Roster *self, const ReplayPlan *plan, GPtrArray *findings)
 {
     for (guint i = 0; i < plan->links->len; i++) {
         const LinkPlan *link = plan_link(plan, i);
@@ -155,13 +90,13 @@ void survey_note_sharing(const Survey *self, const ReplayPlan *plan, GPtrArray *
             findings, "assumption", SEVERITY_WARNING,
             "several servers are on the host %s, so their traffic may not cross the fabric; "
             "start %u rank%s on each host",
-            survey_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
+            roster_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
             plan->scenario->server->gpu_count == 1 ? "" : "s");
         return;
     }
 }
 
-static bool check_placement(const Survey *self, const ReplayPlan *plan, GError **error)
+static bool check_placement(const Roster *self, const ReplayPlan *plan, GError **error)
 {
     for (guint i = 0; i < plan->links->len; i++) {
         const LinkPlan *link = plan_link(plan, i);
@@ -170,13 +105,13 @@ static bool check_placement(const Survey *self, const ReplayPlan *plan, GError *
                 error,
                 "ranks %d and %d share a server or supernode, so they must be on one "
                 "host, not on %s and %s; start %u ranks in a row on each host",
-                link->ranks[0], link->ranks[1], survey_rank(self, link->ranks[0])->host,
-                survey_rank(self, link->ranks[1])->host, plan->scenario->server->gpu_count);
+                link->ranks[0], link->ranks[1], roster_rank(self, link->ranks[0])->host,
+                roster_rank(self, link->ranks[1])->host, plan->scenario->server->gpu_count);
     }
     return true;
 }
 
-static void keep_new_findings(Survey *self, GPtrArray *findings)
+static void keep_new_findings(Roster *self, GPtrArray *findings)
 {
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
@@ -188,7 +123,7 @@ static void keep_new_findings(Survey *self, GPtrArray *findings)
     }
 }
 
-static GBytes *write_card(const Surveyor *self, const char *purpose)
+static GBytes *write_card(const Inspector *self, const char *purpose)
 {
     g_autofree char *boot = NULL;
     g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
@@ -202,15 +137,15 @@ static GBytes *write_card(const Surveyor *self, const char *purpose)
     return g_variant_get_data_as_bytes(card);
 }
 
-static bool read_card(Survey *self, GBytes *bytes, const char *own_purpose, GError **error)
+static bool read_card(Roster *self, GBytes *bytes, const char *own_purpose, GError **error)
 {
     GVariant *card =
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(CARD), bytes, FALSE));
     arena_adopt(self->arena, card, (GDestroyNotify)g_variant_unref);
     guint number = self->ranks->len;
-    RankSurvey rank = {.place = arena_printf(self->arena, "server%u.gpu%u",
-                                             number / self->gpus_per_server,
-                                             number % self->gpus_per_server)};
+    RosterEntry rank = {.place = arena_printf(self->arena, "server%u.gpu%u",
+                                              number / self->gpus_per_server,
+                                              number % self->gpus_per_server)};
     const char *purpose = NULL;
     const char **lacks = NULL;
     g_variant_get(card, "(&s&s&s&s^a&s)", &rank.host, &rank.machine, &purpose, &rank.nics, &lacks);
@@ -223,59 +158,59 @@ static bool read_card(Survey *self, GBytes *bytes, const char *own_purpose, GErr
                       number, rank.host);
 }
 
-static bool inspect_runs(Surveyor *self, const Study *study, Team *team, GError **error)
+static bool inspect_runs(Inspector *self, const Study *study, Team *team, GError **error)
 {
-    Survey *survey = self->survey;
+    Roster *roster = self->roster;
     for (size_t position = 0; position < study->run_count; position++) {
         g_autoptr(ReplayPlan) plan =
             replay_plan_new(study_scenario(study, position), team_rank(team), error);
         if (!plan || !team_tend(team, error))
             return false;
-        if (plan_rank_count(plan) > survey->ranks_needed) {
-            survey->ranks_needed = plan_rank_count(plan);
-            survey->gpus_per_server = plan->scenario->server->gpu_count;
+        if (plan_rank_count(plan) > roster->ranks_needed) {
+            roster->ranks_needed = plan_rank_count(plan);
+            roster->gpus_per_server = plan->scenario->server->gpu_count;
         }
-        keep_new_findings(survey, plan->findings);
+        keep_new_findings(roster, plan->findings);
         inspect(self, plan);
     }
     return true;
 }
 
-static bool check_placements(Survey *self, const Study *study, Team *team, GError **error)
+static bool check_placements(Roster *self, const Study *study, Team *team, GError **error)
 {
     for (size_t position = 0; position < study->run_count; position++) {
         g_autoptr(ReplayPlan) plan =
             replay_plan_new(study_scenario(study, position), NO_RANK, error);
         if (!plan || !check_placement(self, plan, error) || !team_tend(team, error))
             return false;
-        survey_note_sharing(self, plan, plan->findings);
+        roster_note_sharing(self, plan, plan->findings);
         keep_new_findings(self, plan->findings);
     }
     return true;
 }
 
-Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
+Roster *roster_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
                     GError **error)
 {
     Arena *arena = arena_new();
-    g_autoptr(Survey) self = arena_array(arena, Survey, 1);
+    g_autoptr(Roster) self = arena_array(arena, Roster, 1);
     *self =
-        (Survey){arena, .gpus_per_server = 1, .ranks = arena_new_array(arena, sizeof(RankSurvey)),
+        (Roster){arena, .gpus_per_server = 1, .ranks = arena_new_array(arena, sizeof(RosterEntry)),
                  .findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref)};
     g_autoptr(GPtrArray) lacks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) nics = g_ptr_array_new_with_free_func(g_free);
-    Surveyor surveyor = {self, options, lacks, nics};
+    Inspector inspector = {self, options, lacks, nics};
     g_autoptr(GError) cause = NULL;
     self->verbs = verbs_load(&cause);
-    note_lack(&surveyor, &cause);
+    note_lack(&inspector, &cause);
     if (self->verbs)
         self->present = arena_adopt(arena, self->verbs->list_ports(options->gid_index),
                                     (GDestroyNotify)g_array_unref);
-    if (!inspect_runs(&surveyor, study, team, error))
+    if (!inspect_runs(&inspector, study, team, error))
         return NULL;
     bool complete = team_size(team) == self->ranks_needed;
     bool launchable = complete || world_is_possible(&cause);
-    note_lack(&surveyor, &cause);
+    note_lack(&inspector, &cause);
     if (!complete && launchable && (!rehearsal || world_is_launched())) {
         error_set(error, ERROR_INPUT, NULL,
                   "the scenario needs %d ranks, one for each GPU, but has %d; start it with "
@@ -287,7 +222,7 @@ Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options
     const char *purpose =
         arena_printf(arena, "%s %d %d %d %d %d", study->fingerprint, options->warmup,
                      options->iterations, options->times_reduction, options->traces, rehearsal);
-    g_autoptr(GBytes) own = write_card(&surveyor, purpose);
+    g_autoptr(GBytes) own = write_card(&inspector, purpose);
     g_autoptr(GPtrArray) cards = team_share(team, own, error);
     for (guint i = 0; cards && i < cards->len; i++)
         if (!read_card(self, cards->pdata[i], purpose, error))
@@ -297,16 +232,16 @@ Survey *survey_take(const Study *study, Team *team, const ReplayOptions *options
     return placed ? g_steal_pointer(&self) : NULL;
 }
 
-void survey_free(Survey *self)
+void roster_free(Roster *self)
 {
     if (self)
         arena_free(self->arena);
 }
 
-bool survey_check(const Survey *self, GError **error)
+bool roster_check(const Roster *self, GError **error)
 {
     for (int rank = 0; rank < (int)self->ranks->len; rank++) {
-        const RankSurvey *found = survey_rank(self, rank);
+        const RosterEntry *found = roster_rank(self, rank);
         g_autofree char *lacks = g_strjoinv("\n", (char **)found->lacks);
         if (*lacks)
             return fail_environment(error, "rank %d on %s: %s", rank, found->host, lacks);

@@ -1,0 +1,70 @@
+#include "hardware/memory.h"
+
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "hardware/data.h"
+#include "hardware/links.h"
+
+/* What the rank's ends of the links pin. */
+static Bytes locked_bytes(const ReplayPlan *plan)
+{
+    Bytes bytes = 0;
+    for (guint i = 0; i < plan->links->len; i++) {
+        const LinkPlan *link = plan_link(plan, i);
+        for (Side side = 0; side < SIDE_COUNT && link->kind != LINK_SHARED; side++)
+            if (link->ranks[side] == plan->rank)
+                bytes += round_up(link_end_bytes(link), sysconf(_SC_PAGESIZE));
+    }
+    return bytes;
+}
+
+static bool may_lock_any_amount(void)
+{
+    g_autofree char *status = NULL;
+    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL)
+                           ? strstr(status, "CapEff:")
+                           : NULL;
+    return line && g_ascii_strtoull(line + strlen("CapEff:"), NULL, 16) >> CAP_IPC_LOCK & 1;
+}
+
+bool memory_check_locked(const ReplayPlan *plan, GError **error)
+{
+    struct rlimit limit;
+    Bytes needed = locked_bytes(plan);
+    return getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= (rlim_t)needed ||
+           may_lock_any_amount() ||
+           fail_environment(error,
+                            "it needs %" PRId64 " KiB of locked memory, and may have %" PRId64
+                            "; set 'ulimit -l unlimited' where the ranks start",
+                            needed / KIB, (Bytes)limit.rlim_cur / KIB);
+}
+
+static int ranks_on_own_server(const GroupPlan *group)
+{
+    const Communicator *communicator = group->schedule.communicator;
+    int count = 0;
+    for (Rank rank = 0; rank < (Rank)communicator->rank_count; rank++)
+        count += communicator->places[rank].server == communicator->places[group->own].server;
+    return count;
+}
+
+bool memory_check_present(const ReplayPlan *plan, GError **error)
+{
+    double needed = (double)locked_bytes(plan);
+    for (guint i = 0; i < plan->groups->len; i++) {
+        const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);
+        for (Buffer buffer = BUFFER_INPUT; buffer <= BUFFER_WORK && group->own != NO_RANK; buffer++)
+            needed +=
+                (double)data_buffer_bytes(&group->schedule, buffer) * ranks_on_own_server(group);
+    }
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return needed <= present ||
+           fail_environment(
+               error,
+               "its server's ranks need %.1f GB of memory, and the host has %.1f; lower the size",
+               needed / 1e9, present / 1e9);
+}
