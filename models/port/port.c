@@ -3,6 +3,10 @@
 #include "models/port/credits.h"
 #include "models/port/crossing.h"
 #include "models/port/pfc.h"
+#include "topologies/topology.h"
+
+_Static_assert(SECOND * 8 * UINT16_MAX / SLOWEST_CABLE < SLOT_HORIZON,
+               "the longest frame on the slowest cable fits a slot");
 
 void port_init(Port *self, const PortSpec *spec)
 {

@@ -161,7 +161,10 @@ Bytes pfc_headroom(const PortSettings *port, const PfcSettings *pfc, HeadroomInp
 {
     if (pfc->headroom != SETTING_WORD)
         return pfc->headroom;
-    SimTime reaction = 2 * link.cable_delay + link.peer_response + port->latency;
+    /* A pause may have to wake the link first. */
+    const EeeSettings *eee = eee_in_force(port, link.peer);
+    SimTime reaction = (eee ? eee_wake_time(eee, link.rate) : 0) + 2 * link.cable_delay +
+                       pfc_response_time(link.peer_pfc, link.rate) + port->latency;
     /* The pause waits behind one frame. One more crosses XOFF, and one has just been started. */
     Bytes frames = port->mtu + ETHERNET_FRAME_BYTES + VLAN_TAG_BYTES + PAUSE_FRAME_BYTES +
                    2 * (Bytes)LARGEST_FRAME_BYTES + 4 * (Bytes)WIRE_GAP_BYTES;

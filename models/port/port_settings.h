@@ -110,7 +110,8 @@ SimTime pfc_response_time(const PfcSettings *pfc, BitsPerSecond rate);
 typedef struct {
     BitsPerSecond rate;
     SimTime cable_delay;
-    SimTime peer_response;
+    const PortSettings *peer;
+    const PfcSettings *peer_pfc;
     Bytes cell;
 } HeadroomInputs;
 

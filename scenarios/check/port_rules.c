@@ -110,9 +110,9 @@ static Bytes headroom_needed(const LikePorts *at, Bytes cell)
     PfcSettings automatic = *at->port->pfc;
     automatic.headroom = SETTING_WORD;
     Cable cable = at->port->cable;
-    return pfc_headroom(at->port->settings, &automatic,
-                        (HeadroomInputs){cable.rate, cable.delay,
-                                         pfc_response_time(at->peer->pfc, cable.rate), cell});
+    return pfc_headroom(
+        at->port->settings, &automatic,
+        (HeadroomInputs){cable.rate, cable.delay, at->peer->settings, at->peer->pfc, cell});
 }
 
 static void check_headroom(const LikePorts *at)

@@ -95,16 +95,12 @@ static Bytes headroom_for(const Scenario *scenario, DeviceId device, uint32_t po
 {
     const Attachment *link = &scenario->topology->devices[device].ports[port];
     const SwitchSettings *whole = scenario->devices[device].whole_switch;
-    const PfcSettings *peer = scenario_pfc_settings(scenario, link->peer, link->peer_port);
-    const PortSettings *own = scenario_port_settings(scenario, device, port);
-    const EeeSettings *eee =
-        eee_in_force(own, scenario_port_settings(scenario, link->peer, link->peer_port));
-    /* A pause may have to wake the link first. */
-    SimTime response = pfc_response_time(peer, link->cable.rate) +
-                       (eee ? eee_wake_time(eee, link->cable.rate) : 0);
-    return pfc_headroom(
-        own, scenario_pfc_settings(scenario, device, port),
-        (HeadroomInputs){link->cable.rate, link->cable.delay, response, whole ? whole->cell : 1});
+    HeadroomInputs inputs = {link->cable.rate, link->cable.delay,
+                             scenario_port_settings(scenario, link->peer, link->peer_port),
+                             scenario_pfc_settings(scenario, link->peer, link->peer_port),
+                             whole ? whole->cell : 1};
+    return pfc_headroom(scenario_port_settings(scenario, device, port),
+                        scenario_pfc_settings(scenario, device, port), inputs);
 }
 
 static bool divide_buffer(Scenario *scenario, DeviceId device, GError **error)

@@ -112,14 +112,30 @@ static bool build_regular(Scenario *scenario, GError **error)
     return true;
 }
 
+/* Rates have a floor of their own, so only `efficiency` can take a cable below this one. */
+static bool check_rates(const Scenario *scenario, GError **error)
+{
+    const Topology *topology = scenario->topology;
+    for (const Device *at = topology->devices; at < topology->devices + topology->device_count;
+         at++)
+        for (const Attachment *link = at->ports; link && link < at->ports + at->port_count; link++)
+            if (link->cable.rate + 1 < SLOWEST_CABLE)
+                return fail_at(error, origin_of(scenario->resolved, "fabric.efficiency"),
+                               "this efficiency leaves a cable of %s %g b/s, under the limit of "
+                               "%d; raise it, or the cable's rate",
+                               at->name, link->cable.rate, SLOWEST_CABLE);
+    return true;
+}
+
 bool plan_topology(Scenario *scenario, GError **error)
 {
     const ScenarioSettings *settings = &scenario->settings;
     scenario->topology =
         topology_new(scenario->arena, (uint32_t)settings->servers.count,
                      (uint32_t)settings->servers.nics, bond_port_count(&settings->nic.bond));
-    return settings->topology.kind == TOPOLOGY_CUSTOM ? build_custom(scenario, error)
-                                                      : build_regular(scenario, error);
+    bool built = settings->topology.kind == TOPOLOGY_CUSTOM ? build_custom(scenario, error)
+                                                            : build_regular(scenario, error);
+    return built && check_rates(scenario, error);
 }
 
 static bool add_route(Scenario *scenario, const Value *written, GError **error)

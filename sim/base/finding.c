@@ -5,6 +5,7 @@
 const char *const SEVERITY_NAMES[] = {"info", "warning", "error", NULL};
 
 const char *const FINDING_KINDS[] = {
+    "ack-timeout",
     "assumption",
     "background-held",
     "buffer-cycle",

@@ -38,6 +38,7 @@ TEST(expectations_fail_in_exactly_the_runs_that_break_them)
         {"metric: busbw_GBps, job: b, min: 0", 4},
         {"metric: findings.deadlock, equals: 0", 0},
         {"metric: findings.deadlock, min: 1", 4},
+        {"metric: findings.ack-timeout, equals: 0", 0},
         {"metric: time_us, job: a, design: slow, relative_to: fast, min: 390%, max: 4", 0},
         {"metric: time_us, job: a, relative_to: slow, min: 95%", 2},
         {"metric: data_packet_hops, relative_to: fast, equals: 100%", 0},

@@ -41,6 +41,14 @@ static void check_cases(const BadCase *cases)
     }
 }
 
+TEST(a_cable_too_slow_to_simulate)
+{
+    check_cases((BadCase[]){
+        {BASE "fabric: {rate: 1Mbps, efficiency: ^1%}", "10000 b/s", "raise it"},
+        {0},
+    });
+}
+
 TEST(unknown_duplicate_and_missing_keys)
 {
     check_cases((BadCase[]){

@@ -129,6 +129,8 @@ TEST(each_mistake_is_found_and_its_fix_cures_it)
         {LOAD "nic.global_pause=true; switch.global_pause=true", "warning global-pause", "CNPs"},
         /* 2 us at 400G is 100,000 bytes; the frames on the way add 9022 + 64 + 2 x 4182 + 80. */
         {LOAD "switch.pfc.headroom=20KB", "error headroom", "needs 117.5 KB"},
+        /* A wake-up of 2 us adds as much again. */
+        {LOAD "nic.eee={wake: 2us}; switch.pfc.headroom=150KB", "error headroom", "needs 217.5 KB"},
         {LOAD "switch.cell=256; switch.pfc.headroom=150KB", "warning headroom", "the shortest"},
         {LOAD "nic.buffer=100KB", "error headroom", "nic.buffer="},
         {LOAD "switch.pfc.quanta=16", "error headroom", "16 quanta"},
