@@ -9,7 +9,7 @@ enum {
     MOST_FLAPS = 10
 };
 
-#define SLOWEST_CABLE 1e8
+#define SLOWEST_DEGRADED_CABLE 1e8
 
 static bool names_cables(const FaultSettings *fault)
 {
@@ -140,7 +140,7 @@ static bool check_degraded_rate(const Scenario *scenario, const FaultSettings *f
     if (fault->rate == SETTING_WORD)
         return fail_at(error, origin,
                        "link-degrade needs the cable's new rate; add 'rate: 100Gbps'");
-    if (fault->rate < SLOWEST_CABLE)
+    if (fault->rate < SLOWEST_DEGRADED_CABLE)
         return fail_at(error, origin,
                        "a cable runs at 100Mbps or more; raise the rate, or use link-down");
     for (guint i = first; i < scenario->faults->len; i++) {
