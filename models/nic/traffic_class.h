@@ -4,6 +4,10 @@
 #include "models/collectives/wire_options.h"
 #include "models/nic/nic_settings.h"
 
+enum {
+    USUAL_CNP_DSCP = 48
+};
+
 typedef struct {
     uint8_t dscp;
     uint8_t pcp;      /* 0 without a VLAN tag; on InfiniBand, the virtual lane */
@@ -19,10 +23,12 @@ uint8_t traffic_class_in_force(const NicSettings *nic, const WireOptions *wire, 
 /* `service_level` is the library's, or SETTING_WORD. */
 PacketMarks packet_marks(const NicSettings *nic, uint8_t traffic_class, int64_t service_level);
 
-/* On Ethernet. */
+/* On Ethernet. Only DCQCN has a setting for the DSCP. */
 static inline PacketMarks cnp_marks(const NicSettings *nic)
 {
-    return packet_marks(nic, (uint8_t)(nic->dcqcn.cnp_dscp << 2), SETTING_WORD);
+    int64_t dscp =
+        nic->congestion_control == CONGESTION_DCQCN ? nic->dcqcn.cnp_dscp : USUAL_CNP_DSCP;
+    return packet_marks(nic, (uint8_t)(dscp << 2), SETTING_WORD);
 }
 
 /* The priority that a port gives such packets as they come in. */

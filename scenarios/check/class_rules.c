@@ -4,7 +4,6 @@
 
 enum {
     USUAL_DSCP = 26,
-    USUAL_CNP_DSCP = 48,
     ECT0 = 2,
     NO_DSCP = -1,
 };
