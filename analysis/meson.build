@@ -1,14 +1,17 @@
 schema_files = gnome.compile_resources('schema_files', 'schema.gresource.xml', c_name: 'schema_files')
 schema_library = static_library('schema_files', schema_files, dependencies: gio, c_args: '-w')
 
-foreach name, path : {'chart.min.js': get_option('chartjs'), 'chart-licence.txt': get_option('chartjs_licence')}
-  if not import('fs').is_file(path)
-    error(path, 'is missing; install libjs-chart.js, or set the options chartjs and chartjs_licence')
+fs = import('fs')
+chartjs = []
+foreach name, option : {'chart.min.js': 'chartjs', 'chart-licence.txt': 'chartjs_licence'}
+  if not fs.is_file(get_option(option))
+    error(get_option(option), 'is missing; install libjs-chart.js, or set the option', option)
   endif
-  configure_file(input: path, output: name, copy: true)
+  chartjs += fs.copyfile(get_option(option), name)
 endforeach
 report_files = gnome.compile_resources('report_files', 'report/report.gresource.xml',
-  source_dir: ['report/page', meson.current_build_dir()],
+  source_dir: 'report/page',
+  dependencies: chartjs,
   c_name: 'report_files')
 report_library = static_library('report_files', report_files, dependencies: gio, c_args: '-w')
 

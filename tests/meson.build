@@ -28,6 +28,7 @@ suites = [
   'cli/output_test.c',
   'cli/ranks_test.c',
   'cli/replay_command_test.c',
+  'cli/report_test.c',
   'cli/saved_files_test.c',
   'cli/trace_test.c',
   'cli/tune_test.c',
@@ -139,4 +140,11 @@ foreach suite : hardware_suites
     timeout: 600)
 endforeach
 
-add_test_setup('quick', exclude_suites: 'hardware', is_default: true)
+# This one drives Chromium, and runs only when asked for: tests/run --suite browser.
+test('browser/report_test.py', files('browser/report_test.py'),
+  suite: 'browser',
+  depends: fabricsim,
+  env: test_env,
+  timeout: 300)
+
+add_test_setup('quick', exclude_suites: ['hardware', 'browser'], is_default: true)

@@ -75,7 +75,7 @@ static char *format_ratio(double ratio)
 static void append_tally(GString *text, const Series *series)
 {
     static const char *const VERDICTS[][2] = {
-        {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied"}};
+        {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied within the noise"}};
     const char *gap = ": ";
     for (size_t v = 0; v < G_N_ELEMENTS(VERDICTS); v++) {
         guint count = 0;
@@ -101,7 +101,8 @@ static char *describe_ratio(const Series *series, const char *baseline)
     const ComparedJob *first = row_of(series, 0);
     if (!(least > 0 && least <= most))
         return NULL;
-    if (series->rows->len == 1 && g_strcmp0(first->verdict, "tie") == 0)
+    bool tie = series->rows->len == 1 && g_strcmp0(first->verdict, "tie") == 0;
+    if (tie && fabs(least - 1) < 0.01)
         return g_strdup_printf("%s ties with %s on %s.", first->design, baseline, series->name);
     GString *text = g_string_new(NULL);
     g_autofree char *from = format_ratio(least);
@@ -110,6 +111,8 @@ static char *describe_ratio(const Series *series, const char *baseline)
     if (!g_str_equal(from, to))
         g_string_append_printf(text, " to %s", to);
     g_string_append_printf(text, " times as long as %s on %s", baseline, series->name);
+    if (tie)
+        g_string_append(text, ", but that is within the noise of so few seeds: a tie");
     if (series->rows->len > 1)
         append_tally(text, series);
     return g_string_free(g_string_append_c(text, '.'), FALSE);

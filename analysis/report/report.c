@@ -65,7 +65,7 @@ static GArray *list_candidates(const Comparison *comparison)
             RunResult *run = sample->runs->pdata[r];
             Candidate candidate = {run,   comparison_label(comparison, sample->contender),
                                    where, candidates->len,
-                                   point, 2 * (run == sample->typical) + shows_trouble(run)};
+                                   point, 2 * shows_trouble(run) + (run == sample->typical)};
             g_array_append_val(candidates, candidate);
         }
     }
@@ -107,25 +107,46 @@ static char *join_stories(GArray *candidates)
     return g_string_free(g_string_append_c(list, ']'), FALSE);
 }
 
-static bool put_studies(JsonBuilder *builder, Database *database, const GPtrArray *contenders,
-                        GError **error)
+/* The StudyRecord of each contender, from `all`. NULL on failure. */
+static GPtrArray *find_studies(Database *database, const GArray *all, const GPtrArray *contenders,
+                               GError **error)
 {
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
-    g_autoptr(GArray) studies = store_list_studies(database, strings, error);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    json_begin_list(builder, "studies");
-    for (guint c = 0; studies && c < contenders->len; c++) {
+    g_autoptr(GPtrArray) studies = g_ptr_array_new();
+    for (guint c = 0; c < contenders->len; c++) {
         const RunResult *run = ((const Contender *)contenders->pdata[c])->runs->pdata[0];
         int64_t id = 0;
         if (!store_find_study_of_run(database, run->id, &id, error))
-            return false;
+            return NULL;
         g_autofree char *number = g_strdup_printf("%" PRId64, id);
-        const StudyRecord *study = store_find_study(studies, number);
-        if (study && g_hash_table_add(seen, (void *)study))
-            json_add_record(builder, STUDY_FIELDS, study);
+        const StudyRecord *study = store_find_study(all, number);
+        if (!study) {
+            error_set(error, ERROR_ENVIRONMENT, NULL,
+                      "a study was deleted from '%s' while it was read; try again", database->path);
+            return NULL;
+        }
+        g_ptr_array_add(studies, (void *)study);
     }
-    json_builder_end_array(builder);
-    return studies != NULL;
+    return g_steal_pointer(&studies);
+}
+
+/* A study's bare number says nothing to a reader who lacks the database. Returns the baseline
+ * under its new label. */
+static const char *name_numbered(const GPtrArray *contenders, const GPtrArray *studies,
+                                 const char *baseline)
+{
+    for (guint c = 0; contenders->len > 1 && c < contenders->len; c++) {
+        Contender *contender = contenders->pdata[c];
+        const StudyRecord *study = studies->pdata[c];
+        g_autofree char *number = g_strdup_printf("%" PRId64, study->study);
+        if (((const RunResult *)contender->runs->pdata[0])->design ||
+            !g_str_equal(contender->label, number))
+            continue;
+        g_free(contender->label);
+        contender->label = g_strdup_printf("%s (%s)", number, study->name);
+        if (g_strcmp0(baseline, number) == 0)
+            baseline = contender->label;
+    }
+    return baseline;
 }
 
 /* An imported study has no settings or sweep to compare by. The array borrows the contenders. */
@@ -144,8 +165,6 @@ static char *make_page(Database *database, const Subject *subject, GError **erro
     g_autoptr(JsonBuilder) builder = json_builder_begin_object(json_builder_new());
     json_put_text(builder, "version", FABRICSIM_VERSION);
     json_put_integer(builder, "run_count", candidates->len);
-    if (!put_studies(builder, database, subject->contenders, error))
-        return NULL;
     summary_put(builder, subject);
     g_autofree char *summary = page_json(json_builder_end_object(builder));
     g_autofree char *bare = page_assemble(summary, "[]");
@@ -160,8 +179,12 @@ char *report_make(Database *database, const char *const *names, const char *base
                   GError **error)
 {
     g_autoptr(GPtrArray) contenders = contenders_read(database, names, error);
-    if (!contenders)
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1024);
+    g_autoptr(GArray) all = contenders ? store_list_studies(database, strings, error) : NULL;
+    g_autoptr(GPtrArray) studies = all ? find_studies(database, all, contenders, error) : NULL;
+    if (!studies)
         return NULL;
+    baseline = name_numbered(contenders, studies, baseline);
     g_autoptr(GPtrArray) designs = without_imported(contenders);
     g_autoptr(Prediction) prediction = prediction_new(contenders, baseline);
     g_autofree char *marked = g_strconcat(baseline ? baseline : "", MEASURED_MARK, NULL);
@@ -172,5 +195,5 @@ char *report_make(Database *database, const char *const *names, const char *base
         designs->len ? comparison_new(designs, baseline, error) : NULL;
     if (designs->len && !comparison)
         return NULL;
-    return make_page(database, &(Subject){contenders, comparison, prediction}, error);
+    return make_page(database, &(Subject){contenders, studies, comparison, prediction}, error);
 }

@@ -6,8 +6,8 @@
 enum {
     MOST_SENTENCES = 60,
     MOST_FINDINGS = 100,
-    MOST_ROWS = 1500,
-    MOST_POINTS = 2000,
+    MOST_ROWS = 2000,
+    MOST_POINTS = 1500,
     MOST_DIFFERENCE_CELLS = 600,
 };
 
@@ -99,6 +99,16 @@ static void put_findings(JsonBuilder *builder, const GPtrArray *contenders)
         json_builder_end_object(builder);
     }
     end_list(builder);
+}
+
+static void put_studies(JsonBuilder *builder, const GPtrArray *studies)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    json_begin_list(builder, "studies");
+    for (guint i = 0; i < studies->len; i++)
+        if (g_hash_table_add(seen, studies->pdata[i]))
+            json_add_record(builder, STUDY_FIELDS, studies->pdata[i]);
+    json_builder_end_array(builder);
 }
 
 static void put_designs(JsonBuilder *builder, const GPtrArray *contenders)
@@ -221,8 +231,12 @@ static void put_imported(JsonBuilder *builder, const GPtrArray *contenders)
 static void put_errors(JsonBuilder *builder, const char *name, const GArray *rows)
 {
     guint count = begin_list(builder, name, rows ? rows->len : 0, MOST_POINTS);
-    for (guint i = 0; rows && i < count; i++)
-        json_add_record(builder, PREDICTION_FIELDS, &g_array_index(rows, PredictionRow, i));
+    for (guint i = 0; rows && i < count; i++) {
+        const PredictionRow *row = &g_array_index(rows, PredictionRow, i);
+        json_put_fields(json_builder_begin_object(builder), PREDICTION_FIELDS, row);
+        json_put_embedded(builder, "parameters", row->parameters);
+        json_builder_end_object(builder);
+    }
     end_list(builder);
 }
 
@@ -238,6 +252,7 @@ static void put_prediction(JsonBuilder *builder, const Prediction *prediction)
 void summary_put(JsonBuilder *builder, const Subject *subject)
 {
     const Comparison *comparison = subject->comparison;
+    put_studies(builder, subject->studies);
     put_designs(builder, subject->contenders);
     put_columns(builder);
     put_step_parts(builder);

@@ -7,6 +7,7 @@
 
 typedef struct {
     const GPtrArray *contenders;
+    const GPtrArray *studies;     /* the StudyRecord of each */
     const Comparison *comparison; /* of those that are not imported; NULL if all are */
     const Prediction *prediction; /* or NULL */
 } Subject;

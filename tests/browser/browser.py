@@ -32,7 +32,7 @@ def find_program(name: str) -> str:
 
 class Browser:
     def __init__(self, profile: Path) -> None:
-        options = Options()
+        options: Any = Options()
         options.binary_location = find_program("chromium")
         # Chromium's sandbox refuses to start as root.
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []

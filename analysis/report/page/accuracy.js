@@ -1,6 +1,6 @@
 // The residuals of a simulated study against a measured one.
 /* global section, note, cutNote, table, groupBy, formatError, formatFixed, formatSize,
-   seriesStyle, axis, sizeAxis, addChart */
+   seriesStyle, axis, sizeAxis, addChart, isSizeKey, describeParameters */
 /* exported showAccuracy */
 'use strict';
 
@@ -21,6 +21,7 @@ function addResiduals(parent, rows) {
 function errorTable(rows, unit, decimals) {
   return table([
     { heading: 'study', cell: row => row.design },
+    { heading: 'at', cell: row => describeParameters(row.parameters || {}, key => !isSizeKey(key)) },
     { heading: 'job', cell: row => row.job },
     { heading: 'ranks', number: true, cell: row => row.ranks && String(row.ranks) },
     { heading: 'size', number: true, cell: row => row.size_bytes && formatSize(row.size_bytes) },

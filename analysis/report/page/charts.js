@@ -51,12 +51,17 @@ function logAxis(title, format) {
   return axis(title, format, { type: 'logarithmic', afterBuildTicks });
 }
 
-// Logarithmic, with a tick at each of the values.
+// Logarithmic, with ticks at those of the values that leave room for each other's labels.
 function sizeAxis(title, values, format = formatSize) {
   const sorted = distinct(values).sort((a, b) => a - b);
-  const afterBuildTicks = scale => { scale.ticks = sorted.map(value => ({ value })); };
-  return axis(title, format,
-    { type: 'logarithmic', min: sorted[0] / 1.2, max: sorted[sorted.length - 1] * 1.2, afterBuildTicks });
+  const [min, max] = [sorted[0] / 1.2, sorted[sorted.length - 1] * 1.2];
+  const afterBuildTicks = scale => {
+    const leastRatio = (max / min) ** (62 / scale.maxWidth);
+    scale.ticks = [];
+    for (const value of sorted)
+      if (!scale.ticks.some(tick => value < tick.value * leastRatio)) scale.ticks.push({ value });
+  };
+  return axis(title, format, { type: 'logarithmic', min, max, afterBuildTicks });
 }
 
 // Draws the confidence interval of each point that has a `margin`.
@@ -118,8 +123,12 @@ function addChart(parent, name, caption, description) {
     tooltip: { callbacks: { label: describePoint } },
   };
   const interaction = { mode: 'nearest', intersect: type === 'bar' };
-  return new Chart(canvas,
-    { type, data: { labels, datasets }, options: { plugins, interaction, ...options }, plugins: [WHISKERS, BAR_VALUES] });
+  return new Chart(canvas, {
+    type,
+    data: { labels, datasets },
+    options: { plugins, interaction, ...options },
+    plugins: [WHISKERS, BAR_VALUES],
+  });
 }
 
 // Empties an element that may hold charts.

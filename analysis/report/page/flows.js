@@ -9,7 +9,7 @@ const MOST_FLOW_LINES = 12;
 function flowDataset({ run, flows }, colour) {
   const finished = flows.points.length ? flows.points[flows.points.length - 1][1] : 0;
   const all = counted(flows.total, 'flow');
-  const size = finished < flows.total ? `${finished} of ${all} finished` : all;
+  const size = finished < flows.total ? `${formatNumber(finished, 9)} of ${all} finished` : all;
   const data = flows.points.map(([x, count]) => ({ x, y: 100 * count / flows.total }));
   const { borderDash, pointStyle } = seriesStyle(run.flows.indexOf(flows));
   return {

@@ -5,7 +5,7 @@
 
 // Each grows darker throughout, so it can be read without its hue.
 const MAP_RAMPS = {
-  load: ['#c6dbef', '#6baed6', '#2171b5', '#08306b'],
+  load: ['#c7e9b4', '#7fcdbb', '#41b6c4', '#225ea8', '#081d58'],
   pause: ['#fdd99b', '#fe9929', '#d9530e', '#8c2004'],
 };
 const IDLE_COLOUR = '#dfe3e8';
@@ -56,13 +56,18 @@ function describePort({ owner, from, to, value, held }, stop, measure) {
   return `${name}: ${measure} ${value}%${cables > 1 ? `, the highest of ${counted(cables, 'cable')}` : ''}`;
 }
 
-function drawSwitch(node, inCycle) {
-  const width = Math.min(0.94 * node.slot, Math.max(70, 8 * node.name.length + 12));
-  const size = width < 50 ? 9 : 13;
-  const text = [node.name, node.name.replace(/^\D+/, '')].find(name => name.length * size * 0.53 <= width);
-  return svg('g', { class: inCycle ? 'switch in-cycle' : 'switch' },
-    svg('rect', { x: node.x - width / 2, y: node.y - 11, width, height: 22, rx: 3 }, svg('title', {}, node.name)),
-    text && svg('text', { x: node.x, y: node.y, 'font-size': size }, text));
+// Switches that are too narrow for their names share one label.
+function drawRow(row, cycle) {
+  const longest = Math.max(...row.map(node => node.name.length));
+  const width = Math.min(0.94 * row[0].slot, Math.max(70, 8 * longest + 12));
+  const size = [13, 11, 9].find(each => longest * each * 0.58 <= width);
+  const { y } = row[0];
+  const kind = node => (cycle.some(port => port.from === node) ? 'switch in-cycle' : 'switch');
+  const boxes = row.map(node => svg('g', { class: kind(node) },
+    svg('rect', { x: node.x - width / 2, y: y - 11, width, height: 22, rx: 3 }, svg('title', {}, node.name)),
+    size && svg('text', { x: node.x, y, 'font-size': size }, node.name)));
+  return [...boxes, !size && svg('text', { class: 'row-name', x: MAP_WIDTH / 2, y },
+    `${row[0].name} to ${row[row.length - 1].name}`)];
 }
 
 function drawArrow(port) {
@@ -95,7 +100,7 @@ function drawCycleLine(link) {
 function drawNic({ x, y, size, colour, title, nic }, named) {
   const square = { x: x - size / 2, y: y - size / 2, width: size, height: size, fill: colour };
   return [svg('rect', square, svg('title', {}, title)),
-    named && svg('text', { class: 'nic-name', transform: `translate(${x} ${y + 14}) rotate(-50)` }, nic.name)];
+    named && svg('text', { class: 'nic-name', transform: `translate(${x} ${y + 14}) rotate(-62)` }, nic.name)];
 }
 
 function drawMap(layout, stop, wanted) {
@@ -112,6 +117,6 @@ function drawMap(layout, stop, wanted) {
     lines.filter(isInCycle).map(drawCycleLine),
     spokes.map(spoke => drawNic(spoke, layout.namesNics)),
     (held.length > MOST_ARROWS ? cycle : held).map(drawArrow),
-    layout.switches.map(node => drawSwitch(node, cycle.some(port => port.from === node))),
+    layout.rows.map(row => drawRow(row, cycle)),
     stop.held.filter(port => port.origin).map(port => drawOrigin(layout, port)));
 }

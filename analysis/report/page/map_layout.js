@@ -5,13 +5,12 @@
 
 const MAP_WIDTH = 1100;
 const MAP_MARGIN = 20;
-const MOST_NAMED_NICS = 64;
+const MOST_NAMED_NICS = 48;
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 // Returns the y of the lowest row.
-function placeSwitches(switches, top, gap) {
-  const rows = [...groupBy(switches, node => node.tier)].sort((a, b) => b[0] - a[0]);
-  rows.forEach(([, row], index) => {
+function placeSwitches(rows, top, gap) {
+  rows.forEach((row, index) => {
     const slot = (MAP_WIDTH - 2 * MAP_MARGIN) / row.length;
     row.sort((a, b) => byName(a.name, b.name)).forEach((node, place) =>
       Object.assign(node, { x: MAP_MARGIN + slot * (place + 0.5), y: top + gap * index, slot }));
@@ -24,7 +23,7 @@ function placeNamedNics(hub, spokes) {
   const pitch = Math.min(60, 0.94 * hub.slot / spokes.length);
   spokes.forEach((spoke, index) =>
     Object.assign(spoke, { x: hub.x + pitch * (index - (spokes.length - 1) / 2), y: hub.y + 85, size: 8 }));
-  return hub.y + 160;
+  return hub.y + 172;
 }
 
 // Many are squares in a block. Returns the lowest y.
@@ -56,9 +55,9 @@ function layOutMap(map) {
     ({ ...link, nic: link.ends.find(end => !end.tier), hub: link.ends.find(end => end.tier) }));
   const inTrunks = new Set(trunks.flatMap(trunk => trunk.ends));
   const switches = nodes.filter(node => node.tier > 0 || inTrunks.has(node));
-  const highest = switches.reduce((most, node) => Math.max(most, node.tier), 0);
-  const bows = trunks.some(({ ends }) => ends.every(end => end.tier === highest));
-  let height = placeSwitches(switches, bows ? 135 : 20, trunks.length > 64 ? 200 : 150) + 20;
+  const rows = [...groupBy(switches, node => node.tier).values()].sort((a, b) => b[0].tier - a[0].tier);
+  const bows = trunks.some(({ ends }) => ends.every(end => end.tier === rows[0][0].tier));
+  let height = placeSwitches(rows, bows ? 135 : 20, trunks.length > 64 ? 200 : 150) + 20;
   const namesNics = spokes.length <= MOST_NAMED_NICS;
   for (const [hub, own] of groupBy(spokes, spoke => spoke.hub)) {
     own.sort((a, b) => byName(a.nic.name, b.nic.name));
@@ -67,5 +66,5 @@ function layOutMap(map) {
   for (const trunk of trunks) trunk.curve = curveBetween(...trunk.ends);
   for (const spoke of namesNics ? spokes : [])
     spoke.curve = curveBetween(...spoke.ends.map(end => (end === spoke.nic ? { x: spoke.x, y: spoke.y } : end)));
-  return { switches, trunks, spokes, namesNics, height };
+  return { rows, trunks, spokes, namesNics, height };
 }

@@ -6,14 +6,14 @@
 
 function describeRun(run) {
   const skipped = run.skipped_share > 0
-    ? ` Fast fidelity jumped over ${formatNumber(100 * run.skipped_share, 2)}% of that time, where the history is coarse.` : '';
+    ? ` Fast fidelity did not simulate ${formatNumber(100 * run.skipped_share, 2)}% of it, so loads and rates over time are incomplete.` : '';
   return note(run.topology && `${run.topology}. `, `Outcome: ${run.outcome}`,
     run.simulated_us !== null && `, after ${formatTime(run.simulated_us)}`, '.', skipped);
 }
 
 // The widest storm or deadlock, or else the longest of the runs that matter most.
 function firstRun(runs) {
-  const held = run => (run.map ? run.map.held.length : 0);
+  const held = run => (run.map ? run.map.held.length : -1);
   const { where } = runs.find(run => run.rank === 0);
   const ranked = [...runs].sort((a, b) => held(b) - held(a) || (b.where === where) - (a.where === where) ||
     b.simulated_us - a.simulated_us);

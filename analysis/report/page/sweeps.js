@@ -1,6 +1,6 @@
 // Sorts the comparison's rows into panels: one job against one swept key, the other keys fixed.
 /* global distinct, groupBy, formatSize */
-/* exported panelsOf */
+/* exported isSizeKey, describeParameters, panelsOf */
 'use strict';
 
 const isSizeKey = key => key.startsWith('jobs.') && key.endsWith('.size');
@@ -8,6 +8,11 @@ const isSizeKey = key => key.startsWith('jobs.') && key.endsWith('.size');
 function describeValue(key, value) {
   if (isSizeKey(key) && typeof value === 'number') return formatSize(value);
   return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function describeParameters(parameters, isWanted) {
+  return Object.keys(parameters).filter(isWanted)
+    .map(key => `${key}=${describeValue(key, parameters[key])}`).join(', ');
 }
 
 // A size if one is swept, or else the key with the most values. Undefined if none varies.
@@ -24,8 +29,7 @@ function jobPanels(rows, bySize) {
   const key = bySize && !(swept && isSizeKey(swept)) ? `jobs.${rows[0].job}.size` : swept;
   const isOwnSize = key === `jobs.${rows[0].job}.size` || key === 'jobs.*.size';
   const place = row => (isOwnSize && !(key in row.parameters) ? row.size_bytes : row.parameters[key]);
-  const others = row => Object.entries(row.parameters).filter(([name]) => name !== key)
-    .map(([name, value]) => `${name}=${describeValue(name, value)}`).join(', ');
+  const others = row => describeParameters(row.parameters, name => name !== key);
   return [...groupBy(rows, others)].map(([fixed, part]) => {
     const collectives = distinct(part.map(row => row.collective));
     const named = collectives.length === 1 && collectives[0] && collectives[0] !== part[0].job;
