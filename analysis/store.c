@@ -203,6 +203,20 @@ bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GErro
     return true;
 }
 
+bool store_add_study(Database *database, StudyRecord *study, GPtrArray *runs, GError **error)
+{
+    if (!database_execute(database, "BEGIN IMMEDIATE", error))
+        return false;
+    bool inserted = insert_study(database, study, &study->study, error);
+    for (guint i = 0; inserted && i < runs->len; i++) {
+        RunResult *run = runs->pdata[i];
+        run->position = i;
+        inserted = insert_run(database, study->study, run, &run->id, error);
+    }
+    study->stored_runs = runs->len;
+    return database_end(database, inserted, error);
+}
+
 /* Reads the rows of "SELECT fields `rest`", in which a ? stands for `key`. */
 static bool select_into(Database *database, const Part *part, const char *rest, int64_t key,
                         GStringChunk *strings, GError **error)

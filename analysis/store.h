@@ -24,6 +24,10 @@ extern const Field STUDY_FIELDS[];
 /* Sets the run's id. The study is added, and claimed, together with its first run. */
 bool store_add_run(Database *database, StudyRecord *study, RunResult *run, GError **error);
 
+/* All the runs or none, for a study that cannot be resumed. Sets their positions and the ids, which
+ * mean nothing after a failure. */
+bool store_add_study(Database *database, StudyRecord *study, GPtrArray *runs, GError **error);
+
 typedef enum {
     RESUME_NOTHING, /* the latest study with that fingerprint is complete, or there is none */
     RESUME_BUSY,    /* another process is working on it */

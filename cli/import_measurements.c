@@ -93,11 +93,8 @@ int import_measurements(const Options *options, GError **error)
         *ending = '\0';
     StudyRecord study = {INTEGER_NULL, name, source, .planned_runs = runs->len,
                          .kind = STUDY_IMPORTED};
-    for (guint i = 0; i < runs->len; i++) {
-        ((RunResult *)runs->pdata[i])->position = i;
-        if (!store_add_run(database, &study, runs->pdata[i], error))
-            return exit_status_of(error);
-    }
+    if (!store_add_study(database, &study, runs, error))
+        return exit_status_of(error);
     results_print(&study, runs, options, NULL, false);
     terminal_print(results_remark_stream(options), "\nStored as study %" PRId64 " in %s.\n",
                    study.study, options->database);

@@ -6,7 +6,8 @@
 #include "sim/base/words.h"
 
 enum {
-    MOST_TITLE_LINES = 50
+    MOST_TITLE_LINES = 50,
+    MOST_LINES_IN_A_CELL = 8
 };
 
 typedef struct {
@@ -64,6 +65,39 @@ typedef struct {
     guint width;
 } Layout;
 
+/* How many lines the row takes, since a quoted cell may hold line breaks. */
+static guint lines_in_row(char **lines)
+{
+    bool quoted = false;
+    for (guint count = 0; count < MOST_LINES_IN_A_CELL && lines[count]; count++) {
+        for (const char *c = lines[count]; *c; c++)
+            if (*c == '"')
+                quoted = !quoted && (c == lines[count] || strchr(",;\t\"", c[-1]));
+        if (!quoted)
+            return count + 1;
+    }
+    return 1;
+}
+
+/* Of about the first `most` lines. Each row stands at its first line, and leaves its others empty.
+ */
+static char **rows_of(char **lines, guint most)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    while (rows->len < most && lines[rows->len]) {
+        char **first = lines + rows->len;
+        guint count = lines_in_row(first);
+        GString *row = g_string_new(*first);
+        for (guint i = 1; i < count; i++)
+            g_string_append_printf(row, " %s", first[i]);
+        g_ptr_array_add(rows, g_string_free(row, FALSE));
+        for (guint i = 1; i < count; i++)
+            g_ptr_array_add(rows, g_strdup(""));
+    }
+    g_ptr_array_add(rows, NULL);
+    return (char **)g_ptr_array_free(rows, FALSE);
+}
+
 static GPtrArray *split_cells(const char *line, char separator)
 {
     GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
@@ -119,11 +153,11 @@ static void read_heading(Layout *layout, const char *heading, int position)
 
 /* A title may speak of size and time too, so the headings are the last such line before a number.
  */
-static bool find_layout(const Reading *reading, Layout *found)
+static bool find_layout(char **rows, Layout *found)
 {
     found->width = 0;
-    for (guint line = 0; line < MOST_TITLE_LINES && reading->lines[line]; line++) {
-        const char *text = reading->lines[line];
+    for (guint line = 0; line < MOST_TITLE_LINES && rows[line]; line++) {
+        const char *text = rows[line];
         if (found->width && g_ascii_isdigit(text[strspn(text, " \t\",;")]))
             break;
         for (const char *separator = ",\t;"; *separator; separator++) {
@@ -141,7 +175,8 @@ static bool find_layout(const Reading *reading, Layout *found)
 static bool recognise(const Reading *reading)
 {
     Layout layout;
-    return find_layout(reading, &layout);
+    g_auto(GStrv) rows = rows_of(reading->lines, MOST_TITLE_LINES);
+    return find_layout(rows, &layout);
 }
 
 static const char *cell_of(const GPtrArray *cells, const Layout *layout, Column column)
@@ -152,6 +187,7 @@ static const char *cell_of(const GPtrArray *cells, const Layout *layout, Column 
 
 typedef struct {
     Reading *reading;
+    char **rows;
     Layout layout;
     char decimal_mark;
     GArray *factors; /* a BusFactor for each series */
@@ -174,9 +210,9 @@ static char decimal_mark_in(const char *cell)
     return *mark;
 }
 
-static char find_decimal_mark(const Reading *reading, const Layout *layout)
+static char find_decimal_mark(char **rows, const Layout *layout)
 {
-    for (char **line = reading->lines + layout->line + 1; *line; line++) {
+    for (char **line = rows + layout->line + 1; *line; line++) {
         g_autoptr(GPtrArray) cells = split_cells(*line, layout->separator);
         for (Column column = COLUMN_SIZE; column <= COLUMN_BUSBW; column++) {
             const char *cell = cell_of(cells, layout, column);
@@ -259,7 +295,7 @@ static bool read_units(Layout *layout, const char *line)
     g_auto(GStrv) of_time = words_of(cell_of(cells, layout, COLUMN_TIME));
     double bytes = unit_among(of_size, SIZE_UNITS);
     double us = unit_among(of_time, TIME_UNITS);
-    if (strpbrk(line, G_CSET_DIGITS) || bytes + us == 0)
+    if (strpbrk(line, G_CSET_DIGITS) || (*of_size && bytes == 0) || (*of_time && us == 0))
         return false;
     layout->bytes_per_unit = bytes > 0 ? bytes : layout->bytes_per_unit;
     layout->us_per_unit = us > 0 ? us : layout->us_per_unit;
@@ -272,19 +308,19 @@ static bool is_no_measurement(const Sheet *self, const char *line, const GPtrArr
     static const char *const SUMMARIES[] = {"total", "totals", "average", "mean",
                                             "合计",  "总计",   "平均",    NULL};
     return *line == '#' || words_find(SUMMARIES, cells->pdata[0]) >= 0 ||
-           g_str_equal(line, self->reading->lines[self->layout.line]);
+           g_str_equal(line, self->rows[self->layout.line]);
 }
 
 static bool read_row(Sheet *self, guint line, GError **error)
 {
     const Reading *reading = self->reading;
-    const char *text = reading->lines[line - 1];
+    const char *text = self->rows[line - 1];
     g_autoptr(GPtrArray) cells = split_cells(text, self->layout.separator);
     const char *size_cell = cell_of(cells, &self->layout, COLUMN_SIZE);
     const char *time_cell = cell_of(cells, &self->layout, COLUMN_TIME);
     if (is_no_measurement(self, text, cells) || (!*time_cell && !g_ascii_isdigit(*size_cell)))
         return true;
-    if (!reading->lines[line] && cells->len < self->layout.width && reading->series->len) {
+    if (!self->rows[line] && cells->len < self->layout.width && reading->series->len) {
         series_mark_truncated(reading->series->pdata[reading->series->len - 1],
                               "its last row lacks cells");
         return true;
@@ -318,12 +354,15 @@ static bool read_row(Sheet *self, guint line, GError **error)
 static bool read_sheet(Reading *reading, GError **error)
 {
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(BusFactor));
-    Sheet self = {reading, .factors = factors};
-    find_layout(reading, &self.layout);
-    self.decimal_mark = find_decimal_mark(reading, &self.layout);
+    g_auto(GStrv) rows = rows_of(reading->lines, G_MAXUINT);
+    Sheet self = {reading, rows, .factors = factors};
+    find_layout(rows, &self.layout);
+    self.decimal_mark = find_decimal_mark(rows, &self.layout);
     guint first = self.layout.line + 1;
-    first += reading->lines[first] && read_units(&self.layout, reading->lines[first]);
-    for (guint line = first; reading->lines[line]; line++)
+    while (rows[first] && !*rows[first])
+        first++;
+    first += rows[first] && read_units(&self.layout, rows[first]);
+    for (guint line = first; rows[line]; line++)
         if (!read_row(&self, line + 1, error))
             return false;
     for (guint i = 0; i < reading->series->len; i++) {

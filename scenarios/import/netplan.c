@@ -8,7 +8,7 @@ enum {
 
 static bool recognise(const char *text)
 {
-    return text_has_line(text, "^network:") && !text_has_line(text, "\\A#!|<<");
+    return text_has_line(text, "^ *+network:") && !text_has_line(text, "\\A#!|<<");
 }
 
 static int64_t mtu_of(const ConfigPort *port)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "scenarios/import/text_file.h"
 #include "sim/base/words.h"
 #include "topologies/server_settings.h"
 
@@ -281,9 +282,10 @@ static bool read_rows(Reader *self)
     return true;
 }
 
-bool simai_workload_recognise(const char *text)
+bool simai_workload_recognise(const char *pasted)
 {
-    text += strspn(text, " \t\n");
+    g_autofree char *output = text_without_commands(pasted);
+    const char *text = output + strspn(output, " \t\n");
     while (*text == '#') {
         text += strcspn(text, "\n");
         text += strspn(text, " \t\n");
@@ -299,7 +301,7 @@ const WorkloadFile *simai_workload_parse(Arena *arena, const char *path, const c
     *file = (WorkloadFile){.path = path,
                            .workload.microbatches = 1,
                            .unused = arena_new_array(arena, sizeof(UnusedPart))};
-    g_autofree char *copy = g_strdup(text);
+    g_autofree char *copy = text_without_commands(text);
     Reader self = {.arena = arena, .file = file, .rest = copy, .error = error};
     return read_header(&self) && read_rows(&self) ? file : NULL;
 }

@@ -20,7 +20,7 @@ typedef struct {
     GArray *unused; /* UnusedPart */
 } WorkloadFile;
 
-bool simai_workload_recognise(const char *text);
+bool simai_workload_recognise(const char *pasted);
 
 /* Lives in `arena`, and borrows `path`. NULL on failure. */
 const WorkloadFile *simai_workload_parse(Arena *arena, const char *path, const char *text,

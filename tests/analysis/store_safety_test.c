@@ -91,6 +91,21 @@ TEST(a_full_disk_gives_status_3_and_keeps_what_was_stored)
     check_every_run_is_whole(box);
 }
 
+TEST(an_import_is_stored_whole_or_not_at_all)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    g_autoptr(GString) table = g_string_new("size,time\n");
+    for (int size = 1; size <= 3000; size++)
+        g_string_append_printf(table, "%d,5\n", size);
+    sandbox_write(box, "long.csv", table->str);
+    sandbox_write(box, "short.csv", "size,time\n1,5\n");
+    CHECK_RUNS(box, "import short.csv", 0);
+    g_autoptr(GBytes) stored = sandbox_read(box, "fabricsim.db");
+    box->file_size_limit = (int64_t)g_bytes_get_size(stored) + 20000;
+    CHECK_RUNS(box, "import short.csv long.csv", 3);
+    CHECK_SQL(box, "SELECT name, stored_runs FROM studies", "short|1\n");
+}
+
 TEST(writers_share_a_new_database)
 {
     g_autoptr(Sandbox) box = sandbox_new();

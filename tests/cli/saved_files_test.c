@@ -1,4 +1,5 @@
 /* Files as people save, type and paste them give the clean file's result, or say what is wrong. */
+#include <glib/gstdio.h>
 #include <string.h>
 
 #include "tests/support/program.h"
@@ -8,9 +9,11 @@
 
 static void check_all_alike(const char *arguments, const char *name, const char *const *texts)
 {
+    g_autoptr(Sandbox) box = sandbox_new();
     g_autofree char *clean = NULL;
     for (; *texts; texts++) {
-        g_autoptr(Sandbox) box = sandbox_new();
+        g_autofree char *database = sandbox_path(box, "fabricsim.db");
+        (void)g_unlink(database);
         sandbox_write(box, "job.yaml",
                       "servers: {count: 1, gpus: 2}\n"
                       "jobs: {a: {collective: all_reduce, size: 1MB, env: env.sh}}\n");
@@ -53,15 +56,17 @@ TEST(a_spreadsheet_may_have_units_totals_and_chinese_headings)
         "ranks,size,time\n4,1024,1500\n4,2048,2250\n",
         "Run 1;;\n;;\nRANKS;Size;Time\n-;KiB;ms\n4,0;1;1,5\n;;\n4,0;2;2,25\nTotal;3;3,75\n",
         "ranks,大小（字节）,耗时（毫秒）\n4，１０２４，１．５\n4,2048,2.25\n合计,3072,3.75\n",
+        "ranks,size,\"time\n(ms)\",note\n4,1024,1.5,\"two\nlines\"\n4,2048,2.25,19\" rack\n",
         "ranks,size,time\n4,1024,1500\nranks,size,time\n4,2\u202f048,2 250\n");
 }
 
-TEST(json_and_fabrics_may_stand_between_prompts)
+TEST(what_a_tool_printed_may_stand_between_prompts)
 {
     static const char *const OUTPUTS[] = {
         "{\"PORT\": {\"Ethernet0\": {\"mtu\": \"9100\"}}}\n",
-        "Switch 2 \"S-1\" # \"leaf\"\n[1] \"H-2\"[1] # \"a mlx5_0\" lid 2 4xNDR\n\n"
-        "Ca 1 \"H-2\" # \"a mlx5_0\"\n[1] \"S-1\"[1] # lid 2 \"leaf\" lid 1 4xNDR\n"};
+        "MICRO\n1\nlayer -1 5 NONE 0 5 NONE 0 5 ALLREDUCE 64 1\n",
+        ("Switch 2 \"S-1\" # \"leaf\"\n[1] \"H-2\"[1] # \"a mlx5_0\" lid 2 4xNDR\n\n"
+         "Ca 1 \"H-2\" # \"a mlx5_0\"\n[1] \"S-1\"[1] # lid 2 \"leaf\" lid 1 4xNDR\n")};
     for (size_t i = 0; i < G_N_ELEMENTS(OUTPUTS); i++) {
         g_autofree char *clean = g_strconcat("\n", OUTPUTS[i], NULL);
         g_autofree char *pasted = g_strconcat("[root@a ~]# x\n", OUTPUTS[i], "[root@a ~]# ", NULL);
