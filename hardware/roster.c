@@ -189,6 +189,20 @@ static bool check_placements(Roster *self, const Study *study, Team *team, GErro
     return true;
 }
 
+/* With the wrong number of ranks: only to rehearse, or to report that MPI is lacking. */
+static bool may_go_incomplete(Inspector *self, const Team *team, bool rehearsal, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    bool launchable = world_is_possible(&cause);
+    note_lack(self, &cause);
+    int needed = self->roster->ranks_needed;
+    return !launchable || (rehearsal && !world_is_launched()) ||
+           fail_input(error,
+                      "the scenario needs %d ranks, one for each GPU, but has %d; start it with "
+                      "'mpirun -n %d' or 'srun --mpi=pmix -n %d' (pmi2 for MPICH), %u on each host",
+                      needed, team_size(team), needed, needed, self->roster->gpus_per_server);
+}
+
 Roster *roster_take(const Study *study, Team *team, const ReplayOptions *options, bool rehearsal,
                     GError **error)
 {
@@ -209,16 +223,8 @@ Roster *roster_take(const Study *study, Team *team, const ReplayOptions *options
     if (!inspect_runs(&inspector, study, team, error))
         return NULL;
     bool complete = team_size(team) == self->ranks_needed;
-    bool launchable = complete || world_is_possible(&cause);
-    note_lack(&inspector, &cause);
-    if (!complete && launchable && (!rehearsal || world_is_launched())) {
-        error_set(error, ERROR_INPUT, NULL,
-                  "the scenario needs %d ranks, one for each GPU, but has %d; start it with "
-                  "'mpirun -n %d' or 'srun --mpi=pmix -n %d' (pmi2 for MPICH), %u on each host",
-                  self->ranks_needed, team_size(team), self->ranks_needed, self->ranks_needed,
-                  self->gpus_per_server);
+    if (!complete && !may_go_incomplete(&inspector, team, rehearsal, error))
         return NULL;
-    }
     const char *purpose =
         arena_printf(arena, "%s %d %d %d %d %d", study->fingerprint, options->warmup,
                      options->iterations, options->times_reduction, options->traces, rehearsal);

@@ -229,23 +229,8 @@ const char *result_text(RunResult *self, const char *text)
 
 JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
 {
-    JobResult job = {.name = result_text(self, name),
-                     .kind = kind,
-                     .size_bytes = INTEGER_NULL,
-                     .ranks = INTEGER_NULL,
-                     .channels = INTEGER_NULL,
-                     .buffer_bytes = INTEGER_NULL,
-                     .iterations = INTEGER_NULL,
-                     .time_us = NAN,
-                     .tail_us = NAN,
-                     .compute_us = NAN,
-                     .exposed_tensor_us = NAN,
-                     .exposed_pipeline_us = NAN,
-                     .exposed_data_us = NAN,
-                     .exposed_expert_us = NAN,
-                     .bubble_us = NAN,
-                     .algbw_GBps = NAN,
-                     .busbw_GBps = NAN};
+    JobResult job = {.name = result_text(self, name), .kind = kind};
+    clear_numbers(JOB_FIELDS, &job);
     g_array_append_val(self->jobs, job);
     return &g_array_index(self->jobs, JobResult, self->jobs->len - 1);
 }

@@ -60,6 +60,8 @@ const FlowResult *flow_of(const RunResult *run, guint index)
 
 const Finding *finding_of(const RunResult *run, const char *kind)
 {
+    /* Otherwise `expect` could not name it, or a test could look for a misspelt kind in vain. */
+    g_assert(g_strv_contains(FINDING_KINDS, kind));
     for (guint i = 0; i < run->findings->len; i++)
         if (strcmp(((const Finding *)run->findings->pdata[i])->kind, kind) == 0)
             return run->findings->pdata[i];
