@@ -81,25 +81,59 @@ char *text_clean(const char *bytes, size_t length)
     return decode(bytes, length, &used);
 }
 
-/* "(base) me@host:~$ ", "[me@host ~]# ", "$ " or "PS C:\> ", and then the command. */
-static char *replace_prompted_lines(const char *text, const char *replacement)
+/* Past a user's, host's or environment's name, if `ending` follows it. Otherwise NULL. */
+static const char *after_name(const char *text, const char *ending)
 {
-    g_autoptr(GRegex) prompted =
-        g_regex_new("^(?:\\([\\w.-]++\\) )?+(?:\\[[\\w.-]++@[^]\\n]++\\] ?[$#]|"
-                    "[\\w.-]++@[\\w.-]++:[~/][^$#\\n]*+[$#]|\\$|PS [A-Z]:[^>\\n]*+>)(?: |$)(.*+)",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    char *replaced = g_regex_replace(prompted, text, -1, 0, replacement, 0, NULL);
-    return replaced ? replaced : g_strdup(text);
+    const char *c = text;
+    while (g_ascii_isalnum(*c) || *c == '_' || *c == '.' || *c == '-')
+        c++;
+    return c > text && strncmp(c, ending, strlen(ending)) == 0 ? c + strlen(ending) : NULL;
+}
+
+/* The last sign of "$", "PS C:\>", "[me@host ~]#" or "me@host:~$", or NULL or the line's end. */
+static const char *prompt_sign(const char *line)
+{
+    if (*line == '$')
+        return line;
+    if (strncmp(line, "PS ", 3) == 0 && g_ascii_isupper(line[3]) && line[4] == ':')
+        return line + strcspn(line, ">\n");
+    const char *host = after_name(line + (*line == '['), "@");
+    bool fits = host && (*line == '[' || after_name(host, ":~") || after_name(host, ":/"));
+    return fits ? host + strcspn(host, "$#\n") : NULL;
+}
+
+/* What was typed, or NULL if the line has no prompt. "(base) " may stand before one. */
+static const char *after_prompt(const char *line)
+{
+    const char *in_environment = *line == '(' ? after_name(line + 1, ") ") : NULL;
+    const char *sign = prompt_sign(in_environment ? in_environment : line);
+    if (!sign || !g_ascii_isgraph(*sign) || (sign[1] && !g_ascii_isspace(sign[1])))
+        return NULL;
+    return sign + 1 + (sign[1] == ' ');
+}
+
+static char *drop_prompts(const char *text, bool keeps_commands)
+{
+    GString *kept = g_string_sized_new(strlen(text));
+    for (const char *c = text; *c;) {
+        const char *command = after_prompt(c);
+        for (c = command ? command : c; *c && *c != '\n'; c++)
+            if (!command || keeps_commands)
+                g_string_append_c(kept, *c);
+        if (*c)
+            g_string_append_c(kept, *c++);
+    }
+    return g_string_free(kept, FALSE);
 }
 
 char *text_without_prompts(const char *text)
 {
-    return replace_prompted_lines(text, "\\1");
+    return drop_prompts(text, true);
 }
 
 char *text_without_commands(const char *text)
 {
-    return replace_prompted_lines(text, "");
+    return drop_prompts(text, false);
 }
 
 static void refuse_bytes(const char *path, const GString *bytes, size_t used,

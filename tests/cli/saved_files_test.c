@@ -6,10 +6,12 @@
 #include "tests/support/test.h"
 
 #define INCAST "servers: {preset: host, count: 3}\njobs: {a: {pattern: incast, size: 100KB}}\n"
+#define WORKLOAD "MICRO\n1\nlayer -1 5 NONE 0 5 NONE 0 5 ALLREDUCE 64 1\n"
 
 static void check_all_alike(const char *arguments, const char *name, const char *const *texts)
 {
     g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "env.sh", "export NCCL_ALGO=Ring\n");
     g_autofree char *clean = NULL;
     for (; *texts; texts++) {
         g_autofree char *database = sandbox_path(box, "fabricsim.db");
@@ -64,7 +66,6 @@ TEST(what_a_tool_printed_may_stand_between_prompts)
 {
     static const char *const OUTPUTS[] = {
         "{\"PORT\": {\"Ethernet0\": {\"mtu\": \"9100\"}}}\n",
-        "MICRO\n1\nlayer -1 5 NONE 0 5 NONE 0 5 ALLREDUCE 64 1\n",
         ("Switch 2 \"S-1\" # \"leaf\"\n[1] \"H-2\"[1] # \"a mlx5_0\" lid 2 4xNDR\n\n"
          "Ca 1 \"H-2\" # \"a mlx5_0\"\n[1] \"S-1\"[1] # lid 2 \"leaf\" lid 1 4xNDR\n")};
     for (size_t i = 0; i < G_N_ELEMENTS(OUTPUTS); i++) {
@@ -72,6 +73,8 @@ TEST(what_a_tool_printed_may_stand_between_prompts)
         g_autofree char *pasted = g_strconcat("[root@a ~]# x\n", OUTPUTS[i], "[root@a ~]# ", NULL);
         CHECK_ALIKE("import a.txt", "a.txt", clean, pasted);
     }
+    CHECK_ALIKE("run job.yaml --csv --set 'jobs={a: null, b: {training: {workload: w.txt}}}'",
+                "w.txt", WORKLOAD, "[root@a ~]# cat w.txt\n" WORKLOAD "[root@a ~]# ");
 }
 
 TEST(what_is_ambiguous_is_refused_with_its_cause)
