@@ -31,15 +31,16 @@ typedef struct {
 } Importer;
 
 /* In the order in which they are tried. */
-#define IMPORTERS(ROW)          \
-    ROW(NCCL_TOPOLOGY_IMPORTER) \
-    ROW(NVIDIA_SMI_IMPORTER)    \
-    ROW(NPU_SMI_IMPORTER)       \
-    ROW(IBNETDISCOVER_IMPORTER) \
-    ROW(MLNX_QOS_IMPORTER)      \
-    ROW(SONIC_IMPORTER)         \
-    ROW(NETPLAN_IMPORTER)       \
-    ROW(COMWARE_IMPORTER)       \
+#define IMPORTERS(ROW)           \
+    ROW(SIMAI_WORKLOAD_IMPORTER) \
+    ROW(NCCL_TOPOLOGY_IMPORTER)  \
+    ROW(NVIDIA_SMI_IMPORTER)     \
+    ROW(NPU_SMI_IMPORTER)        \
+    ROW(IBNETDISCOVER_IMPORTER)  \
+    ROW(MLNX_QOS_IMPORTER)       \
+    ROW(SONIC_IMPORTER)          \
+    ROW(NETPLAN_IMPORTER)        \
+    ROW(COMWARE_IMPORTER)        \
     ROW(HOST_SCRIPT_IMPORTER)
 
 #define DECLARE_IMPORTER(importer) extern const Importer importer;
