@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/comparison_wording.h"
+#include "analysis/comparison/wording.h"
 #include "cli/json_output.h"
 #include "cli/prediction_output.h"
 #include "cli/table.h"

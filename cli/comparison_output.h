@@ -1,7 +1,7 @@
 /* Prints a comparison, for `compare` and `run`. */
 #pragma once
 
-#include "analysis/database.h"
+#include "analysis/store/database.h"
 #include "cli/command.h"
 
 /* `names` are as contenders_read() takes them. */

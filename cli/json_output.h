@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/json_members.h"
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 
 /* A builder with an object begun. json_print() ends it. */
 JsonBuilder *json_begin(void);

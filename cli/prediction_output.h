@@ -1,7 +1,7 @@
 /* The error of simulated studies against a measured one. */
 #pragma once
 
-#include "analysis/prediction.h"
+#include "analysis/comparison/prediction.h"
 #include "cli/command.h"
 #include "cli/json_output.h"
 

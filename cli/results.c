@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/step_parts.h"
-#include "analysis/verdict.h"
+#include "analysis/comparison/step_parts.h"
+#include "analysis/expect.h"
 #include "cli/json_output.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -325,7 +325,7 @@ void results_print(const StudyRecord *study, const GPtrArray *runs, const Option
 int results_judge(const Study *study, const GPtrArray *runs, FILE *remarks)
 {
     const GArray *expectations = study->expectations;
-    g_autoptr(GPtrArray) failures = verdict_failures(study, runs);
+    g_autoptr(GPtrArray) failures = expect_failures(study, runs);
     guint checked = 0;
     for (guint i = 0; i < expectations->len; i++) {
         const Expectation *expectation = &g_array_index(expectations, Expectation, i);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 #include "cli/command.h"
 #include "scenarios/load/study.h"
 

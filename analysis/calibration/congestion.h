@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/calibration/calibration.h"
-#include "analysis/calibration/trial.h"
+#include "analysis/trial.h"
 #include "analysis/measurements/measurement.h"
 
 /* Whether the series is of stored runs in which flows from several NICs meet at one. */

@@ -3,7 +3,7 @@
 
 #include "analysis/calibration/calibration.h"
 #include "analysis/calibration/knobs.h"
-#include "analysis/calibration/trial.h"
+#include "analysis/trial.h"
 #include "analysis/measurements/measurement.h"
 
 typedef struct {

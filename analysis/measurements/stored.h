@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/measurements/measurement.h"
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 
 /* The Series of a study's runs, which they keep alive. Jobs that did not complete give no row. */
 GPtrArray *series_from_runs(const StudyRecord *study, GPtrArray *runs);

@@ -1,7 +1,7 @@
 /* Stored studies as one HTML page that needs no other file and no network. */
 #pragma once
 
-#include "analysis/database.h"
+#include "analysis/store/database.h"
 
 /* `names` are as for contenders_read(), and `baseline` as for comparison_new(). The caller frees
  * the page. NULL on failure. */

@@ -1,6 +1,6 @@
 #include "analysis/report/summary.h"
 
-#include "analysis/comparison_wording.h"
+#include "analysis/comparison/wording.h"
 #include "analysis/report/headline.h"
 
 enum {

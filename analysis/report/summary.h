@@ -1,9 +1,9 @@
 /* What a report says of all its runs together: verdicts, findings, figures and errors. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "analysis/json_members.h"
-#include "analysis/prediction.h"
+#include "analysis/comparison/prediction.h"
 
 typedef struct {
     const GPtrArray *contenders;

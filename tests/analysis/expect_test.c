@@ -1,4 +1,4 @@
-#include "analysis/verdict.h"
+#include "analysis/expect.h"
 #include "tests/support/program.h"
 #include "tests/support/study_runs.h"
 #include "tests/support/test.h"
@@ -47,7 +47,7 @@ TEST(expectations_fail_in_exactly_the_runs_that_break_them)
     g_autoptr(GPtrArray) runs = study_results(plain);
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(Study) study = load_study(STUDY "expect: [{%s}]", CASES[i].expectation);
-        g_autoptr(GPtrArray) failures = verdict_failures(study, runs);
+        g_autoptr(GPtrArray) failures = expect_failures(study, runs);
         CHECK_THAT(failures->len == CASES[i].failures, "%s fails %u times", CASES[i].expectation,
                    failures->len);
     }
@@ -62,7 +62,7 @@ TEST(findings_are_counted_and_a_null_fails)
                                              "- {metric: time_us, max: 1s}\n",
                                              NULL);
     g_autoptr(GPtrArray) runs = study_results(study);
-    g_autoptr(GPtrArray) failures = verdict_failures(study, runs);
+    g_autoptr(GPtrArray) failures = expect_failures(study, runs);
     if (CHECK_EQUAL(failures->len, 1))
         CHECK_CONTAINS(failures->pdata[0], "it is null for job 'a'");
 }

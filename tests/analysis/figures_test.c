@@ -1,5 +1,5 @@
 /* The fabric's figures and the bottleneck drawn from them, in cases that can be worked by hand. */
-#include "analysis/bottleneck.h"
+#include "analysis/comparison/bottleneck.h"
 #include "tests/support/study_runs.h"
 #include "tests/support/test.h"
 

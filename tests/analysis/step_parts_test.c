@@ -1,5 +1,5 @@
 /* Which part of a training step changed. */
-#include "analysis/step_parts.h"
+#include "analysis/comparison/step_parts.h"
 
 #include "tests/support/test.h"
 

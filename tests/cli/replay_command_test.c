@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 #include "hardware/data.h"
 #include "hardware/figures.h"
 #include "hardware/nic_counters.h"

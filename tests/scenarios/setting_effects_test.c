@@ -1,7 +1,7 @@
 /* Every setting changes something, as setting_effects.yaml says and these runs prove. */
 #include <string.h>
 
-#include "analysis/verdict.h"
+#include "analysis/expect.h"
 #include "models/collectives/hccl_env.h"
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/document.h"
@@ -123,7 +123,7 @@ static void put_findings(GString *out, const Study *study, const GPtrArray *runs
 
 static void put_verdict(GString *out, const Study *study, const GPtrArray *runs)
 {
-    g_autoptr(GPtrArray) failures = verdict_failures(study, runs);
+    g_autoptr(GPtrArray) failures = expect_failures(study, runs);
     g_string_append(out, failures->len ? "fails" : "holds");
 }
 

@@ -1,7 +1,7 @@
 /* The resolved settings in which contenders differ. */
 #pragma once
 
-#include "analysis/contenders.h"
+#include "analysis/comparison/contenders.h"
 #include "sim/base/arena.h"
 
 /* In the order in which they are listed. */

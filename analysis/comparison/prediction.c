@@ -1,4 +1,4 @@
-#include "analysis/prediction.h"
+#include "analysis/comparison/prediction.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Sets contenders side by side: means over seeds, ratios to a baseline, and bottlenecks. */
 #pragma once
 
-#include "analysis/bottleneck.h"
-#include "analysis/differences.h"
+#include "analysis/comparison/bottleneck.h"
+#include "analysis/comparison/differences.h"
 #include "analysis/statistics.h"
-#include "analysis/step_parts.h"
+#include "analysis/comparison/step_parts.h"
 
 /* Those of a job come first, then those of the whole run. */
 typedef enum {

@@ -1,4 +1,4 @@
-#include "analysis/step_parts.h"
+#include "analysis/comparison/step_parts.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE /* NOLINT: the C library's own switch, for F_OFD_SETLK */
-#include "analysis/claim.h"
+#include "analysis/store/claim.h"
 
 #include <fcntl.h>
 

@@ -1,10 +1,10 @@
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 
 #include <inttypes.h>
 #include <json-glib/json-glib.h>
 #include <string.h>
 
-#include "analysis/claim.h"
+#include "analysis/store/claim.h"
 #include "sim/base/words.h"
 
 const Field STUDY_FIELDS[] = {

@@ -1,7 +1,7 @@
 /* Studies and their runs in the database. Each run is written in one transaction. */
 #pragma once
 
-#include "analysis/database.h"
+#include "analysis/store/database.h"
 #include "sim/base/result.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "analysis/contenders.h"
+#include "analysis/comparison/contenders.h"
 
 #include <inttypes.h>
 #include <string.h>

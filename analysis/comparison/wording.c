@@ -1,4 +1,4 @@
-#include "analysis/comparison_wording.h"
+#include "analysis/comparison/wording.h"
 
 #include <string.h>
 

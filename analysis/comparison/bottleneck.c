@@ -1,9 +1,9 @@
-#include "analysis/bottleneck.h"
+#include "analysis/comparison/bottleneck.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/step_parts.h"
+#include "analysis/comparison/step_parts.h"
 
 /* Fractions of the run. */
 #define FULL_LOAD 0.8

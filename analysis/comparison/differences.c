@@ -1,4 +1,4 @@
-#include "analysis/differences.h"
+#include "analysis/comparison/differences.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Chooses what to compare from the database. */
 #pragma once
 
-#include "analysis/store.h"
+#include "analysis/store/store.h"
 
 /* A design of a study, or a single run. Owns its members. */
 /* Ends the label of a study that was not simulated. */

@@ -1,4 +1,4 @@
-#include "analysis/calibration/trial.h"
+#include "analysis/trial.h"
 
 #include "scenarios/run/simulation.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/verdict.h"
+#include "analysis/expect.h"
 
 #include <string.h>
 
@@ -152,7 +152,7 @@ static void judge(const Expectation *expectation, const RunResult *run, const GP
     }
 }
 
-GPtrArray *verdict_failures(const Study *study, const GPtrArray *runs)
+GPtrArray *expect_failures(const Study *study, const GPtrArray *runs)
 {
     GPtrArray *failures = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < study->expectations->len; i++) {

@@ -1,4 +1,4 @@
-#include "analysis/database.h"
+#include "analysis/store/database.h"
 
 #include <errno.h>
 #include <stdio.h>

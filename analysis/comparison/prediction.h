@@ -1,7 +1,7 @@
 /* How far simulated times and counters lie from measured ones. */
 #pragma once
 
-#include "analysis/contenders.h"
+#include "analysis/comparison/contenders.h"
 
 typedef struct {
     const char *design; /* the label of what is held against the measurement */

@@ -1,4 +1,4 @@
-#include "analysis/comparison.h"
+#include "analysis/comparison/comparison.h"
 
 #include <json-glib/json-glib.h>
 #include <string.h>

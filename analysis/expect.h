@@ -6,4 +6,4 @@
 
 /* A sentence for each way in which the runs, all of them and in order, fall short. The caller frees
  * the array. */
-GPtrArray *verdict_failures(const Study *study, const GPtrArray *runs);
+GPtrArray *expect_failures(const Study *study, const GPtrArray *runs);

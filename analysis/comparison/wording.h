@@ -1,7 +1,7 @@
 /* A comparison in words, as both the terminal and the report give it. */
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/comparison/comparison.h"
 
 typedef struct {
     const char *heading;
