@@ -64,3 +64,51 @@ void json_put_embedded(JsonBuilder *builder, const char *name, const char *json)
     json_builder_add_value(json_builder_set_member_name(builder, name),
                            node ? node : json_node_new(JSON_NODE_NULL));
 }
+
+void json_put_flag(JsonBuilder *builder, const char *name, bool value)
+{
+    json_builder_add_boolean_value(json_builder_set_member_name(builder, name), value);
+}
+
+void json_put_texts(JsonBuilder *builder, const char *name, const GPtrArray *texts)
+{
+    json_begin_list(builder, name);
+    for (guint i = 0; i < texts->len; i++)
+        json_builder_add_string_value(builder, texts->pdata[i]);
+    json_builder_end_array(builder);
+}
+
+void json_put_words(JsonBuilder *builder, const char *name, const char *const *words)
+{
+    json_begin_list(builder, name);
+    for (; *words; words++)
+        json_builder_add_string_value(builder, *words);
+    json_builder_end_array(builder);
+}
+
+void json_begin_map(JsonBuilder *builder, const char *name)
+{
+    json_builder_begin_object(json_builder_set_member_name(builder, name));
+}
+
+void json_put_record(JsonBuilder *builder, const char *name, const Field *fields,
+                     const void *record)
+{
+    json_add_record(json_builder_set_member_name(builder, name), fields, record);
+}
+
+JsonBuilder *json_begin(void)
+{
+    return json_builder_begin_object(json_builder_new());
+}
+
+GString *json_end(JsonBuilder *builder, bool pretty)
+{
+    g_autoptr(JsonNode) root = json_builder_get_root(json_builder_end_object(builder));
+    g_autofree char *raw = json_to_string(root, pretty);
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    GString *text = g_string_new(valid);
+    /* JSON-GLib lets the last control character through. */
+    g_string_replace(text, "\x1f", "\\u001f", 0);
+    return text;
+}

@@ -41,3 +41,31 @@ bool estimates_differ(Estimate a, Estimate b)
                      (of_a * of_a / (double)(a.count - 1) + of_b * of_b / (double)(b.count - 1));
     return fabs(a.mean - b.mean) > student_t((size_t)(freedom + 1e-9)) * sqrt(of_a + of_b);
 }
+
+static int ascending(const void *a, const void *b)
+{
+    return compare_reals(*(const double *)a, *(const double *)b);
+}
+
+void sort_reals(GArray *numbers)
+{
+    g_array_sort(numbers, ascending);
+}
+
+double median_of(GArray *numbers)
+{
+    if (numbers->len == 0)
+        return NAN;
+    sort_reals(numbers);
+    return (g_array_index(numbers, double, (numbers->len - 1) / 2) +
+            g_array_index(numbers, double, numbers->len / 2)) /
+           2;
+}
+
+double dot_product(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}

@@ -1,6 +1,7 @@
-/* Means over seeds, with Student's t at 95% confidence. */
+/* Means over seeds, with Student's t at 95% confidence; and other sums over lists of numbers. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -17,3 +18,15 @@ double student_t(size_t degrees_of_freedom);
 
 /* Welch's test, for two samples or more each. */
 bool estimates_differ(Estimate a, Estimate b);
+
+/* For sorting: -1, 0 or 1. */
+static inline int compare_reals(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Both take an array of doubles, and sort it. The median of none is NaN. */
+void sort_reals(GArray *numbers);
+double median_of(GArray *numbers);
+
+double dot_product(const double *a, const double *b, size_t count);

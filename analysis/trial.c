@@ -1,5 +1,6 @@
 #include "analysis/trial.h"
 
+#include "analysis/statistics.h"
 #include "scenarios/run/simulation.h"
 
 enum {
@@ -35,11 +36,6 @@ Trial *trials_add(GPtrArray *trials, const char *const *sets)
         g_ptr_array_add(self->sets, g_strdup(*sets));
     g_ptr_array_add(trials, self);
     return self;
-}
-
-void trial_set(Trial *self, const Parameter *parameter, double value)
-{
-    g_ptr_array_add(self->sets, parameter_assignment(parameter, value));
 }
 
 Study *bench_load(const Bench *self, const char *const *sets, GError **error)
@@ -108,8 +104,7 @@ static void run_trial(void *item, void *data)
 
 static int heaviest_first(const void *a, const void *b)
 {
-    double excess = (*(Trial *const *)b)->weight - (*(Trial *const *)a)->weight;
-    return (excess > 0) - (excess < 0);
+    return compare_reals((*(Trial *const *)b)->weight, (*(Trial *const *)a)->weight);
 }
 
 void trials_run(GPtrArray *trials, const Bench *bench, const char *stage)

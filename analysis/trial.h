@@ -3,7 +3,6 @@
 
 #include <stdatomic.h>
 
-#include "analysis/calibration/parameter.h"
 #include "scenarios/load/study.h"
 #include "sim/base/result.h"
 
@@ -13,6 +12,9 @@ typedef struct {
     atomic_bool abandoned; /* trials then end soon, with neither `runs` nor an error */
 } BenchControl;
 
+/* Called on the thread of trials_run(), as trials end and ten times a second. */
+typedef void (*BenchWatcher)(void *context, const char *stage, size_t done, size_t count);
+
 /* What all the trials of a calibration or a tuning share. It borrows everything. */
 typedef struct {
     const char *path;        /* of the scenario */
@@ -20,8 +22,7 @@ typedef struct {
     const char *design;      /* or NULL for the first */
     const char *const *sets; /* the user's, ended by NULL; or NULL */
     unsigned threads;
-    /* Called on the caller's thread while trials run. May be NULL. */
-    void (*on_progress)(void *context, const char *stage, size_t done, size_t count);
+    BenchWatcher on_progress; /* or NULL */
     void *context;
     bool keeps_sweep;      /* a trial then fills `runs` in place of `result`; it needs one design */
     BenchControl *control; /* for such trials; may be NULL */
@@ -40,7 +41,6 @@ GPtrArray *trials_new(void);
 
 /* Copies `sets`, which are ended by NULL, or NULL. */
 Trial *trials_add(GPtrArray *trials, const char *const *sets);
-void trial_set(Trial *self, const Parameter *parameter, double value);
 
 /* Runs each trial's first run, or its whole sweep. `stage` is for the progress line. */
 void trials_run(GPtrArray *trials, const Bench *bench, const char *stage);

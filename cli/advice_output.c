@@ -97,7 +97,8 @@ void advice_print(FILE *stream, const GPtrArray *all, AdviceStyle style)
                        count - style.most);
 }
 
-static void put_texts(JsonBuilder *builder, const char *name, const GPtrArray *texts)
+/* A command with indented lines below it becomes an element for each line. */
+static void put_lines(JsonBuilder *builder, const char *name, const GPtrArray *texts)
 {
     json_begin_list(builder, name);
     for (guint i = 0; i < texts->len; i++) {
@@ -117,17 +118,17 @@ void advice_print_json(const GPtrArray *all)
         json_put_text(json_builder_begin_object(builder), "kind", advice->kind);
         json_put_text(builder, "severity", SEVERITY_NAMES[advice->severity]);
         json_put_text(builder, "at_us", NULL);
-        put_texts(builder, "devices", advice->devices);
+        put_lines(builder, "devices", advice->devices);
         json_put_text(builder, "message", advice->message);
         json_put_text(builder, "design", advice->design);
         json_put_embedded(builder, "parameters", advice->parameters ? advice->parameters : "{}");
-        put_texts(builder, "jobs", advice->jobs);
-        put_texts(builder, "ports", advice->ports);
-        json_builder_begin_object(json_builder_set_member_name(builder, "fix"));
-        put_texts(builder, "settings", advice->remedy->settings);
-        put_texts(builder, "host", advice->remedy->host);
-        put_texts(builder, "comware", advice->remedy->comware);
-        put_texts(builder, "comware_port", advice->remedy->comware_port);
+        put_lines(builder, "jobs", advice->jobs);
+        put_lines(builder, "ports", advice->ports);
+        json_begin_map(builder, "fix");
+        put_lines(builder, "settings", advice->remedy->settings);
+        put_lines(builder, "host", advice->remedy->host);
+        put_lines(builder, "comware", advice->remedy->comware);
+        put_lines(builder, "comware_port", advice->remedy->comware_port);
         json_builder_end_object(json_builder_end_object(builder));
     }
     json_print(json_builder_end_array(builder));

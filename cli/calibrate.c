@@ -2,16 +2,14 @@
 #include "analysis/calibration/fitted_file.h"
 #include "analysis/calibration/timing.h"
 #include "cli/calibrate_output.h"
+#include "cli/loading.h"
 #include "cli/output_file.h"
+#include "cli/progress_line.h"
 #include "cli/terminal.h"
 
-static void show_progress(void *context, const char *stage, size_t done, size_t count)
+static void show_progress(void *line, const char *stage, size_t done, size_t count)
 {
-    ProgressLine *line = context;
-    if (!line->enabled)
-        return;
-    (void)fprintf(stderr, "\r%s: %zu of %zu runs done\033[K", stage, done, count);
-    line->visible = true;
+    progress_line_show_stage(line, stage, done, count);
 }
 
 /* Before the search, which takes a while. */
@@ -99,12 +97,7 @@ static bool fit(const Options *options, const Bench *bench, Calibration *calibra
 static int execute(const Options *options, GError **error)
 {
     ProgressLine progress = progress_line_start();
-    Bench bench = {.path = options->argument,
-                   .design = options->design,
-                   .sets = (const char *const *)options->sets,
-                   .threads = (unsigned)options->jobs,
-                   .on_progress = show_progress,
-                   .context = &progress};
+    Bench bench = load_bench(options, show_progress, &progress);
     g_autoptr(Calibration) calibration = calibration_new();
     bool fitted = check_usage(options, error) && fit(options, &bench, calibration, error) &&
                   note_masked_values(&bench, calibration, error);
@@ -125,6 +118,7 @@ const Command CALIBRATE_COMMAND = {
     "Fit device parameters to measurements",
     "  fabricsim calibrate cluster.yaml all_reduce_perf.log -o fitted.yaml\n"
     "  fabricsim calibrate cluster.yaml ib_write_bw.txt --fit link_rate -o fitted.yaml\n",
-    OPTIONS_CALIBRATE | OPTIONS_MEASURED,
+    OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_OUTPUT | OPTIONS_JSON | OPTIONS_MEASURED |
+        OPTIONS_CALIBRATE,
     execute,
 };

@@ -7,100 +7,68 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 
-static void put_real(JsonBuilder *json, const char *name, double value)
-{
-    json_builder_set_member_name(json, name);
-    if (isfinite(value))
-        json_builder_add_double_value(json, value);
-    else
-        json_builder_add_null_value(json);
-}
-
-static void put_flag(JsonBuilder *json, const char *name, bool value)
-{
-    json_builder_set_member_name(json, name);
-    json_builder_add_boolean_value(json, value);
-}
-
-static void put_lines(JsonBuilder *json, const char *name, const GPtrArray *lines)
-{
-    json_begin_list(json, name);
-    for (guint i = 0; i < lines->len; i++) {
-        g_autofree char *line = g_utf8_make_valid(lines->pdata[i], -1);
-        json_builder_add_string_value(json, line);
-    }
-    json_builder_end_array(json);
-}
-
-static void put_name(JsonBuilder *json, const char *name, const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    json_put_text(json, name, valid);
-}
-
 static char *format_value(const FittedValue *value, double number)
 {
     return isfinite(number) ? parameter_format(value->parameter, number) : NULL;
 }
 
-static void put_value(JsonBuilder *json, const FittedValue *value)
+static void put_value(JsonBuilder *builder, const FittedValue *value)
 {
     g_autofree char *before = format_value(value, value->before);
     g_autofree char *after = format_value(value, value->after);
-    json_builder_begin_object(json);
-    json_put_text(json, "name", value->parameter->name);
-    json_put_text(json, "key", value->parameter->key);
-    json_put_text(json, "preset", value->preset);
-    put_flag(json, "fitted", !value->left_alone);
-    json_put_text(json, "before", before);
-    json_put_text(json, "after", after);
-    json_put_text(json, "remark", value->left_alone ? value->left_alone : value->remark);
-    json_builder_end_object(json);
+    json_builder_begin_object(builder);
+    json_put_text(builder, "name", value->parameter->name);
+    json_put_text(builder, "key", value->parameter->key);
+    json_put_text(builder, "preset", value->preset);
+    json_put_flag(builder, "fitted", !value->left_alone);
+    json_put_text(builder, "before", before);
+    json_put_text(builder, "after", after);
+    json_put_text(builder, "remark", value->left_alone ? value->left_alone : value->remark);
+    json_builder_end_object(builder);
 }
 
-static void put_row(JsonBuilder *json, const FitRow *row)
+static void put_row(JsonBuilder *builder, const FitRow *row)
 {
-    json_builder_begin_object(json);
-    put_name(json, "measurement", row->source);
-    put_name(json, "subject", row->subject);
-    json_put_text(json, "quantity", row->quantity);
-    json_put_integer(json, "size_bytes", row->size_bytes ? row->size_bytes : INTEGER_NULL);
-    put_real(json, "measured", row->measured);
-    put_real(json, "before", row->before);
-    put_real(json, "after", row->after);
-    put_flag(json, "held_out", row->held_out);
-    json_builder_end_object(json);
+    json_builder_begin_object(builder);
+    json_put_text(builder, "measurement", row->source);
+    json_put_text(builder, "subject", row->subject);
+    json_put_text(builder, "quantity", row->quantity);
+    json_put_integer(builder, "size_bytes", row->size_bytes ? row->size_bytes : INTEGER_NULL);
+    json_put_real(builder, "measured", row->measured);
+    json_put_real(builder, "before", row->before);
+    json_put_real(builder, "after", row->after);
+    json_put_flag(builder, "held_out", row->held_out);
+    json_builder_end_object(builder);
 }
 
-static void put_error(JsonBuilder *json, const char *name, FitError error)
+static void put_error(JsonBuilder *builder, const char *name, FitError error)
 {
-    json_builder_set_member_name(json, name);
-    json_builder_begin_object(json);
-    json_put_integer(json, "rows", (int64_t)error.rows);
-    put_real(json, "before", error.before);
-    put_real(json, "after", error.after);
-    json_builder_end_object(json);
+    json_begin_map(builder, name);
+    json_put_integer(builder, "rows", (int64_t)error.rows);
+    json_put_real(builder, "before", error.before);
+    json_put_real(builder, "after", error.after);
+    json_builder_end_object(builder);
 }
 
 static void print_json(const Calibration *self, const char *file)
 {
-    g_autoptr(JsonBuilder) json = json_begin();
-    put_name(json, "file", file);
-    put_flag(json, "explained", !self->unexplained);
-    put_lines(json, "measurements", self->scales);
-    json_begin_list(json, "parameters");
+    g_autoptr(JsonBuilder) builder = json_begin();
+    json_put_text(builder, "file", file);
+    json_put_flag(builder, "explained", !self->unexplained);
+    json_put_texts(builder, "measurements", self->scales);
+    json_begin_list(builder, "parameters");
     for (guint i = 0; i < self->values->len; i++)
-        put_value(json, &g_array_index(self->values, FittedValue, i));
-    json_builder_end_array(json);
-    json_begin_list(json, "rows");
+        put_value(builder, &g_array_index(self->values, FittedValue, i));
+    json_builder_end_array(builder);
+    json_begin_list(builder, "rows");
     for (guint i = 0; i < self->rows->len; i++)
-        put_row(json, &g_array_index(self->rows, FitRow, i));
-    json_builder_end_array(json);
-    put_error(json, "fitted_error", calibration_error(self, false));
-    put_error(json, "held_out_error", calibration_error(self, true));
-    put_lines(json, "notices", self->notices);
-    put_lines(json, "suspects", self->suspects);
-    json_print(json);
+        put_row(builder, &g_array_index(self->rows, FitRow, i));
+    json_builder_end_array(builder);
+    put_error(builder, "fitted_error", calibration_error(self, false));
+    put_error(builder, "held_out_error", calibration_error(self, true));
+    json_put_texts(builder, "notices", self->notices);
+    json_put_texts(builder, "suspects", self->suspects);
+    json_print(builder);
 }
 
 static void put_prediction(Table *table, const char *column, const char *error_column,
@@ -192,13 +160,8 @@ void calibration_print(const Calibration *calibration, const char *file, OutputF
     print_fitted(calibration);
     print_left_alone(calibration);
     terminal_print(stdout, "\n");
-    for (int held_out = 0; held_out < 2; held_out++) {
-        FitError error = calibration_error(calibration, held_out);
-        if (error.rows > 0)
-            terminal_print(stdout, "Median error of %zu %s rows: %.1f%% before, %.1f%% after.\n",
-                           error.rows, held_out ? "held-out" : "fitted", 100 * error.before,
-                           100 * error.after);
-    }
+    g_autoptr(GPtrArray) errors = calibration_describe_errors(calibration);
+    print_lines(errors);
     if (calibration->unexplained)
         terminal_print(stdout, "No plausible parameters explain these measurements.\n");
     print_lines(calibration->suspects);

@@ -1,6 +1,7 @@
 #include "cli/advice_output.h"
 #include "cli/check_counters.h"
 #include "cli/command.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 
 static guint count_of(const GPtrArray *all, Severity severity)
@@ -34,8 +35,7 @@ static int execute(const Options *options, GError **error)
         error_set(error, ERROR_INPUT, NULL, "--failures takes 0, 1 or 2");
         return exit_status_of(error);
     }
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Study) study = load_study(options->argument, options, error);
     g_autoptr(GPtrArray) all =
         study ? check_study(study, &(CheckOptions){options->failures}, error) : NULL;
     if (!all)

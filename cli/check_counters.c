@@ -2,14 +2,13 @@
 
 #include "analysis/measurements/counter_check.h"
 #include "cli/json_output.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "scenarios/check/traffic.h"
-#include "scenarios/load/study.h"
 
 static bool read_plan(const char *path, const Options *options, PriorityPlan *plan, GError **error)
 {
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(path, &wanted, error);
+    g_autoptr(Study) study = load_study(path, options, error);
     if (!study)
         return false;
     if (study->designs->len > 1)
@@ -43,10 +42,8 @@ static void print_json(const GPtrArray *findings, int nics)
         json_put_text(json_builder_begin_object(builder), "kind", finding->kind);
         json_put_text(builder, "severity", SEVERITY_NAMES[finding->severity]);
         json_put_text(builder, "message", finding->message);
-        json_begin_list(builder, "devices");
-        for (guint d = 0; d < finding->devices->len; d++)
-            json_builder_add_string_value(builder, finding->devices->pdata[d]);
-        json_builder_end_object(json_builder_end_array(builder));
+        json_put_texts(builder, "devices", finding->devices);
+        json_builder_end_object(builder);
     }
     json_print(json_builder_end_array(builder));
 }

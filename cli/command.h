@@ -1,6 +1,8 @@
-/* What the commands have in common: their table, options and exit statuses. */
+/* What the commands have in common: their description, the reading of their arguments, and exit
+ * statuses. */
 #pragma once
 
+#include "cli/options.h"
 #include "sim/base/error.h"
 
 /* The other two are the codes of ErrorCode. */
@@ -9,78 +11,6 @@ enum {
     EXIT_EXPECTATION_FAILED = 1,
     EXIT_CHECK_FAILED = 1
 };
-
-typedef enum {
-    FORMAT_TABLE,
-    FORMAT_JSON,
-    FORMAT_CSV,
-    FORMAT_MARKDOWN,
-} OutputFormat;
-
-typedef enum {
-    OPTIONS_SCENARIO = 1 << 0, /* --set, --design */
-    OPTIONS_DATABASE = 1 << 1,
-    OPTIONS_JSON = 1 << 2,
-    OPTIONS_CSV = 1 << 3,
-    OPTIONS_RUN = 1 << 4,
-    OPTIONS_SHOW = 1 << 5,
-    OPTIONS_SCHEDULE = 1 << 6,
-    OPTIONS_FLOWS = 1 << 7,
-    OPTIONS_OUTPUT = 1 << 8,
-    OPTIONS_MARKDOWN = 1 << 9,
-    OPTIONS_COMPARE = 1 << 10,
-    OPTIONS_CHECK = 1 << 11,
-    OPTIONS_CALIBRATE = 1 << 12, /* all that `calibrate` takes */
-    OPTIONS_MEASURED = 1 << 13,  /* --collective, --ranks, --servers */
-    OPTIONS_TUNE = 1 << 14,      /* all that `tune` takes */
-    OPTIONS_REPORT = 1 << 17,
-    OPTIONS_REPLAY = 1 << 20,
-} OptionGroups;
-
-/* Of a number that has no default. */
-#define OPTION_UNSET G_MININT
-
-/* Owns its strings. */
-typedef struct {
-    char *argument;   /* or NULL */
-    char **arguments; /* all of them, where the usage ends in "..." */
-    char *output;
-    char *as_pattern; /* the devices that an imported configuration is for, or NULL */
-    char **sets;
-    char *design;
-    char *baseline;
-    char *database;
-    OutputFormat format;
-    int jobs;
-    bool jobs_given; /* else `jobs` is the number of cores */
-    int threads;     /* 0 unless given */
-    gint64 run;
-    gboolean flows;
-    gboolean ports;
-    gboolean scenario;
-    gboolean all_settings;
-    gboolean fresh;
-    gboolean fix;
-    int failures;
-    int rank;
-    int steps;
-    char *trace;
-    char *devices;
-    int gid_index;
-    int warmup;
-    int iterations;
-    int timeout_s;
-    gboolean time_reduction;
-    gboolean dry_run;
-    char *fit;        /* or NULL */
-    char *search;     /* or NULL */
-    int budget;       /* runs, or OPTION_UNSET */
-    char *collective; /* NULL, and the next two 0, unless given */
-    int ranks;
-    int servers;
-    gboolean counters;
-    gboolean help;
-} Options;
 
 typedef struct {
     const char *name;
@@ -107,8 +37,7 @@ extern const Command PRESETS_COMMAND;
 extern const Command SETTINGS_COMMAND;
 
 /* `arguments` begin with the command's name. Prints the command's help if that is asked for. */
-bool options_parse(Options *self, const Command *command, char **arguments, GError **error);
-void options_clear(Options *self);
+bool command_parse(const Command *command, Options *options, char **arguments, GError **error);
 
 static inline int exit_status_of(GError *const *error)
 {

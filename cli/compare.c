@@ -15,6 +15,7 @@ const Command COMPARE_COMMAND = {
     "  fabricsim compare --baseline infiniband\n"
     "  fabricsim compare 3 4:roce --markdown\n"
     "  fabricsim compare run:17 run:21\n",
-    OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN | OPTIONS_COMPARE,
+    OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN | OPTIONS_BASELINE |
+        OPTIONS_COMPARE,
     execute,
 };

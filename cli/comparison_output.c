@@ -250,9 +250,8 @@ static void add_difference(JsonBuilder *builder, const Comparison *comparison,
                            const Difference *difference)
 {
     json_put_text(json_builder_begin_object(builder), "key", difference->key);
-    json_builder_add_boolean_value(json_builder_set_member_name(builder, "written"),
-                                   difference->kind == DIFFERENCE_WRITTEN);
-    json_builder_begin_object(json_builder_set_member_name(builder, "values"));
+    json_put_flag(builder, "written", difference->kind == DIFFERENCE_WRITTEN);
+    json_begin_map(builder, "values");
     for (guint c = 0; c < comparison->contenders->len; c++)
         json_put_text(builder, comparison_label(comparison, c), difference->values[c]);
     json_builder_end_object(json_builder_end_object(builder));

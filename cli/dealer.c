@@ -2,7 +2,6 @@
 #include "cli/dealer.h"
 
 #include "cli/roll_call.h"
-#include "scenarios/run/run_pool.h"
 #include "scenarios/run/runner.h"
 #include "sim/base/result_bytes.h"
 
@@ -17,7 +16,7 @@ enum {
 struct Dealer {
     Team *team;
     const Study *study;
-    RunPool *pool;
+    Runner *runner;
     gint64 news_us;
     GArray *slots; /* unsigned, by rank: its runs at once */
     GArray *plan;  /* positions, at rank 0 like the rest */
@@ -34,15 +33,15 @@ Dealer *dealer_new(Team *team, const Study *study, const Options *options, GErro
                               threads_per_run, error);
     if (!slots)
         return NULL;
-    RunPool *pool =
-        run_pool_new(study, g_array_index(slots, unsigned, team_rank(team)), threads_per_run);
-    Dealer self = {team, study, pool, g_get_monotonic_time(), slots};
+    Runner *runner = runner_new(
+        study, (RunnerOptions){g_array_index(slots, unsigned, team_rank(team)), threads_per_run});
+    Dealer self = {team, study, runner, g_get_monotonic_time(), slots};
     return g_memdup2(&self, sizeof self);
 }
 
 void dealer_free(Dealer *self)
 {
-    run_pool_free(self->pool);
+    runner_free(self->runner);
     g_array_unref(self->slots);
     g_clear_pointer(&self->plan, g_array_unref);
     g_free(self->holders);
@@ -53,7 +52,7 @@ void dealer_free(Dealer *self)
 static RunResult *nap(Dealer *self)
 {
     gint64 nap_us = (g_get_monotonic_time() - self->news_us) / QUIET_PER_NAP;
-    return run_pool_wait(self->pool, (guint64)CLAMP(nap_us, SHORTEST_NAP_US, LONGEST_NAP_US));
+    return runner_wait(self->runner, (guint64)CLAMP(nap_us, SHORTEST_NAP_US, LONGEST_NAP_US));
 }
 
 static bool hand_in(Dealer *self, const RunResult *run, GError **error)
@@ -76,8 +75,8 @@ bool dealer_serve(Dealer *self, guint64 timeout_us, GError **error)
             return false;
         g_autoptr(GBytes) bytes = letter.bytes;
         if (bytes) {
-            run_pool_add(self->pool,
-                         GUINT64_FROM_LE(*(const guint64 *)g_bytes_get_data(bytes, NULL)));
+            size_t position = GUINT64_FROM_LE(*(const guint64 *)g_bytes_get_data(bytes, NULL));
+            runner_add(self->runner, &position, 1);
             continue;
         }
         g_autoptr(RunResult) run = nap(self);
@@ -103,7 +102,7 @@ static void deal(Dealer *self, int rank)
     self->holders[position] = rank;
     self->news_us = g_get_monotonic_time();
     if (rank == 0) {
-        run_pool_add(self->pool, position);
+        runner_add(self->runner, &position, 1);
         return;
     }
     guint64 little = GUINT64_TO_LE(position);
@@ -147,7 +146,7 @@ static bool collect(Dealer *self, RunResult **run, GError **error)
     WorldMessage letter = {0};
     if (!team_tend(self->team, error))
         return false;
-    *run = run_pool_wait(self->pool, 0);
+    *run = runner_wait(self->runner, 0);
     if (!*run && !team_receive(self->team, &letter, error))
         return false;
     if (letter.bytes)

@@ -196,6 +196,7 @@ const Command IMPORT_COMMAND = {
     "  fabricsim import topo.txt -o server.yaml\n"
     "  fabricsim import roce-setup.sh switch.cfg -o site.yaml\n"
     "  fabricsim import config_db.json --as 'spine*' -o spines.yaml\n",
-    OPTIONS_OUTPUT | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MEASURED,
+    OPTIONS_OUTPUT | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MEASURED |
+        OPTIONS_IMPORT,
     execute,
 };

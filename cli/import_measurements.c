@@ -1,13 +1,12 @@
 #include "cli/import_measurements.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/measurements/formats.h"
 #include "analysis/measurements/snapshot.h"
 #include "analysis/measurements/stored.h"
+#include "cli/remarks.h"
 #include "cli/results.h"
-#include "cli/terminal.h"
 #include "scenarios/import/text_file.h"
 
 bool import_is_measurement(const char *path)
@@ -96,7 +95,6 @@ int import_measurements(const Options *options, GError **error)
     if (!store_add_study(database, &study, runs, error))
         return exit_status_of(error);
     results_print(&study, runs, options, NULL, false);
-    terminal_print(results_remark_stream(options), "\nStored as study %" PRId64 " in %s.\n",
-                   study.study, options->database);
+    remark_on_storing(&study, options);
     return EXIT_RAN;
 }

@@ -1,12 +1,7 @@
-/* Results as JSON. */
+/* JSON on standard output. */
 #pragma once
 
 #include "analysis/json_members.h"
-#include "analysis/store/store.h"
 
-/* A builder with an object begun. json_print() ends it. */
-JsonBuilder *json_begin(void);
+/* Ends the object of json_begin(). */
 void json_print(JsonBuilder *builder);
-
-/* The document of `run --json` and `show --json`. */
-void json_print_study(const StudyRecord *study, const GPtrArray *runs, bool with_ports);

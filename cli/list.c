@@ -1,3 +1,4 @@
+#include "analysis/store/store.h"
 #include "cli/json_output.h"
 #include "cli/table.h"
 #include "cli/terminal.h"

@@ -61,7 +61,7 @@ static int dispatch(char **arguments, GError **error)
     }
     const Command *command = find_command(arguments[0], error);
     Options options = {0};
-    bool runs = command && options_parse(&options, command, arguments, error) && !options.help;
+    bool runs = command && command_parse(command, &options, arguments, error) && !options.help;
     int status = runs ? command->execute(&options, error) : exit_status_of(error);
     options_clear(&options);
     return status;

@@ -36,8 +36,7 @@ static bool is_input(const char *path, const Options *options, const Value *writ
         if (is_one_file(path, *input))
             return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return (options->argument && is_one_file(path, options->argument)) ||
-           is_one_file(path, options->database) || (written && draws_on(written, path, seen));
+    return is_one_file(path, options->database) || (written && draws_on(written, path, seen));
 }
 
 /* A symbolic link stays one, and the file behind it is replaced. The caller frees the name. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "cli/table.h"
-#include "sim/base/quantity.h"
 
 static const PredictionRow *row_at(const GArray *rows, guint index)
 {
@@ -40,10 +39,8 @@ static void print_rows(const GArray *rows, OutputFormat format)
             table_put(table, "job", CELL_TEXT, "%s", row->job);
         if (row->ranks != INTEGER_NULL)
             table_put(table, "ranks", CELL_NUMBER, "%" PRId64, row->ranks);
-        if (row->size_bytes != INTEGER_NULL) {
-            g_autofree char *size = quantity_format((double)row->size_bytes, QUANTITY_SIZE);
-            table_put(table, "size", CELL_NUMBER, "%s", size);
-        }
+        if (row->size_bytes != INTEGER_NULL)
+            table_put_size(table, "size", row->size_bytes);
         if (row->counter)
             table_put(table, "counter, over all NICs", CELL_TEXT, "%s", row->counter);
         table_put(table, row->counter ? "measured" : "measured (us)", CELL_NUMBER, "%.*f", decimals,
@@ -89,11 +86,8 @@ void prediction_print(const Prediction *prediction, OutputFormat format)
 static void put_rows(JsonBuilder *builder, const char *name, const GArray *rows)
 {
     json_begin_list(builder, name);
-    for (guint i = 0; i < rows->len; i++) {
-        json_put_fields(json_builder_begin_object(builder), PREDICTION_FIELDS, row_at(rows, i));
-        json_put_embedded(builder, "parameters", row_at(rows, i)->parameters);
-        json_builder_end_object(builder);
-    }
+    for (guint i = 0; i < rows->len; i++)
+        prediction_row_add_json(row_at(rows, i), builder);
     json_builder_end_array(builder);
 }
 

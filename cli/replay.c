@@ -1,13 +1,13 @@
+
 #include "hardware/replay.h"
-#include "hardware/keeper.h"
-
-#include <inttypes.h>
-
 #include "cli/json_output.h"
+#include "cli/loading.h"
+#include "cli/remarks.h"
 #include "cli/results.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/trace_file.h"
+#include "hardware/keeper.h"
 #include "models/collectives/messages.h"
 
 enum {
@@ -55,10 +55,8 @@ static void print_roster_json(const Roster *roster)
         json_put_text(builder, "gpu", found->place);
         json_put_text(builder, "host", found->host);
         json_put_text(builder, "nics", found->nics);
-        json_begin_list(builder, "lacks");
-        for (const char *const *lack = found->lacks; *lack; lack++)
-            json_builder_add_string_value(builder, *lack);
-        json_builder_end_object(json_builder_end_array(builder));
+        json_put_words(builder, "lacks", found->lacks);
+        json_builder_end_object(builder);
     }
     json_begin_list(json_builder_end_array(builder), "notes");
     for (guint i = 0; i < roster->findings->len; i++)
@@ -68,7 +66,7 @@ static void print_roster_json(const Roster *roster)
 
 static void print_roster(const Roster *roster, const Options *options)
 {
-    FILE *remarks = results_remark_stream(options);
+    FILE *remarks = remark_stream(options);
     terminal_print(remarks, "The scenario needs %d ranks, %u on each host.\n\n",
                    roster->ranks_needed, roster->gpus_per_server);
     g_autoptr(Table) table = table_new();
@@ -101,7 +99,7 @@ static int rehearse(const Campaign *self)
     else
         print_roster(self->roster, self->options);
     if (ready)
-        terminal_print(results_remark_stream(self->options), "Nothing is lacking%s.\n",
+        terminal_print(remark_stream(self->options), "Nothing is lacking%s.\n",
                        world_is_launched() ? "" : " on this host");
     return ready ? EXIT_RAN : ERROR_ENVIRONMENT;
 }
@@ -148,7 +146,7 @@ static int lead(Campaign *self, GError **error)
         database && options->trace ? trace_file_open(options, self->study, error) : NULL;
     if (*error)
         return exit_status_of(error);
-    FILE *remarks = results_remark_stream(options);
+    FILE *remarks = remark_stream(options);
     terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name,
                    self->study->run_count, self->study->run_count == 1 ? "" : "s",
                    team_size(self->team));
@@ -162,17 +160,14 @@ static int lead(Campaign *self, GError **error)
     if (trace && runs->len == self->study->run_count)
         trace_file_commit(trace, *error ? NULL : error);
     results_print(&self->record, runs, options, NULL, false);
-    if (self->record.stored_runs > 0)
-        terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", self->record.study,
-                       options->database);
-    return *error ? exit_status_of(error) : results_judge(self->study, runs, remarks);
+    remark_on_storing(&self->record, options);
+    return *error ? exit_status_of(error) : remark_on_expectations(self->study, runs, remarks);
 }
 
 static int take_part(Campaign *self, GError **error)
 {
     const Options *options = self->options;
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Study) study = load_study(options->argument, options, error);
     g_autoptr(Roster) roster =
         study ? roster_take(study, self->team, &self->replay, options->dry_run, error) : NULL;
     if (!roster)

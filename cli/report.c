@@ -7,7 +7,7 @@ static int execute(const Options *options, GError **error)
 {
     const char *path = options->output ? options->output : "report.html";
     /* The arguments name studies, so the database is the only input. */
-    Options inputs = {.argument = options->database, .database = options->database};
+    Options inputs = {.database = options->database};
     if (!output_file_check("-o", path, &inputs, NULL, error))
         return exit_status_of(error);
     g_autoptr(Database) database = database_open(options->database, DATABASE_READ, error);
@@ -27,6 +27,6 @@ const Command REPORT_COMMAND = {
     "  fabricsim report                      # writes report.html\n"
     "  fabricsim report 3 4 -o measured.html\n"
     "  fabricsim report run:17\n",
-    OPTIONS_DATABASE | OPTIONS_REPORT,
+    OPTIONS_DATABASE | OPTIONS_OUTPUT | OPTIONS_BASELINE,
     execute,
 };

@@ -4,20 +4,11 @@
 #include <string.h>
 
 #include "analysis/comparison/step_parts.h"
-#include "analysis/expect.h"
 #include "cli/json_output.h"
+#include "cli/remarks.h"
+#include "cli/results_json.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
-#include "sim/base/quantity.h"
-
-enum {
-    MOST_FINDINGS_SHOWN = 20
-};
-
-FILE *results_remark_stream(const Options *options)
-{
-    return options->format == FORMAT_TABLE ? stdout : stderr;
-}
 
 static bool is_job_size(const char *key)
 {
@@ -52,12 +43,10 @@ static void begin_row(Table *table, const RunResult *run, bool with_id, bool wit
 
 static void put_figure(Table *table, const char *column, double value)
 {
-    if (isnan(value))
-        table_put(table, column, CELL_NUMBER, "-");
-    else if (value > 0 && value < 0.01)
+    if (value > 0 && value < 0.01)
         table_put(table, column, CELL_NUMBER, "%.2g", value);
     else
-        table_put(table, column, CELL_NUMBER, "%.2f", value);
+        table_put_real(table, column, 2, value);
 }
 
 static void put_count(Table *table, const char *column, int64_t count)
@@ -66,15 +55,9 @@ static void put_count(Table *table, const char *column, int64_t count)
         table_put(table, column, CELL_NUMBER, "%" PRId64, count);
 }
 
-static void put_size(Table *table, const char *column, int64_t bytes)
-{
-    g_autofree char *text = quantity_format((double)bytes, QUANTITY_SIZE);
-    table_put(table, column, CELL_NUMBER, "%s", text);
-}
-
 static void put_collective(Table *table, const JobResult *job)
 {
-    put_size(table, "size", job->size_bytes);
+    table_put_size(table, "size", job->size_bytes);
     if (job->algorithm)
         table_put(table, "algorithm", CELL_TEXT, "%s", job->algorithm);
     if (job->protocol)
@@ -98,7 +81,7 @@ static void put_flow_summary(Table *table, const RunResult *run, const JobResult
         }
     }
     if (job->size_bytes != INTEGER_NULL)
-        put_size(table, "size", job->size_bytes);
+        table_put_size(table, "size", job->size_bytes);
     table_put(table, "flows", CELL_NUMBER, "%d", count);
     put_figure(table, "delivered (MB)", delivered / 1e6);
     put_figure(table, "mean flow (us)", time_us / count);
@@ -106,21 +89,13 @@ static void put_flow_summary(Table *table, const RunResult *run, const JobResult
     put_figure(table, "goodput (GB/s)", job->algbw_GBps);
 }
 
-static void put_milliseconds(Table *table, const char *column, double time_us)
-{
-    if (isnan(time_us))
-        table_put(table, column, CELL_NUMBER, "-");
-    else
-        table_put(table, column, CELL_NUMBER, "%.3f", time_us / 1e3);
-}
-
 static void put_step(Table *table, const JobResult *job)
 {
     StepTimes step = step_times_of(job);
     put_count(table, "ranks", job->ranks);
-    put_milliseconds(table, "step (ms)", step.total_us);
+    table_put_real(table, "step (ms)", 3, step.total_us / 1e3);
     for (size_t i = 0; i < STEP_PART_COUNT; i++)
-        put_milliseconds(table, STEP_PARTS[i].heading, step.part_us[i]);
+        table_put_real(table, STEP_PARTS[i].heading, 3, step.part_us[i] / 1e3);
 }
 
 /* Collectives, flows and training have different columns, so each kind gets a table. */
@@ -256,51 +231,6 @@ static void print_topologies(const GPtrArray *runs, const char *announced, Outpu
     }
 }
 
-static void print_finding(const Finding *finding, const RunResult *run, bool name_the_run)
-{
-    g_autoptr(GString) context = g_string_new(finding->kind);
-    if (name_the_run && run->design)
-        g_string_append_printf(context, ", design %s", run->design);
-    if (name_the_run && strcmp(run->parameters, "{}") != 0)
-        g_string_append_printf(context, ", %s", run->parameters);
-    if (!isnan(finding->at_us))
-        g_string_append_printf(context, ", at %.1f us", finding->at_us);
-    terminal_print(stderr, "%s (%s): %s\n", SEVERITY_NAMES[finding->severity], context->str,
-                   finding->message);
-}
-
-/* A finding that several runs share is printed once, without naming a run. Collisions are left to
- * the comparison, if one follows. */
-static void print_findings(const GPtrArray *runs, bool compared)
-{
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint r = 0; r < runs->len; r++) {
-        const GPtrArray *findings = ((const RunResult *)runs->pdata[r])->findings;
-        for (guint i = 0; i < findings->len; i++) {
-            char *message = ((Finding *)findings->pdata[i])->message;
-            if (compared && strcmp(((Finding *)findings->pdata[i])->kind, "hash-collision") == 0)
-                continue;
-            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, message));
-            g_hash_table_insert(counts, message, GUINT_TO_POINTER(count + 1));
-        }
-    }
-    guint distinct = g_hash_table_size(counts);
-    for (guint r = 0, shown = 0; r < runs->len; r++) {
-        const RunResult *run = runs->pdata[r];
-        for (guint i = 0; i < run->findings->len && shown < MOST_FINDINGS_SHOWN; i++) {
-            const Finding *finding = run->findings->pdata[i];
-            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, finding->message));
-            if (g_hash_table_remove(counts, finding->message)) {
-                print_finding(finding, run, count == 1 && runs->len > 1);
-                shown++;
-            }
-        }
-    }
-    if (distinct > MOST_FINDINGS_SHOWN)
-        terminal_print(stderr, "and %u more findings; --json lists them all\n",
-                       distinct - MOST_FINDINGS_SHOWN);
-}
-
 void results_print(const StudyRecord *study, const GPtrArray *runs, const Options *options,
                    const char *announced, bool compared)
 {
@@ -311,7 +241,7 @@ void results_print(const StudyRecord *study, const GPtrArray *runs, const Option
     if (options->format == FORMAT_MARKDOWN)
         print_topologies(runs, NULL, FORMAT_MARKDOWN);
     if (options->format == FORMAT_JSON)
-        json_print_study(study, runs, options->ports || result_is_imported(runs->pdata[0]));
+        results_print_json(study, runs, options->ports || result_is_imported(runs->pdata[0]));
     else if (options->format == FORMAT_CSV || options->flows || options->ports)
         print_records(runs, options);
     else {
@@ -319,25 +249,5 @@ void results_print(const StudyRecord *study, const GPtrArray *runs, const Option
         print_snapshots(runs, options->format);
         print_measurement(runs, options->format);
     }
-    print_findings(runs, compared);
-}
-
-int results_judge(const Study *study, const GPtrArray *runs, FILE *remarks)
-{
-    const GArray *expectations = study->expectations;
-    g_autoptr(GPtrArray) failures = expect_failures(study, runs);
-    guint checked = 0;
-    for (guint i = 0; i < expectations->len; i++) {
-        const Expectation *expectation = &g_array_index(expectations, Expectation, i);
-        g_autofree char *place = origin_format(&expectation->origin);
-        if (expectation->set_aside)
-            terminal_print(stderr, "%s: not checked, since --set or --design left out its runs\n",
-                           place);
-        checked += !expectation->set_aside;
-    }
-    for (guint i = 0; i < failures->len; i++)
-        terminal_print(stderr, "%s\n", (const char *)failures->pdata[i]);
-    if (checked > 0 && failures->len == 0)
-        terminal_print(remarks, "Expectations: %u of %u hold.\n", checked, checked);
-    return failures->len ? EXIT_EXPECTATION_FAILED : EXIT_RAN;
+    remark_on_findings(runs, compared);
 }

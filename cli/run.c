@@ -4,6 +4,9 @@
 #include "cli/comparison_output.h"
 #include "cli/dealer.h"
 #include "cli/debug_log.h"
+#include "cli/loading.h"
+#include "cli/progress_line.h"
+#include "cli/remarks.h"
 #include "cli/results.h"
 #include "cli/stop_signal.h"
 #include "cli/terminal.h"
@@ -79,18 +82,25 @@ static Recording recording_for(const char *trace)
     return trace_file_is_csv(trace) ? RECORD_MESSAGES : RECORD_TIMELINE;
 }
 
+static Runner *start_runner(const Study *study, const GPtrArray *done, const Options *options)
+{
+    RunnerOptions wanted = {(unsigned)options->jobs, (unsigned)options->threads,
+                            recording_for(options->trace)};
+    g_autoptr(GArray) plan = runner_plan(study, done, wanted.runs_at_once);
+    Runner *runner = runner_new(study, wanted);
+    runner_add(runner, &g_array_index(plan, size_t, 0), plan->len);
+    return runner;
+}
+
 /* Stops at a signal, at the loss of a rank, or once the database takes no more runs. Signals are
  * polled for, so that a run is never cut off while it is being stored. */
 static void run_all(Campaign *self, const Options *options, GError **error)
 {
-    sigset_t signals = stop_signals();
-    sigset_t before;
-    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    sigset_t before = stop_signals_block();
     if (self->dealer)
         dealer_start(self->dealer, self->runs);
     else
-        self->runner = runner_start(self->study, self->runs, (unsigned)options->jobs,
-                                    (unsigned)options->threads, recording_for(options->trace));
+        self->runner = start_runner(self->study, self->runs, options);
     ProgressLine progress = progress_line_start();
     while (self->runs->len < self->study->run_count && !self->rank_is_lost) {
         bool stopping = self->stop_signal || self->store_is_broken;
@@ -104,7 +114,7 @@ static void run_all(Campaign *self, const Options *options, GError **error)
         } else if (stopping) {
             break;
         }
-        if (!self->stop_signal && (self->stop_signal = pending_stop_signal()) && self->runner)
+        if (!self->stop_signal && (self->stop_signal = stop_signal_take()) && self->runner)
             runner_stop(self->runner);
         if (progress.enabled)
             progress_line_update(&progress, self->runs->len, self->study->run_count,
@@ -113,7 +123,7 @@ static void run_all(Campaign *self, const Options *options, GError **error)
     }
     progress_line_erase(&progress);
     g_clear_pointer(&self->runner, runner_free);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    stop_signals_restore(&before);
     g_ptr_array_sort(self->runs, by_position);
 }
 
@@ -170,7 +180,7 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
     if (!database)
         return exit_status_of(error);
 
-    FILE *remarks = results_remark_stream(options);
+    FILE *remarks = remark_stream(options);
     g_autofree char *topology = announce(study, remarks);
     debug_log_print(study, remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);
@@ -188,15 +198,13 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
     results_print(&campaign.record, runs, options, topology, is_compared(&campaign, options));
     if (is_compared(&campaign, options))
         compare_designs(&campaign, options, error);
-    if (campaign.record.stored_runs > 0)
-        terminal_print(remarks, "\nStored as study %" PRId64 " in %s.\n", campaign.record.study,
-                       options->database);
+    remark_on_storing(&campaign.record, options);
     if (trace && runs->len == study->run_count)
         trace_file_commit(trace, *error ? NULL : error);
     if (*error)
         return exit_status_of(error);
     if (runs->len == study->run_count)
-        return results_judge(study, runs, remarks);
+        return remark_on_expectations(study, runs, remarks);
     terminal_print(stderr, "Interrupted after %u of %zu runs. %s\n", runs->len, study->run_count,
                    trace ? "No trace was written." : "The same command resumes the study.");
     return EXIT_BY_SIGNAL + campaign.stop_signal;
@@ -205,7 +213,7 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
 /* A launcher signals every rank, so rank 0 is given the time to end the study in good order. */
 static int serve(Dealer *dealer, GError **error)
 {
-    while (dealer_serve(dealer, POLL_US, error) && !pending_stop_signal())
+    while (dealer_serve(dealer, POLL_US, error) && !stop_signal_take())
         continue;
     if (!*error && dealer_serve(dealer, GRACE_US, error))
         error_set(error, ERROR_ENVIRONMENT, NULL,
@@ -233,8 +241,7 @@ static int take_part(Team *team, const Study *study, const Options *options, GEr
 /* NULL on failure. */
 static Study *load(const Options *options, GError **error)
 {
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Study) study = load_study(options->argument, options, error);
     return study && check_baseline(study, options->baseline, error) ? g_steal_pointer(&study)
                                                                     : NULL;
 }
@@ -246,8 +253,7 @@ static int execute_as_rank(const Options *options, GError **error)
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Study) study = load(options, &refusal);
     /* MPI's own threads must inherit the mask. */
-    sigset_t signals = stop_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    stop_signals_block();
     World *world = world_join(error);
     if (!world) {
         g_prefix_error(error, "a study cannot be dealt out to this launcher's ranks: ");
@@ -277,6 +283,6 @@ const Command RUN_COMMAND = {
     "jobs.gradients.env.NCCL_ALGO=Tree\n"
     "  mpirun -n 8 fabricsim run sweep.yaml\n",
     OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
-        OPTIONS_COMPARE | OPTIONS_FLOWS | OPTIONS_RUN,
+        OPTIONS_BASELINE | OPTIONS_COMPARE | OPTIONS_FLOWS | OPTIONS_RUN,
     execute,
 };

@@ -16,14 +16,6 @@ static void begin_row(Table *table, PortName at)
     table_put(table, "port", CELL_TEXT, "%s:%s", at.device, at.peer);
 }
 
-static void put_time(Table *table, const char *column, double time_us)
-{
-    if (isnan(time_us))
-        table_put(table, column, CELL_NUMBER, "-");
-    else
-        table_put(table, column, CELL_NUMBER, "%.1f", time_us);
-}
-
 static void put_held_port(Table *table, const void *record)
 {
     const HeldPort *row = record;
@@ -31,8 +23,8 @@ static void put_held_port(Table *table, const void *record)
     table_put(table, "priority", CELL_NUMBER, "%" PRId64, row->priority);
     table_put(table, "by", CELL_TEXT, "%s%s%s", row->kind, row->origin ? " at " : "",
               row->origin ? row->origin : "");
-    put_time(table, "from (us)", row->from_us);
-    put_time(table, "until (us)", row->until_us);
+    table_put_real(table, "from (us)", 1, row->from_us);
+    table_put_real(table, "until (us)", 1, row->until_us);
 }
 
 static void put_victim(Table *table, const void *record)
@@ -43,7 +35,7 @@ static void put_victim(Table *table, const void *record)
     table_put(table, "from", CELL_TEXT, "%s", row->source);
     table_put(table, "to", CELL_TEXT, "%s", row->destination);
     table_put(table, "by", CELL_TEXT, "%s", row->kind);
-    put_time(table, "held (us)", row->held_us);
+    table_put_real(table, "held (us)", 1, row->held_us);
 }
 
 static void put_pause(Table *table, const void *record)
@@ -51,10 +43,10 @@ static void put_pause(Table *table, const void *record)
     const PauseRecord *row = record;
     begin_row(table, row->at);
     table_put(table, "priority", CELL_NUMBER, "%" PRId64, row->priority);
-    put_time(table, "from (us)", row->start_us);
-    put_time(table, "until (us)", row->end_us);
+    table_put_real(table, "from (us)", 1, row->start_us);
+    table_put_real(table, "until (us)", 1, row->end_us);
     table_put(table, "pauses", CELL_NUMBER, "%" PRId64, row->pauses);
-    put_time(table, "paused (us)", row->paused_us);
+    table_put_real(table, "paused (us)", 1, row->paused_us);
 }
 
 static void put_drops(Table *table, const void *record)

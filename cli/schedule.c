@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "cli/json_output.h"
+#include "cli/loading.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
-#include "scenarios/load/study.h"
 
 static void add_channel(JsonBuilder *builder, const Communicator *communicator, uint32_t channel)
 {
@@ -144,8 +144,7 @@ static bool print_first_collective(const Scenario *scenario, const Options *opti
 
 static int execute(const Options *options, GError **error)
 {
-    StudyOptions wanted = {(const char *const *)options->sets, options->design};
-    g_autoptr(Study) study = study_load(options->argument, &wanted, error);
+    g_autoptr(Study) study = load_study(options->argument, options, error);
     if (!study)
         return exit_status_of(error);
     g_autoptr(Scenario) scenario = study_scenario(study, 0);

@@ -9,30 +9,12 @@
 
 static void put_table(JsonBuilder *builder, const SettingTable *table);
 
-static void put_words(JsonBuilder *builder, const char *name, const char *const *words)
-{
-    json_begin_list(builder, name);
-    for (; *words; words++)
-        json_builder_add_string_value(builder, *words);
-    json_builder_end_array(builder);
-}
-
-static void put_number(JsonBuilder *builder, const char *name, double value)
-{
-    json_builder_add_double_value(json_builder_set_member_name(builder, name), value);
-}
-
-static void begin_object(JsonBuilder *builder, const char *name)
-{
-    json_builder_begin_object(json_builder_set_member_name(builder, name));
-}
-
 /* `types` are parted by spaces. */
 static void put_types(JsonBuilder *builder, const char *types)
 {
     g_autofree char *all = g_strconcat(types, " null", NULL);
     g_auto(GStrv) words = g_strsplit(all, " ", -1);
-    put_words(builder, "type", (const char *const *)words);
+    json_put_words(builder, "type", (const char *const *)words);
 }
 
 /* In any letter case, for which a schema's patterns have no flag. */
@@ -50,7 +32,7 @@ static void put_choice(JsonBuilder *builder, const char *const *words)
     }
     put_types(builder, has_off ? "string number boolean" : "string number");
     json_put_text(builder, "pattern", pattern->str);
-    put_words(builder, "examples", words);
+    json_put_words(builder, "examples", words);
 }
 
 /* Bounds hold for bare numbers alone; the loader checks those with units. */
@@ -62,17 +44,17 @@ static void put_quantity(JsonBuilder *builder, const Setting *row)
                                          sweeps ? " array object" : "", NULL);
     put_types(builder, types);
     if (row->type == SETTING_COUNT || row->type == SETTING_NUMBER || row->type == SETTING_SIZE) {
-        put_number(builder, "minimum", row->min);
-        put_number(builder, "maximum", row->max);
+        json_put_real(builder, "minimum", row->min);
+        json_put_real(builder, "maximum", row->max);
     }
     if (row->word)
-        put_words(builder, "examples", (const char *const[]){row->word, row->alias, NULL});
+        json_put_words(builder, "examples", (const char *const[]){row->word, row->alias, NULL});
 }
 
 static void put_items(JsonBuilder *builder, const char *name, const char *types,
                       const SettingTable *table)
 {
-    begin_object(builder, name);
+    json_begin_map(builder, name);
     put_types(builder, types);
     put_table(builder, table);
     json_builder_end_object(builder);
@@ -111,21 +93,20 @@ static void put_values(JsonBuilder *builder, const Setting *row)
 
 static void put_table(JsonBuilder *builder, const SettingTable *table)
 {
-    begin_object(builder, "properties");
+    json_begin_map(builder, "properties");
     const Setting *row = NULL;
     for (size_t i = 0; (row = setting_at(table, i)); i++) {
         g_autofree char *condition = setting_describe_condition(row);
         g_autofree char *description =
             g_strconcat(row->help, condition ? ". Only " : "", condition ? condition : "",
                         row->fallback ? ". Default: " : NULL, row->fallback, NULL);
-        begin_object(builder, row->key);
+        json_begin_map(builder, row->key);
         json_put_text(builder, "description", description);
         put_values(builder, row);
         json_builder_end_object(builder);
     }
     json_builder_end_object(builder);
-    json_builder_add_boolean_value(json_builder_set_member_name(builder, "additionalProperties"),
-                                   FALSE);
+    json_put_flag(builder, "additionalProperties", false);
 }
 
 void schema_print(void)

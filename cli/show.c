@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/json_output.h"
+#include "analysis/json_members.h"
 #include "cli/results.h"
 #include "cli/run_details.h"
 #include "cli/table.h"
@@ -84,11 +84,11 @@ static int execute(const Options *options, GError **error)
     g_autoptr(GArray) studies = database ? store_list_studies(database, strings, error) : NULL;
     if (!studies)
         return exit_status_of(error);
-    int64_t of_run = 0;
-    if (!options->argument && !store_find_study_of_run(database, options->run, &of_run, error))
+    const StudyRecord *study = NULL;
+    if (!options->argument &&
+        !store_find_study_of_run(database, studies, options->run, &study, error))
         return exit_status_of(error);
-    g_autofree char *number = of_run ? g_strdup_printf("%" PRId64, of_run) : NULL;
-    const StudyRecord *study = store_find_study(studies, number ? number : options->argument);
+    study = study ? study : store_find_study(studies, options->argument);
     if (!study) {
         error_set(error, ERROR_INPUT, NULL,
                   "%s has no study%s%s; 'fabricsim list' shows what it has", options->database,

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-sigset_t stop_signals(void)
+static sigset_t stop_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -11,7 +11,20 @@ sigset_t stop_signals(void)
     return signals;
 }
 
-int pending_stop_signal(void)
+sigset_t stop_signals_block(void)
+{
+    sigset_t signals = stop_signals();
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    return before;
+}
+
+void stop_signals_restore(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+int stop_signal_take(void)
 {
     sigset_t signals = stop_signals();
     int received = sigtimedwait(&signals, NULL, &(struct timespec){0});

@@ -8,7 +8,9 @@ enum {
     EXIT_BY_SIGNAL = 128
 };
 
-sigset_t stop_signals(void);
+/* In this thread, and in those that it starts from now on. Returns the former mask. */
+sigset_t stop_signals_block(void);
+void stop_signals_restore(const sigset_t *before);
 
 /* Takes the signal that is waiting; 0 if none is. */
-int pending_stop_signal(void);
+int stop_signal_take(void);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/terminal.h"
+#include "sim/base/quantity.h"
 
 enum {
     PROSE_WIDTH = 100
@@ -79,6 +80,20 @@ void table_put(Table *self, const char *column, CellKind kind, const char *forma
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     set_cell(find_or_add_column(self, column, kind), self->row_count, text);
+}
+
+void table_put_real(Table *self, const char *column, int decimals, double value)
+{
+    if (isnan(value))
+        table_put(self, column, CELL_NUMBER, "-");
+    else
+        table_put(self, column, CELL_NUMBER, "%.*f", decimals, value);
+}
+
+void table_put_size(Table *self, const char *column, int64_t bytes)
+{
+    g_autofree char *text = quantity_format((double)bytes, QUANTITY_SIZE);
+    table_put(self, column, CELL_NUMBER, "%s", text);
 }
 
 void table_put_record(Table *self, const Field *fields, const void *record)

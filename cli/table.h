@@ -21,6 +21,12 @@ void table_add_row(Table *self);
 void table_put(Table *self, const char *column, CellKind kind, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* NaN is shown as a dash. */
+void table_put_real(Table *self, const char *column, int decimals, double value);
+
+/* With its unit, such as 4MiB. */
+void table_put_size(Table *self, const char *column, int64_t bytes);
+
 /* A cell for each field, at full precision. */
 void table_put_record(Table *self, const Field *fields, const void *record);
 

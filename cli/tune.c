@@ -1,7 +1,9 @@
 #include <inttypes.h>
 
 #include "analysis/tuning/fragment.h"
+#include "cli/loading.h"
 #include "cli/output_file.h"
+#include "cli/progress_line.h"
 #include "cli/stop_signal.h"
 #include "cli/terminal.h"
 #include "cli/tune_output.h"
@@ -22,7 +24,7 @@ static void watch(void *context, const char *stage G_GNUC_UNUSED, size_t done G_
                   size_t count G_GNUC_UNUSED)
 {
     Campaign *self = context;
-    if (!self->stop_signal && (self->stop_signal = pending_stop_signal()))
+    if (!self->stop_signal && (self->stop_signal = stop_signal_take()))
         self->control.abandoned = true;
     size_t runs_done = self->control.runs_done;
     size_t budget = (size_t)(self->points * self->budget_per_point);
@@ -89,15 +91,13 @@ static bool check_output(const Campaign *self, const Options *options, GError **
 /* Stops after the design in which a signal comes. */
 static void tune_all(Campaign *self, GArray *tunings)
 {
-    sigset_t signals = stop_signals();
-    sigset_t before;
-    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    sigset_t before = stop_signals_block();
     for (guint i = 0; i < self->spaces->len && !self->stop_signal; i++) {
         Tuning tuning = tuning_run(self->spaces->pdata[i], self->budget_per_point);
         g_array_append_val(tunings, tuning);
     }
     progress_line_erase(&self->progress);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    stop_signals_restore(&before);
 }
 
 static bool write_fragment(const Tuning *tuning, const char *path, GError **error)
@@ -112,15 +112,9 @@ static bool write_fragment(const Tuning *tuning, const char *path, GError **erro
 static int execute(const Options *options, GError **error)
 {
     g_autoptr(GPtrArray) spaces = g_ptr_array_new_with_free_func((GDestroyNotify)space_free);
-    Campaign self = {{.path = options->argument,
-                      .design = options->design,
-                      .sets = (const char *const *)options->sets,
-                      .threads = (unsigned)options->jobs,
-                      .on_progress = watch,
-                      .context = &self,
-                      .control = &self.control},
-                     .spaces = spaces,
+    Campaign self = {load_bench(options, watch, &self), .spaces = spaces,
                      .progress = progress_line_start()};
+    self.bench.control = &self.control;
     TuneTarget target = TUNE_EITHER;
     if (!read_target(options, &target, error))
         return exit_status_of(error);
@@ -145,6 +139,6 @@ const Command TUNE_COMMAND = {
     "Search for the best library or fabric settings",
     "  fabricsim tune allreduce.yaml\n"
     "  fabricsim tune incast.yaml --design dcqcn --search fabric --budget 100 -o tuned.yaml\n",
-    OPTIONS_TUNE,
+    OPTIONS_SCENARIO | OPTIONS_OUTPUT | OPTIONS_JSON | OPTIONS_TUNE,
     execute,
 };

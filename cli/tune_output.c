@@ -3,17 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/statistics.h"
 #include "analysis/tuning/fragment.h"
-#include "cli/json_output.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
-
-static const char *const VERDICT_NAMES[] = {[TUNED_DEFAULTS] = "defaults",
-                                            [TUNED_UNCONFIRMED] = "unconfirmed",
-                                            [TUNED_FASTER] = "faster",
-                                            [TUNED_COMPLETES] = "completes",
-                                            [TUNED_NOTHING_COMPLETES] = "nothing-completes",
-                                            [TUNED_INTERRUPTED] = "interrupted"};
+#include "cli/tune_json.h"
 
 static const char *baseline_name(const Space *space)
 {
@@ -60,101 +54,6 @@ char *tune_verdict(const Tuning *tuning)
     return g_strdup_printf("The %s are best: nothing that was tried saves %.1f%% of the time for "
                            "each setting that it changes.",
                            baseline, 100 * LEAST_GAIN);
-}
-
-static void put_real(JsonBuilder *json, const char *name, double value)
-{
-    json_put_fields(json, (const Field[]){{name, FIELD_REAL, 0}, {0}}, &value);
-}
-
-static void put_changes(JsonBuilder *json, const char *name, const Space *space, Pick pick)
-{
-    g_autoptr(GArray) changes = space_changes(space, pick);
-    json_builder_begin_object(json_builder_set_member_name(json, name));
-    for (guint i = 0; i < changes->len; i++)
-        json_put_text(json, g_array_index(changes, Change, i).name,
-                      g_array_index(changes, Change, i).value);
-    json_builder_end_object(json);
-}
-
-static void put_seeds(JsonBuilder *json, const char *name, Seeds seeds)
-{
-    json_begin_list(json, name);
-    for (unsigned i = 0; i < seeds.count; i++)
-        json_builder_add_int_value(json, seeds.first + i);
-    json_builder_end_array(json);
-}
-
-static void put_test(JsonBuilder *json, const Tuning *self)
-{
-    put_real(json, "gain", self->gain);
-    put_real(json, "gain_low", self->gain_low);
-    put_real(json, "gain_high", self->gain_high);
-    put_seeds(json, "fresh_seeds", self->fresh_seeds);
-    json_begin_list(json, "jobs");
-    for (guint i = 0; i < self->rows->len; i++) {
-        const TuningRow *row = &g_array_index(self->rows, TuningRow, i);
-        json_put_text(json_builder_begin_object(json), "name", row->job);
-        json_put_embedded(json, "parameters", row->parameters);
-        put_real(json, "default_us", row->time_us[SIDE_DEFAULTS]);
-        put_real(json, "winner_us", row->time_us[SIDE_WINNER]);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
-    double unless_tested = self->rows->len > 0 ? 0 : (double)NAN;
-    put_real(json, "default_pause_frames", self->pause_frames[SIDE_DEFAULTS] + unless_tested);
-    put_real(json, "winner_pause_frames", self->pause_frames[SIDE_WINNER] + unless_tested);
-    put_real(json, "default_drops", self->drops[SIDE_DEFAULTS] + unless_tested);
-    put_real(json, "winner_drops", self->drops[SIDE_WINNER] + unless_tested);
-}
-
-static void put_search(JsonBuilder *json, const Tuning *self, const Space *space)
-{
-    json_put_integer(json, "budget", self->budget);
-    json_put_integer(json, "runs", self->runs);
-    json_builder_add_boolean_value(json_builder_set_member_name(json, "cut_short"),
-                                   self->search.was_cut_short);
-    put_seeds(json, "search_seeds", self->search_seeds);
-    json_begin_list(json, "candidates");
-    for (guint i = 0; i < self->search.candidates->len; i++) {
-        const Candidate *candidate = &g_array_index(self->search.candidates, Candidate, i);
-        put_changes(json_builder_begin_object(json), "settings", space, candidate->pick);
-        put_real(json, "time_us", exp(candidate->log_us));
-        json_put_text(json, "refusal", candidate->refusal);
-        json_builder_end_object(json);
-    }
-    json_builder_end_array(json);
-}
-
-static void put_tuning(JsonBuilder *json, const Tuning *self)
-{
-    const Space *space = self->space;
-    Pick advice = tuning_advice(self);
-    g_autofree char *exports =
-        space->target == TUNE_LIBRARY ? fragment_exports(space, advice) : NULL;
-    g_autofree char *fragment = fragment_yaml(space, advice);
-    json_put_text(json_builder_begin_object(json), "design", space->scenario->design);
-    json_put_text(json, "search", TUNE_TARGET_NAMES[space->target]);
-    json_put_text(json, "verdict", VERDICT_NAMES[self->verdict]);
-    put_changes(json, "settings", space, advice);
-    json_put_text(json, "exports", exports);
-    json_put_text(json, "fragment", fragment);
-    put_test(json, self);
-    put_search(json, self, space);
-    json_builder_end_object(json);
-}
-
-static void print_json(const GArray *tunings, const char *file)
-{
-    g_autofree char *name = file ? g_utf8_make_valid(file, -1) : NULL;
-    g_autoptr(JsonBuilder) json = json_begin();
-    json_put_integer(json, "version", 1);
-    json_put_text(json, "scenario", g_array_index(tunings, Tuning, 0).space->study->name);
-    json_put_text(json, "file", name);
-    json_begin_list(json, "designs");
-    for (guint i = 0; i < tunings->len; i++)
-        put_tuning(json, &g_array_index(tunings, Tuning, i));
-    json_print(json_builder_end_array(json));
 }
 
 static void put_time(Table *table, const char *column, double time_us)
@@ -205,9 +104,7 @@ static void print_effort(const Tuning *self)
 
 static int quickest_first(const void *first, const void *second)
 {
-    double a = ((const Candidate *)first)->log_us;
-    double b = ((const Candidate *)second)->log_us;
-    return (a > b) - (a < b);
+    return compare_reals(((const Candidate *)first)->log_us, ((const Candidate *)second)->log_us);
 }
 
 /* The winner, the baseline, and the best turn of each dial alone. The caller frees the array. */
@@ -304,7 +201,7 @@ void tune_print(const GArray *tunings, const char *file, OutputFormat format)
         print_tuning(tuning);
     }
     if (format == FORMAT_JSON)
-        print_json(tunings, file);
+        tune_print_json(tunings, file);
     else if (file)
         terminal_print(stdout, "\nWrote %s. To use it, add it to the scenario's 'include'%s.\n",
                        file,

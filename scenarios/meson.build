@@ -127,7 +127,6 @@ run = declare_dependency(
       'run/path_wiring.c',
       'run/rerouting.c',
       'run/reuse.c',
-      'run/run_pool.c',
       'run/runner.c',
       'run/samples.c',
       'run/shards.c',

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/statistics.h"
+
 /* Runs of up to this weight show what the larger ones will cost. */
 #define PROBE_WEIGHT (128.0 * (double)MIB)
 /* For all rows, which run twice; and for those of the search, which run some tens of times. A core
@@ -22,10 +24,10 @@ static bool run_samples(const GPtrArray *samples, const Bench *bench, GError **e
 {
     g_autoptr(GPtrArray) trials = trials_new();
     for (guint i = 0; i < samples->len; i++)
-        observation_add_trial(((Sample *)samples->pdata[i])->observation, trials);
+        observation_add_trial(((FitSample *)samples->pdata[i])->observation, trials);
     trials_run(trials, bench, "Before");
     for (guint i = 0; i < samples->len; i++) {
-        Sample *sample = samples->pdata[i];
+        FitSample *sample = samples->pdata[i];
         const Observation *observation = sample->observation;
         const Trial *trial = trials->pdata[i];
         if (!trial->result)
@@ -41,14 +43,13 @@ static bool run_samples(const GPtrArray *samples, const Bench *bench, GError **e
 
 static int cheapest_first(const void *a, const void *b)
 {
-    double excess = (*(Sample *const *)a)->events - (*(Sample *const *)b)->events;
-    return (excess > 0) - (excess < 0);
+    return compare_reals((*(FitSample *const *)a)->events, (*(FitSample *const *)b)->events);
 }
 
 static bool begins_series(const GArray *samples, guint i)
 {
-    return i == 0 || g_array_index(samples, Sample, i).observation->series !=
-                         g_array_index(samples, Sample, i - 1).observation->series;
+    return i == 0 || g_array_index(samples, FitSample, i).observation->series !=
+                         g_array_index(samples, FitSample, i - 1).observation->series;
 }
 
 static bool run_affordable(GArray *samples, const Bench *bench, GError **error)
@@ -56,15 +57,15 @@ static bool run_affordable(GArray *samples, const Bench *bench, GError **error)
     g_autoptr(GPtrArray) probes = g_ptr_array_new();
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
     for (guint i = 0; i < samples->len; i++) {
-        Sample *sample = &g_array_index(samples, Sample, i);
+        FitSample *sample = &g_array_index(samples, FitSample, i);
         bool is_probe = begins_series(samples, i) || sample->observation->weight <= PROBE_WEIGHT;
         g_ptr_array_add(is_probe ? probes : rest, sample);
     }
     if (!run_samples(probes, bench, error))
         return false;
     for (guint i = 0; i < rest->len; i++) {
-        Sample *sample = rest->pdata[i];
-        const Sample *smaller = sample - 1;
+        FitSample *sample = rest->pdata[i];
+        const FitSample *smaller = sample - 1;
         sample->events =
             smaller->events * sample->observation->weight / smaller->observation->weight;
     }
@@ -72,7 +73,7 @@ static bool run_affordable(GArray *samples, const Bench *bench, GError **error)
     double events = 0;
     guint count = 0;
     for (; count < rest->len; count++) {
-        events += ((Sample *)rest->pdata[count])->events;
+        events += ((FitSample *)rest->pdata[count])->events;
         if (events > EVENTS_TO_REPORT)
             break;
     }
@@ -84,18 +85,18 @@ static void choose_stand_ins(GArray *samples)
 {
     g_autoptr(GPtrArray) fitted = g_ptr_array_new();
     for (guint i = 0; i < samples->len; i++)
-        if (!g_array_index(samples, Sample, i).observation->held_out)
-            g_ptr_array_add(fitted, &g_array_index(samples, Sample, i));
+        if (!g_array_index(samples, FitSample, i).observation->held_out)
+            g_ptr_array_add(fitted, &g_array_index(samples, FitSample, i));
     g_ptr_array_sort(fitted, cheapest_first);
     double events = 0;
     for (guint i = 0; i < fitted->len; i++) {
-        Sample *sample = fitted->pdata[i];
+        FitSample *sample = fitted->pdata[i];
         events += sample->events;
         sample->stand_in = events <= EVENTS_TO_SEARCH ? sample : NULL;
     }
-    const Sample *largest = NULL;
+    const FitSample *largest = NULL;
     for (guint i = 0; i < samples->len; i++) {
-        Sample *sample = &g_array_index(samples, Sample, i);
+        FitSample *sample = &g_array_index(samples, FitSample, i);
         largest = begins_series(samples, i) ? NULL : largest;
         if (sample->observation->held_out)
             continue;
@@ -110,16 +111,16 @@ static void choose_stand_ins(GArray *samples)
 GArray *baseline_run(const GArray *observations, const Bench *bench, Calibration *calibration,
                      GError **error)
 {
-    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(FitSample));
     for (guint i = 0; i < observations->len; i++) {
-        Sample sample = {&g_array_index(observations, Observation, i), NAN};
+        FitSample sample = {&g_array_index(observations, Observation, i), NAN};
         g_array_append_val(samples, sample);
     }
     if (!run_affordable(samples, bench, error))
         return NULL;
     bool any_to_fit = false;
     for (guint i = 0; i < samples->len;) {
-        const Sample *sample = &g_array_index(samples, Sample, i);
+        const FitSample *sample = &g_array_index(samples, FitSample, i);
         if (isfinite(sample->before_us)) {
             any_to_fit |= !sample->observation->held_out;
             i++;

@@ -5,17 +5,18 @@
 
 #include "analysis/calibration/observation.h"
 
-typedef struct Sample {
+typedef struct FitSample {
     const Observation *observation;
     double before_us;
     double events;
     Uses uses;
     /* Whose runs stand for this one's in the search: itself, or if it is dear, the largest cheap
      * size of its sweep. NULL if it is held out. */
-    const struct Sample *stand_in;
-} Sample;
+    const struct FitSample *stand_in;
+} FitSample;
 
-/* A Sample for each observation that is affordable and finishes, in their order. NULL on failure.
+/* A FitSample for each observation that is affordable and finishes, in their order. NULL on
+ * failure.
  */
 GArray *baseline_run(const GArray *observations, const Bench *bench, Calibration *calibration,
                      GError **error);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/statistics.h"
+
 static GPtrArray *new_list(Arena *arena)
 {
     return arena_adopt(arena, g_ptr_array_new_with_free_func(g_free),
@@ -64,21 +66,6 @@ size_t calibration_fitted_count(const Calibration *self)
     return count;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double median_of(GArray *numbers)
-{
-    if (numbers->len == 0)
-        return NAN;
-    g_array_sort(numbers, ascending);
-    return (g_array_index(numbers, double, (numbers->len - 1) / 2) +
-            g_array_index(numbers, double, numbers->len / 2)) /
-           2;
-}
-
 /* A run that did not finish is wholly wrong. */
 static void add_error(GArray *errors, double simulated, double measured)
 {
@@ -98,4 +85,19 @@ FitError calibration_error(const Calibration *self, bool held_out)
         }
     }
     return (FitError){before->len, median_of(before), median_of(after)};
+}
+
+GPtrArray *calibration_describe_errors(const Calibration *self)
+{
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (int held_out = 0; held_out < 2; held_out++) {
+        FitError error = calibration_error(self, held_out);
+        if (error.rows > 0)
+            g_ptr_array_add(
+                sentences,
+                g_strdup_printf("Median error of %zu %s rows: %.1f%% before, %.1f%% after.",
+                                error.rows, held_out ? "held-out" : "fitted", 100 * error.before,
+                                100 * error.after));
+    }
+    return sentences;
 }

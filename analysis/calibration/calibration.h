@@ -57,5 +57,5 @@ size_t calibration_fitted_count(const Calibration *self);
 /* Over the rows of times that were, or were not, held out. */
 FitError calibration_error(const Calibration *self, bool held_out);
 
-/* Sorts the doubles. NAN if there are none. */
-double median_of(GArray *numbers);
+/* A sentence on each of those two that has rows. The caller frees the array. */
+GPtrArray *calibration_describe_errors(const Calibration *self);

@@ -120,7 +120,7 @@ static void forget_silent_pauses(GArray *incasts, const IncastSearch *all)
 static Dials put_back(const Fitter *self, Dials dials, DialSet which)
 {
     double *at = dials.at;
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++)
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++)
         if (which & DIAL_BIT(dial))
             at[dial] = self->home.at[dial];
     /* One threshold cannot return to where the other has passed it. */
@@ -131,16 +131,16 @@ static Dials put_back(const Fitter *self, Dials dials, DialSet which)
 
 /* Puts back the dials that the incasts do not determine, and fits the rest around them. One stays,
  * as a rough value, where the incasts rule out the scenario's. */
-static void settle(Fitter *self, const IncastSearch *search, Estimate best, DialSet dials)
+static void settle(Fitter *self, const IncastSearch *search, Assessment best, DialSet dials)
 {
     DialSet vague = dials & ~search_determined(search, &best, dials);
     double tolerated = best.loss + SIGNIFICANT_LOSS;
     self->tried |= dials;
-    for (Dial dial = DIAL_COUNT; dial-- > 0;) {
+    for (IncastDial dial = DIAL_COUNT; dial-- > 0;) {
         if (!(vague & DIAL_BIT(dial)))
             continue;
         Dials back = put_back(self, best.dials, DIAL_BIT(dial));
-        Estimate without = search_assess(search, &back);
+        Assessment without = search_assess(search, &back);
         if (without.loss > tolerated)
             without = search_descend(search, without, dials & ~DIAL_BIT(dial));
         if (without.loss <= tolerated) {
@@ -153,12 +153,13 @@ static void settle(Fitter *self, const IncastSearch *search, Estimate best, Dial
     self->rough |= dials & vague;
 }
 
-static Estimate better_of(Estimate a, Estimate b)
+static Assessment better_of(Assessment a, Assessment b)
 {
     return b.loss < a.loss ? b : a;
 }
 
-static Estimate guess(const Fitter *self, const IncastSearch *search, Dials dials, bool frees_pmax)
+static Assessment guess(const Fitter *self, const IncastSearch *search, Dials dials,
+                        bool frees_pmax)
 {
     dials = ramp_guess(search, scenario_path_mtu(self->scenario, 0, 1), dials, frees_pmax);
     return search_assess(search, &dials);
@@ -172,14 +173,14 @@ static void fit_switch(Fitter *self, const IncastSearch *search)
     DialSet dials = (marks ? THRESHOLDS : 0) | (is_paused(search) ? DIAL_BIT(DIAL_XOFF) : 0);
     if (!dials)
         return;
-    Estimate best = search_assess(search, &self->dials);
+    Assessment best = search_assess(search, &self->dials);
     if (marks)
         best = better_of(best, guess(self, search, best.dials, false));
     best = search_scan(search, best, dials & ~THRESHOLDS);
     best = search_descend(search, best, dials);
     if (marks && best.loss > SIGNIFICANT_LOSS) {
         DialSet wider = dials | DIAL_BIT(DIAL_PMAX);
-        Estimate freed =
+        Assessment freed =
             search_descend(search, better_of(best, guess(self, search, best.dials, true)), wider);
         if (freed.loss < best.loss - SIGNIFICANT_LOSS) {
             best = freed;
@@ -197,16 +198,16 @@ static void fit_senders(Fitter *self, const IncastSearch *search)
     DialSet dials = (limits ? RATES : 0) | (pauses ? DIAL_BIT(DIAL_XOFF) : 0);
     if (!dials)
         return;
-    Estimate start = search_assess(search, &self->dials);
+    Assessment start = search_assess(search, &self->dials);
     self->tried |= dials;
     if (start.loss <= SIGNIFICANT_LOSS)
         return;
-    Estimate best = search_descend(search, search_scan(search, start, dials), dials);
+    Assessment best = search_descend(search, search_scan(search, start, dials), dials);
     if (best.loss < start.loss - SIGNIFICANT_LOSS)
         settle(self, search, best, dials);
 }
 
-static const char *why_left_alone(const Fitter *self, const IncastSearch *all, Dial dial)
+static const char *why_left_alone(const Fitter *self, const IncastSearch *all, IncastDial dial)
 {
     if (dial == DIAL_XOFF && !is_paused(all))
         return "no NIC counted a pause";
@@ -225,7 +226,7 @@ static const char *why_left_alone(const Fitter *self, const IncastSearch *all, D
 
 static void report_values(const Fitter *self, const IncastSearch *all)
 {
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++) {
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++) {
         FittedValue *value = calibration_add_value(self->calibration, &DIALS[dial], self->scenario);
         double after = self->dials.at[dial];
         bool fitted = self->fitted & DIAL_BIT(dial);
@@ -272,7 +273,7 @@ static void report_rows(const Fitter *self, const IncastSearch *all)
             calibration_say(calibration, calibration->suspects,
                             "No packet was marked: ECN may be off for this priority.");
     }
-    Estimate final = search_assess(all, &self->dials);
+    Assessment final = search_assess(all, &self->dials);
     if (search_explains(all, &final))
         return;
     calibration->unexplained = true;
@@ -285,10 +286,10 @@ static void fit(Fitter *self, const Bench *bench, GArray *incasts)
 {
     IncastSearch all = {bench, (const Incast *)(void *)incasts->data, incasts->len, "incasts", 1};
     forget_silent_pauses(incasts, &all);
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++)
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++)
         self->home.at[dial] = parameter_value(&DIALS[dial], self->scenario);
     if (self->scenario->settings.nic.congestion_control != CONGESTION_DCQCN)
-        for (Dial dial = DIAL_INCREASE_PERIOD; dial < DIAL_COUNT; dial++)
+        for (IncastDial dial = DIAL_INCREASE_PERIOD; dial < DIAL_COUNT; dial++)
             self->home.at[dial] = NAN;
     self->dials = self->home;
     double longest_burst = LONGEST_BURST_S * self->scenario->settings.fabric.rate / 8;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/calibration/calibration.h"
-#include "analysis/trial.h"
 #include "analysis/measurements/measurement.h"
+#include "analysis/trial.h"
 
 /* Whether the series is of stored runs in which flows from several NICs meet at one. */
 bool congestion_is_incast(const Series *series);

@@ -39,7 +39,7 @@ static double loss_of(const IncastSearch *bursts, Bytes path_mtu, const Dials *d
     return loss;
 }
 
-static double on_grid(Dial dial, int step, int steps)
+static double on_grid(IncastDial dial, int step, int steps)
 {
     return DIALS[dial].least * pow(DIALS[dial].most / DIALS[dial].least, (double)step / steps);
 }

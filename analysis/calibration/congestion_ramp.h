@@ -1,5 +1,4 @@
-/* A first guess at the ECN ramp, in closed form, since the search finds only the nearest minimum.
- */
+/* A first guess at the ECN ramp in closed form, since the search finds only a near minimum. */
 #pragma once
 
 #include "analysis/calibration/congestion_search.h"

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <nlopt.h>
 
+#include "analysis/statistics.h"
+
 const Parameter DIALS[DIAL_COUNT] = {
     {"ecn_kmin", "switch.ecn.kmin", QUANTITY_SIZE, OWNER_SWITCH, 5e3, 2e7},
     {"ecn_kmax", "switch.ecn.kmax", QUANTITY_SIZE, OWNER_SWITCH, 2e4, 4e7},
@@ -40,9 +42,9 @@ static void add_trial(GPtrArray *trials, const Incast *incast, const Dials *dial
     Trial *trial = trials_add(trials, incast->sets);
     trial->weight = (double)incast->largest_flow;
     g_ptr_array_add(trial->sets, g_strdup_printf("seed=%u", seed));
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++)
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++)
         if (isfinite(dials->at[dial]))
-            trial_set(trial, &DIALS[dial], dials->at[dial]);
+            parameter_try(&DIALS[dial], dials->at[dial], trial);
 }
 
 /* By point, then incast. The caller frees them. */
@@ -101,14 +103,14 @@ static double loss_of(const double *residuals, size_t count)
     return loss;
 }
 
-Estimate search_assess(const IncastSearch *self, const Dials *dials)
+Assessment search_assess(const IncastSearch *self, const Dials *dials)
 {
     g_autofree double *residuals = residuals_at(self, dials, 1, FIRST_SEED);
-    return (Estimate){*dials, loss_of(residuals, figure_count(self))};
+    return (Assessment){*dials, loss_of(residuals, figure_count(self))};
 }
 
 /* Within its bounds, and with kmin at most kmax: the one that is turned pushes the other. */
-static Dials turned(Dials dials, Dial dial, double value)
+static Dials turned(Dials dials, IncastDial dial, double value)
 {
     dials.at[dial] = CLAMP(value, DIALS[dial].least, DIALS[dial].most);
     if (dials.at[DIAL_KMIN] > dials.at[DIAL_KMAX])
@@ -116,9 +118,9 @@ static Dials turned(Dials dials, Dial dial, double value)
     return dials;
 }
 
-Estimate search_scan(const IncastSearch *self, Estimate start, DialSet dials)
+Assessment search_scan(const IncastSearch *self, Assessment start, DialSet dials)
 {
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++) {
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++) {
         if (!(dials & DIAL_BIT(dial)))
             continue;
         Dials points[SCAN_POINTS];
@@ -131,7 +133,7 @@ Estimate search_scan(const IncastSearch *self, Estimate start, DialSet dials)
         for (size_t i = 0; i < SCAN_POINTS; i++) {
             double loss = loss_of(residuals + i * figure_count(self), figure_count(self));
             if (loss < MIN(to_beat, start.loss))
-                start = (Estimate){points[i], loss};
+                start = (Assessment){points[i], loss};
         }
     }
     return start;
@@ -141,7 +143,7 @@ Estimate search_scan(const IncastSearch *self, Estimate start, DialSet dials)
 typedef struct {
     size_t figures;
     unsigned count;
-    Dial dials[DIAL_COUNT];
+    IncastDial dials[DIAL_COUNT];
     double reach[DIAL_COUNT][2]; /* logarithms, signed; 0 at a bound */
     double *residuals;
 } Star;
@@ -156,7 +158,7 @@ static Star star_around(const IncastSearch *self, const Dials *centre, DialSet d
 {
     Star star = {figure_count(self)};
     Dials points[1 + 2 * DIAL_COUNT] = {*centre};
-    for (Dial dial = 0; dial < DIAL_COUNT; dial++) {
+    for (IncastDial dial = 0; dial < DIAL_COUNT; dial++) {
         if (!(dials & DIAL_BIT(dial)) || !(centre->at[dial] > 0))
             continue;
         for (unsigned up = 0; up < 2; up++) {
@@ -202,7 +204,7 @@ static void minimise_model(Star *star, const Dials *centre, double radius, doubl
     double low[DIAL_COUNT];
     double high[DIAL_COUNT];
     for (unsigned arm = 0; arm < star->count; arm++) {
-        Dial dial = star->dials[arm];
+        IncastDial dial = star->dials[arm];
         low[arm] = CLAMP(log(DIALS[dial].least / centre->at[dial]), -radius, 0);
         high[arm] = CLAMP(log(DIALS[dial].most / centre->at[dial]), 0, radius);
     }
@@ -219,7 +221,7 @@ static void minimise_model(Star *star, const Dials *centre, double radius, doubl
     nlopt_destroy(optimiser);
 }
 
-Estimate search_descend(const IncastSearch *self, Estimate start, DialSet dials)
+Assessment search_descend(const IncastSearch *self, Assessment start, DialSet dials)
 {
     double radius = WIDEST_STEP;
     for (int i = 0; i < MOST_STEPS && radius > SETTLED_STEP; i++) {
@@ -231,11 +233,11 @@ Estimate search_descend(const IncastSearch *self, Estimate start, DialSet dials)
         Dials next = start.dials;
         double longest = 0;
         for (unsigned arm = 0; arm < star.count; arm++) {
-            Dial dial = star.dials[arm];
+            IncastDial dial = star.dials[arm];
             next = turned(next, dial, start.dials.at[dial] * exp(steps[arm]));
             longest = MAX(longest, fabs(steps[arm]));
         }
-        Estimate tried = search_assess(self, &next);
+        Assessment tried = search_assess(self, &next);
         bool better = tried.loss < start.loss;
         bool was_closest = radius / 2 <= LEAST_REACH;
         if (was_closest && tried.loss > start.loss - 1)
@@ -246,18 +248,10 @@ Estimate search_descend(const IncastSearch *self, Estimate start, DialSet dials)
     return start;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 static void remove_component(double *vector, const double *direction, size_t count)
 {
-    double length = dot(direction, direction, count);
-    double share = length > 1e-9 ? dot(vector, direction, count) / length : 0;
+    double length = dot_product(direction, direction, count);
+    double share = length > 1e-9 ? dot_product(vector, direction, count) / length : 0;
     for (size_t i = 0; i < count; i++)
         vector[i] -= share * direction[i];
 }
@@ -278,7 +272,7 @@ static double own_change(const Star *star, unsigned arm, unsigned up)
         for (const double *earlier = vectors; earlier < vector; earlier += n)
             remove_component(vector, earlier, n);
     }
-    return dot(vector, vector, n);
+    return dot_product(vector, vector, n);
 }
 
 /* Those that are not zero, since a count that is zero on both sides agrees for free. */
@@ -290,7 +284,7 @@ static double telling_figures(const IncastSearch *self)
     return MAX(count, 1);
 }
 
-DialSet search_determined(const IncastSearch *self, const Estimate *best, DialSet dials)
+DialSet search_determined(const IncastSearch *self, const Assessment *best, DialSet dials)
 {
     g_auto(Star) star = star_around(self, &best->dials, dials, TELLING_STEP);
     g_autofree double *again = residuals_at(self, &best->dials, 1, OTHER_SEED);
@@ -310,7 +304,7 @@ DialSet search_determined(const IncastSearch *self, const Estimate *best, DialSe
     return determined;
 }
 
-bool search_explains(const IncastSearch *self, const Estimate *estimate)
+bool search_explains(const IncastSearch *self, const Assessment *assessment)
 {
-    return estimate->loss < SIGNIFICANT_LOSS + 2 * telling_figures(self);
+    return assessment->loss < SIGNIFICANT_LOSS + 2 * telling_figures(self);
 }

@@ -1,9 +1,8 @@
-/* Minimises a noisy, stepped response, on a smooth model of it that is drawn through distant
- * points.
- */
+/* Minimises a noisy, stepped response, on a smooth model of it drawn through distant points. */
 #pragma once
 
 #include "analysis/calibration/congestion_incast.h"
+#include "analysis/calibration/parameter.h"
 
 typedef enum {
     DIAL_KMIN,
@@ -14,7 +13,7 @@ typedef enum {
     DIAL_ADDITIVE_STEP,
     DIAL_HYPER_STEP,
     DIAL_COUNT,
-} Dial;
+} IncastDial;
 
 extern const Parameter DIALS[DIAL_COUNT];
 
@@ -36,7 +35,7 @@ typedef struct {
 typedef struct {
     Dials dials;
     double loss; /* about 1 for each figure that is off by its deviation */
-} Estimate;
+} Assessment;
 
 /* A fall in the loss that chance does not explain. */
 #define SIGNIFICANT_LOSS 9.0
@@ -44,16 +43,16 @@ typedef struct {
 /* One for each incast. The caller frees them. */
 Signals *search_simulate(const IncastSearch *self, const Dials *dials);
 
-Estimate search_assess(const IncastSearch *self, const Dials *dials);
+Assessment search_assess(const IncastSearch *self, const Dials *dials);
 
 /* Tries each dial across its bounds, which finds a way off a plateau. */
-Estimate search_scan(const IncastSearch *self, Estimate start, DialSet dials);
+Assessment search_scan(const IncastSearch *self, Assessment start, DialSet dials);
 
-Estimate search_descend(const IncastSearch *self, Estimate start, DialSet dials);
+Assessment search_descend(const IncastSearch *self, Assessment start, DialSet dials);
 
 /* Those of `dials` for which a value half as large again, or a third smaller, would show beyond
  * chance and beyond what the others can imitate. */
-DialSet search_determined(const IncastSearch *self, const Estimate *best, DialSet dials);
+DialSet search_determined(const IncastSearch *self, const Assessment *best, DialSet dials);
 
 /* Whether the loss is about what chance and the assumed errors leave. */
-bool search_explains(const IncastSearch *self, const Estimate *estimate);
+bool search_explains(const IncastSearch *self, const Assessment *assessment);

@@ -36,7 +36,7 @@ typedef struct {
     bool out_of_runs;
 } Descent;
 
-static const Sample *sample_at(const Descent *self, size_t row)
+static const FitSample *sample_at(const Descent *self, size_t row)
 {
     return self->samples->pdata[row];
 }
@@ -46,18 +46,18 @@ static double value_at_coordinate(const Descent *self, size_t knob, double x)
     return knob_is_rate(knob) ? self->unit.at[knob] / x : self->unit.at[knob] * x;
 }
 
-static bool affects(size_t knob, const Sample *sample)
+static bool affects(size_t knob, const FitSample *sample)
 {
     return (KNOBS[knob].needs & ~sample->uses) == 0;
 }
 
 static void add_trial(const Descent *self, GPtrArray *trials, size_t row, const Point *point)
 {
-    const Sample *sample = sample_at(self, row);
+    const FitSample *sample = sample_at(self, row);
     Trial *trial = observation_add_trial(sample->observation, trials);
     for (size_t k = 0; k < KNOB_COUNT; k++)
         if (point->at[k] != self->model.home.at[k] && affects(k, sample))
-            trial_set(trial, &KNOBS[k].parameter, value_at_coordinate(self, k, point->at[k]));
+            parameter_try(&KNOBS[k].parameter, value_at_coordinate(self, k, point->at[k]), trial);
 }
 
 static bool run_within_budget(Descent *self, GPtrArray *trials, const char *stage)
@@ -343,8 +343,8 @@ void descent_run(const DescentSpec *spec, Calibration *calibration)
 {
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
     for (guint i = 0; i < spec->samples->len; i++)
-        if (g_array_index(spec->samples, Sample, i).stand_in)
-            g_ptr_array_add(samples, &g_array_index(spec->samples, Sample, i));
+        if (g_array_index(spec->samples, FitSample, i).stand_in)
+            g_ptr_array_add(samples, &g_array_index(spec->samples, FitSample, i));
     Descent self = {.spec = spec,
                     .samples = samples,
                     .model = {g_new0(SurrogateRow, samples->len), samples->len},

@@ -28,12 +28,9 @@ static void put_provenance(GString *text, const Calibration *calibration, const 
             scenario_path);
     for (guint i = 0; i < calibration->scales->len; i++)
         comment(text, "  %s", (const char *)calibration->scales->pdata[i]);
-    for (int held_out = 0; held_out < 2; held_out++) {
-        FitError error = calibration_error(calibration, held_out);
-        if (error.rows > 0)
-            comment(text, "Median error of %zu %s rows: %.1f%% before, %.1f%% after.", error.rows,
-                    held_out ? "held-out" : "fitted", 100 * error.before, 100 * error.after);
-    }
+    g_autoptr(GPtrArray) errors = calibration_describe_errors(calibration);
+    for (guint i = 0; i < errors->len; i++)
+        comment(text, "%s", (const char *)errors->pdata[i]);
     if (calibration->unexplained)
         comment(text, "WARNING: no plausible parameters explain these measurements.");
     for (guint i = 0; i < calibration->suspects->len; i++)

@@ -273,7 +273,7 @@ static bool is_modelled(const Translator *self, const SeriesRow *row)
 {
     if (self->series->kind != SERIES_BANDWIDTH || row->size_bytes >= LEAST_STREAMED)
         return true;
-    notice(self, "sizes under %s are left out, since the NIC's message rate bounds them.", "64KiB");
+    notice(self, "%s", "sizes under 64KiB are left out, since the NIC's message rate bounds them.");
     return false;
 }
 
@@ -339,7 +339,7 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
     g_ptr_array_add(shared, "faults=null");
     g_ptr_array_add(shared, "until=null");
     if (scenario->settings.faults.count > 0)
-        notice(&self, "the scenario's %s are left out.", "faults");
+        notice(&self, "%s", "the scenario's faults are left out.");
     if (series->host_memory)
         remove_gpu_costs(&self);
     const Value *stored = stored_scenario(&self, first);

@@ -3,8 +3,8 @@
 
 #include "analysis/calibration/calibration.h"
 #include "analysis/calibration/knobs.h"
-#include "analysis/trial.h"
 #include "analysis/measurements/measurement.h"
+#include "analysis/trial.h"
 
 typedef struct {
     const Series *series;

@@ -35,3 +35,8 @@ char *parameter_assignment(const Parameter *self, double value)
     g_autofree char *text = parameter_format(self, value);
     return g_strconcat(self->key, "=", text, NULL);
 }
+
+void parameter_try(const Parameter *self, double value, Trial *trial)
+{
+    g_ptr_array_add(trial->sets, parameter_assignment(self, value));
+}

@@ -1,6 +1,7 @@
 /* A setting that calibration may fit. Values are in the setting's own unit: ps, b/s or bytes. */
 #pragma once
 
+#include "analysis/trial.h"
 #include "scenarios/load/scenario.h"
 
 /* Whose preset a fitted value is filed under. */
@@ -29,3 +30,6 @@ char *parameter_format(const Parameter *self, double value);
 
 /* "KEY=VALUE", as parameter_format() rounds it. The caller frees it. */
 char *parameter_assignment(const Parameter *self, double value);
+
+/* Adds that assignment to the trial. */
+void parameter_try(const Parameter *self, double value, Trial *trial);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <nlopt.h>
 
+#include "analysis/statistics.h"
+
 /* How well a quiet cluster repeats a timing. */
 #define NOISE 0.02
 /* Beyond this error a row pulls less and less. */
@@ -123,14 +125,6 @@ double surrogate_minimise(const Surrogate *self, KnobSet fitted, Point *best)
     return problem.least_loss;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
 /* Gram-Schmidt, with the knob's column last. */
 double surrogate_leverage(const Surrogate *self, size_t knob, KnobSet others)
 {
@@ -146,11 +140,11 @@ double surrogate_leverage(const Surrogate *self, size_t knob, KnobSet others)
             column[i] = self->rows[i].slope_us.at[k] * fmax(self->centre.at[k], 1) /
                         self->rows[i].simulated_us;
         for (const double *earlier = basis; earlier < column; earlier += rows) {
-            double overlap = dot(column, earlier, rows);
+            double overlap = dot_product(column, earlier, rows);
             for (size_t i = 0; i < rows; i++)
                 column[i] -= overlap * earlier[i];
         }
-        length = sqrt(dot(column, column, rows));
+        length = sqrt(dot_product(column, column, rows));
         for (size_t i = 0; i < rows; i++)
             column[i] = length > 1e-9 ? column[i] / length : 0;
         column += rows;

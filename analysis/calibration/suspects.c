@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/statistics.h"
+
 /* Clusters of the same hardware differ by less than these. */
 #define TOLERATED_ERROR 0.15
 #define LEAST_PLAUSIBLE_SHARE 0.7
@@ -20,7 +22,7 @@ static GPtrArray *choose_witnesses(const GArray *samples)
     GPtrArray *witnesses = g_ptr_array_new();
     const Series *last = NULL;
     for (guint i = samples->len; i-- > 0;) {
-        Sample *sample = &g_array_index(samples, Sample, i);
+        FitSample *sample = &g_array_index(samples, FitSample, i);
         if (sample->stand_in == sample && sample->uses & USES_NETWORK &&
             sample->observation->series != last) {
             g_ptr_array_add(witnesses, sample);
@@ -56,7 +58,7 @@ static GArray *list_suspects(const Scenario *scenario, bool uses_gpu, Arena *are
     return suspects;
 }
 
-static double error_of(double simulated_us, const Sample *sample)
+static double error_of(double simulated_us, const FitSample *sample)
 {
     double error = fabs(simulated_us / sample->observation->measured_us - 1);
     return isnan(error) ? (double)INFINITY : error;
@@ -64,9 +66,7 @@ static double error_of(double simulated_us, const Sample *sample)
 
 static int by_error(const void *a, const void *b)
 {
-    double first = ((const Suspect *)a)->error;
-    double second = ((const Suspect *)b)->error;
-    return (first > second) - (first < second);
+    return compare_reals(((const Suspect *)a)->error, ((const Suspect *)b)->error);
 }
 
 static void name_suspects(GArray *suspects, double own_error, Calibration *calibration)
@@ -96,14 +96,14 @@ static void try_suspects(const GArray *samples, const Bench *bench, const Scenar
     Uses uses = 0;
     double own_error = 0;
     for (guint w = 0; w < witnesses->len; w++) {
-        const Sample *witness = witnesses->pdata[w];
+        const FitSample *witness = witnesses->pdata[w];
         uses |= witness->uses;
         own_error = fmax(own_error, error_of(witness->before_us, witness));
     }
     GArray *suspects = list_suspects(scenario, uses & USES_GPU, calibration->arena);
     g_autoptr(GPtrArray) trials = trials_new();
     for (guint i = 0; i < suspects->len * witnesses->len; i++) {
-        const Sample *witness = witnesses->pdata[i % witnesses->len];
+        const FitSample *witness = witnesses->pdata[i % witnesses->len];
         g_ptr_array_add(observation_add_trial(witness->observation, trials)->sets,
                         g_strdup(g_array_index(suspects, Suspect, i / witnesses->len).set));
     }
@@ -111,7 +111,7 @@ static void try_suspects(const GArray *samples, const Bench *bench, const Scenar
         return;
     trials_run(trials, bench, "Suspects");
     for (guint i = 0; i < trials->len; i++) {
-        const Sample *witness = witnesses->pdata[i % witnesses->len];
+        const FitSample *witness = witnesses->pdata[i % witnesses->len];
         Suspect *suspect = &g_array_index(suspects, Suspect, i / witnesses->len);
         double time_us =
             observation_time_us(witness->observation, ((Trial *)trials->pdata[i])->result);
@@ -127,7 +127,7 @@ static bool fits_badly(const GArray *samples, const Calibration *calibration, bo
     bool is_bad = (after ? overall.after : overall.before) > TOLERATED_ERROR;
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < samples->len; i++) {
-        const Sample *sample = &g_array_index(samples, Sample, i);
+        const FitSample *sample = &g_array_index(samples, FitSample, i);
         if (i + 1 < samples->len && sample[1].observation->series == sample->observation->series)
             continue;
         g_array_set_size(errors, 0);
@@ -147,7 +147,7 @@ void suspects_examine(const GArray *samples, const Bench *bench, const Scenario 
 {
     Uses uses = 0;
     for (guint i = 0; i < samples->len; i++)
-        uses |= g_array_index(samples, Sample, i).uses;
+        uses |= g_array_index(samples, FitSample, i).uses;
     calibration->unexplained = fits_badly(samples, calibration, true);
     /* A rate that the times hardly feel can move far while the scenario was right all along. */
     bool was_wrong = fits_badly(samples, calibration, false);

@@ -13,18 +13,18 @@ static void add_rows(const GArray *samples, const Bench *bench, Calibration *cal
 {
     g_autoptr(GPtrArray) trials = trials_new();
     for (guint i = 0; calibration_fitted_count(calibration) > 0 && i < samples->len; i++) {
-        const Sample *sample = &g_array_index(samples, Sample, i);
+        const FitSample *sample = &g_array_index(samples, FitSample, i);
         Trial *trial = observation_add_trial(sample->observation, trials);
         for (guint v = 0; v < calibration->values->len; v++) {
             const FittedValue *value = &g_array_index(calibration->values, FittedValue, v);
             bool applies = value->parameter->owner != OWNER_SERVER || sample->uses & USES_GPU;
             if (!value->left_alone && applies)
-                trial_set(trial, value->parameter, value->after);
+                parameter_try(value->parameter, value->after, trial);
         }
     }
     trials_run(trials, bench, "After");
     for (guint i = 0; i < samples->len; i++) {
-        const Sample *sample = &g_array_index(samples, Sample, i);
+        const FitSample *sample = &g_array_index(samples, FitSample, i);
         const Observation *seen = sample->observation;
         double after_us = trials->len
                               ? observation_time_us(seen, ((Trial *)trials->pdata[i])->result)
@@ -64,7 +64,7 @@ bool timing_calibrate(const Bench *bench, const GPtrArray *series, TimingOptions
         calibration);
     add_rows(samples, bench, calibration);
     for (guint i = 0; i < samples->len; i++)
-        if (g_array_index(samples, Sample, i).uses & USES_NETWORK)
+        if (g_array_index(samples, FitSample, i).uses & USES_NETWORK)
             calibration->fabric_type =
                 arena_text(calibration->arena, scenario_fabric_type(scenario));
     suspects_examine(samples, bench, scenario, for_suspects, calibration);

@@ -3,8 +3,8 @@
 
 #include "analysis/comparison/bottleneck.h"
 #include "analysis/comparison/differences.h"
-#include "analysis/statistics.h"
 #include "analysis/comparison/step_parts.h"
+#include "analysis/statistics.h"
 
 /* Those of a job come first, then those of the whole run. */
 typedef enum {

@@ -32,11 +32,9 @@ static bool choose(const Reader *self, const char *name, Choice *choice)
     const char *colon = name && !choice->study ? strchr(name, ':') : NULL;
     if (colon && g_str_has_prefix(name, "run:") &&
         g_ascii_string_to_signed(colon + 1, 10, 1, INT64_MAX, &choice->run, NULL)) {
-        int64_t study = 0;
-        if (!store_find_study_of_run(self->database, choice->run, &study, self->error))
+        if (!store_find_study_of_run(self->database, self->studies, choice->run, &choice->study,
+                                     self->error))
             return false;
-        g_autofree char *number = g_strdup_printf("%" PRId64, study);
-        choice->study = study ? store_find_study(self->studies, number) : NULL;
     } else if (colon) {
         g_autofree char *study = g_strndup(name, (size_t)(colon - name));
         *choice = (Choice){store_find_study(self->studies, study), colon + 1};

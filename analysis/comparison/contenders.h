@@ -3,10 +3,10 @@
 
 #include "analysis/store/store.h"
 
-/* A design of a study, or a single run. Owns its members. */
 /* Ends the label of a study that was not simulated. */
 #define MEASURED_MARK " (measured)"
 
+/* A design of a study, or a single run. Owns its members. */
 typedef struct {
     char *label;
     GPtrArray *runs; /* RunResult, in the study's order */

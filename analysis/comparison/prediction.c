@@ -211,3 +211,10 @@ GPtrArray *prediction_summarise(const Prediction *self)
                            self->unmatched));
     return sentences;
 }
+
+void prediction_row_add_json(const PredictionRow *row, JsonBuilder *builder)
+{
+    json_put_fields(json_builder_begin_object(builder), PREDICTION_FIELDS, row);
+    json_put_embedded(builder, "parameters", row->parameters);
+    json_builder_end_object(builder);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/comparison/contenders.h"
+#include "analysis/json_members.h"
 
 typedef struct {
     const char *design; /* the label of what is held against the measurement */
@@ -16,6 +17,9 @@ typedef struct {
 } PredictionRow;
 
 extern const Field PREDICTION_FIELDS[];
+
+/* As the next element of the open list. */
+void prediction_row_add_json(const PredictionRow *row, JsonBuilder *builder);
 
 typedef struct {
     const Contender *measured;

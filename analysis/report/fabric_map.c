@@ -15,18 +15,18 @@ typedef struct {
     guint number;
 } Node;
 
-/* Percentages. There are none if all are 0. */
+/* There are none if all are 0. */
 typedef struct {
     guint8 values[MOST_VALUES];
     guint count;
-} Series;
+} Percentages;
 
-/* The cables between two nodes, at the highest value of any. Each series is by sending end. */
+/* The cables between two nodes, at the highest value of any. Each pair is by sending end. */
 typedef struct {
     const Node *ends[2];
     int64_t cables;
-    Series load[2];
-    Series pause[2];
+    Percentages load[2];
+    Percentages pause[2];
     bool held;
 } MapLink;
 
@@ -68,14 +68,14 @@ static MapLink *find_link(const Map *self, const Node *a, const Node *b)
     return link;
 }
 
-static void raise_to(Series *self, guint index, double percent)
+static void raise_to(Percentages *self, guint index, double percent)
 {
     self->values[index] = (guint8)fmax(self->values[index], fmin(percent, 100));
     self->count = MAX(self->count, index + 1);
 }
 
 /* `steps` is a JSON array of whole numbers, or NULL. */
-static void merge(Series *self, double share_of_run, const char *steps)
+static void merge(Percentages *self, double share_of_run, const char *steps)
 {
     if (!steps)
         return;
@@ -126,7 +126,7 @@ static int most_interesting_first(const void *a, const void *b)
     return interest(*(MapLink *const *)b) - interest(*(MapLink *const *)a);
 }
 
-static void put_pair(JsonBuilder *builder, const char *name, const Series pair[2])
+static void put_pair(JsonBuilder *builder, const char *name, const Percentages pair[2])
 {
     json_begin_list(builder, name);
     for (int side = 0; side < 2; side++) {
@@ -227,7 +227,7 @@ void fabric_map_put(JsonBuilder *builder, const RunResult *run)
                 link_by_devices};
     for (guint i = 0; i < cables->len; i++)
         add_cable(&self, &g_array_index(cables, CableRecord, i), run->simulated_us);
-    json_builder_begin_object(json_builder_set_member_name(builder, "map"));
+    json_begin_map(builder, "map");
     json_put_real(builder, "step_us", g_array_index(cables, CableRecord, 0).step_us);
     json_put_integer(builder, "joins_nics", self.joins_nics);
     put_nodes(builder, &self);

@@ -6,11 +6,11 @@
 typedef struct {
     const char *name;
     GPtrArray *rows; /* ComparedJob */
-} Series;
+} Curve;
 
-static const ComparedJob *row_of(const Series *series, guint index)
+static const ComparedJob *row_of(const Curve *curve, guint index)
 {
-    return series->rows->pdata[index];
+    return curve->rows->pdata[index];
 }
 
 static const char *name_job(Arena *arena, const ComparedJob *row)
@@ -21,7 +21,7 @@ static const char *name_job(Arena *arena, const ComparedJob *row)
                : arena_printf(arena, "'%s'", row->job);
 }
 
-static GPtrArray *gather_series(Arena *arena, const Comparison *comparison)
+static GPtrArray *gather_curves(Arena *arena, const Comparison *comparison)
 {
     GPtrArray *all = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
@@ -29,37 +29,37 @@ static GPtrArray *gather_series(Arena *arena, const Comparison *comparison)
         ComparedJob *row = &g_array_index(comparison->jobs, ComparedJob, i);
         const char *name = name_job(arena, row);
         char *key = arena_printf(arena, "%u %s", row->sample->contender, name);
-        Series *series = g_hash_table_lookup(by_key, key);
-        if (!series) {
-            series = arena_array(arena, Series, 1);
-            *series = (Series){
+        Curve *curve = g_hash_table_lookup(by_key, key);
+        if (!curve) {
+            curve = arena_array(arena, Curve, 1);
+            *curve = (Curve){
                 name, arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
-            g_hash_table_insert(by_key, key, series);
-            g_ptr_array_add(all, series);
+            g_hash_table_insert(by_key, key, curve);
+            g_ptr_array_add(all, curve);
         }
-        g_ptr_array_add(series->rows, row);
+        g_ptr_array_add(curve->rows, row);
     }
     return all;
 }
 
 /* NULL if it always finished. */
-static char *describe_failure(const Series *series)
+static char *describe_failure(const Curve *curve)
 {
     const ComparedJob *first = NULL;
     guint count = 0;
-    for (guint i = series->rows->len; i-- > 0;) {
-        if (!g_str_equal(row_of(series, i)->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED])) {
-            first = row_of(series, i);
+    for (guint i = curve->rows->len; i-- > 0;) {
+        if (!g_str_equal(row_of(curve, i)->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED])) {
+            first = row_of(curve, i);
             count++;
         }
     }
     if (!first)
         return NULL;
-    if (series->rows->len == 1)
-        return g_strdup_printf("%s does not finish %s: %s.", first->design, series->name,
+    if (curve->rows->len == 1)
+        return g_strdup_printf("%s does not finish %s: %s.", first->design, curve->name,
                                first->outcome);
     return g_strdup_printf("%s does not finish %s at %u of %u points; first at %s: %s.",
-                           first->design, series->name, count, series->rows->len,
+                           first->design, curve->name, count, curve->rows->len,
                            first->sample->where, first->outcome);
 }
 
@@ -72,49 +72,49 @@ static char *format_ratio(double ratio)
     return g_strdup_printf("%.*f", decimals, ratio);
 }
 
-static void append_tally(GString *text, const Series *series)
+static void append_tally(GString *text, const Curve *curve)
 {
     static const char *const VERDICTS[][2] = {
         {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied within the noise"}};
     const char *gap = ": ";
     for (size_t v = 0; v < G_N_ELEMENTS(VERDICTS); v++) {
         guint count = 0;
-        for (guint i = 0; i < series->rows->len; i++)
-            count += g_strcmp0(row_of(series, i)->verdict, VERDICTS[v][0]) == 0;
+        for (guint i = 0; i < curve->rows->len; i++)
+            count += g_strcmp0(row_of(curve, i)->verdict, VERDICTS[v][0]) == 0;
         if (count) {
             g_string_append_printf(text, "%s%s at %u", gap, VERDICTS[v][1], count);
             gap = ", ";
         }
     }
-    g_string_append_printf(text, " of %u points", series->rows->len);
+    g_string_append_printf(text, " of %u points", curve->rows->len);
 }
 
 /* NULL if there is no time of the baseline's to hold it against. */
-static char *describe_ratio(const Series *series, const char *baseline)
+static char *describe_ratio(const Curve *curve, const char *baseline)
 {
     double least = INFINITY;
     double most = 0;
-    for (guint i = 0; i < series->rows->len; i++) {
-        least = fmin(least, row_of(series, i)->time_ratio);
-        most = fmax(most, row_of(series, i)->time_ratio);
+    for (guint i = 0; i < curve->rows->len; i++) {
+        least = fmin(least, row_of(curve, i)->time_ratio);
+        most = fmax(most, row_of(curve, i)->time_ratio);
     }
-    const ComparedJob *first = row_of(series, 0);
+    const ComparedJob *first = row_of(curve, 0);
     if (!(least > 0 && least <= most))
         return NULL;
-    bool tie = series->rows->len == 1 && g_strcmp0(first->verdict, "tie") == 0;
+    bool tie = curve->rows->len == 1 && g_strcmp0(first->verdict, "tie") == 0;
     if (tie && fabs(least - 1) < 0.01)
-        return g_strdup_printf("%s ties with %s on %s.", first->design, baseline, series->name);
+        return g_strdup_printf("%s ties with %s on %s.", first->design, baseline, curve->name);
     GString *text = g_string_new(NULL);
     g_autofree char *from = format_ratio(least);
     g_autofree char *to = format_ratio(most);
     g_string_printf(text, "%s takes %s", first->design, from);
     if (!g_str_equal(from, to))
         g_string_append_printf(text, " to %s", to);
-    g_string_append_printf(text, " times as long as %s on %s", baseline, series->name);
+    g_string_append_printf(text, " times as long as %s on %s", baseline, curve->name);
     if (tie)
         g_string_append(text, ", but that is within the noise of so few seeds: a tie");
-    if (series->rows->len > 1)
-        append_tally(text, series);
+    if (curve->rows->len > 1)
+        append_tally(text, curve);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
@@ -129,26 +129,26 @@ static void append_time(GString *text, double time_us)
 }
 
 /* At the point of the highest busbw, or else of the shortest time. */
-static char *describe_best(const Series *series)
+static char *describe_best(const Curve *curve)
 {
-    const ComparedJob *best = row_of(series, 0);
-    for (guint i = 1; i < series->rows->len; i++) {
-        const Estimate *now = row_of(series, i)->measures;
+    const ComparedJob *best = row_of(curve, 0);
+    for (guint i = 1; i < curve->rows->len; i++) {
+        const Estimate *now = row_of(curve, i)->measures;
         if (isnan(now[MEASURE_BUSBW].mean)
                 ? now[MEASURE_TIME].mean < best->measures[MEASURE_TIME].mean
                 : now[MEASURE_BUSBW].mean > best->measures[MEASURE_BUSBW].mean)
-            best = row_of(series, i);
+            best = row_of(curve, i);
     }
     if (isnan(best->measures[MEASURE_TIME].mean))
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s runs %s in ", best->design, series->name);
+    g_string_printf(text, "%s runs %s in ", best->design, curve->name);
     append_time(text, best->measures[MEASURE_TIME].mean);
     if (!isnan(best->measures[MEASURE_BUSBW].mean))
         g_string_append_printf(text, ", with a busbw of %.4g GB/s",
                                best->measures[MEASURE_BUSBW].mean);
-    if (series->rows->len > 1)
-        g_string_append_printf(text, ", at the best of %u points: %s", series->rows->len,
+    if (curve->rows->len > 1)
+        g_string_append_printf(text, ", at the best of %u points: %s", curve->rows->len,
                                best->sample->where);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
@@ -156,20 +156,20 @@ static char *describe_best(const Series *series)
 GPtrArray *headlines_of(const Comparison *comparison)
 {
     g_autoptr(Arena) arena = arena_new();
-    const GPtrArray *all = gather_series(arena, comparison);
+    const GPtrArray *all = gather_curves(arena, comparison);
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     int failures = 0;
     for (guint i = 0; i < all->len; i++) {
-        const Series *series = all->pdata[i];
-        char *failure = describe_failure(series);
+        const Curve *curve = all->pdata[i];
+        char *failure = describe_failure(curve);
         if (failure)
             g_ptr_array_insert(sentences, failures++, failure);
         char *sentence =
-            row_of(series, 0)->sample->contender == comparison->baseline
+            row_of(curve, 0)->sample->contender == comparison->baseline
                 ? NULL
-                : describe_ratio(series, comparison_label(comparison, comparison->baseline));
+                : describe_ratio(curve, comparison_label(comparison, comparison->baseline));
         if (!sentence && !failure)
-            sentence = describe_best(series);
+            sentence = describe_best(curve);
         if (sentence)
             g_ptr_array_add(sentences, sentence);
     }

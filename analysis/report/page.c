@@ -6,18 +6,10 @@
 
 char *page_json(JsonBuilder *builder)
 {
-    g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    g_autofree char *raw = json_to_string(root, FALSE);
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    GString *safe = g_string_sized_new(strlen(valid));
-    /* Both occur only in strings. JSON-GLib lets the last control character through. */
-    for (const char *next = valid; *next; next++) {
-        if (*next == '<' || *next == '\x1f')
-            g_string_append_printf(safe, "\\u%04x", (unsigned)*next);
-        else
-            g_string_append_c(safe, *next);
-    }
-    return g_string_free(safe, FALSE);
+    GString *text = json_end(builder, false);
+    /* It occurs only in strings. */
+    g_string_replace(text, "<", "\\u003c", 0);
+    return g_string_free(text, FALSE);
 }
 
 static GBytes *read_file(const char *name)

@@ -3,7 +3,7 @@
 
 #include "analysis/json_members.h"
 
-/* The finished document, as text that is safe inside a script element. The caller frees it. */
+/* Ends the document, as text that is safe inside a script element. The caller frees it. */
 char *page_json(JsonBuilder *builder);
 
 /* Both come from page_json(). The caller frees the page. */

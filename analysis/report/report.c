@@ -80,13 +80,13 @@ static bool tell_stories(Database *database, GArray *candidates, size_t room, GE
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (!store_read_details(database, candidate->run, error))
             return false;
-        g_autoptr(JsonBuilder) builder = json_builder_begin_object(json_builder_new());
+        g_autoptr(JsonBuilder) builder = json_begin();
         json_put_text(builder, "design", candidate->design);
         json_put_text(builder, "where", candidate->where);
         json_put_integer(builder, "rank", i);
         run_story_put(builder, candidate->run);
         result_forget_details(candidate->run);
-        g_autofree char *story = page_json(json_builder_end_object(builder));
+        g_autofree char *story = page_json(builder);
         if (strlen(story) >= room)
             break;
         room -= strlen(story) + 1;
@@ -114,11 +114,9 @@ static GPtrArray *find_studies(Database *database, const GArray *all, const GPtr
     g_autoptr(GPtrArray) studies = g_ptr_array_new();
     for (guint c = 0; c < contenders->len; c++) {
         const RunResult *run = ((const Contender *)contenders->pdata[c])->runs->pdata[0];
-        int64_t id = 0;
-        if (!store_find_study_of_run(database, run->id, &id, error))
+        const StudyRecord *study = NULL;
+        if (!store_find_study_of_run(database, all, run->id, &study, error))
             return NULL;
-        g_autofree char *number = g_strdup_printf("%" PRId64, id);
-        const StudyRecord *study = store_find_study(all, number);
         if (!study) {
             error_set(error, ERROR_ENVIRONMENT, NULL,
                       "a study was deleted from '%s' while it was read; try again", database->path);
@@ -162,11 +160,11 @@ static GPtrArray *without_imported(const GPtrArray *contenders)
 static char *make_page(Database *database, const Subject *subject, GError **error)
 {
     g_autoptr(GArray) candidates = list_candidates(subject->comparison);
-    g_autoptr(JsonBuilder) builder = json_builder_begin_object(json_builder_new());
+    g_autoptr(JsonBuilder) builder = json_begin();
     json_put_text(builder, "version", FABRICSIM_VERSION);
     json_put_integer(builder, "run_count", candidates->len);
     summary_put(builder, subject);
-    g_autofree char *summary = page_json(json_builder_end_object(builder));
+    g_autofree char *summary = page_json(builder);
     g_autofree char *bare = page_assemble(summary, "[]");
     size_t room = MOST_PAGE_BYTES - MIN(strlen(bare), MOST_PAGE_BYTES);
     if (!tell_stories(database, candidates, room, error))

@@ -1,6 +1,7 @@
 #include "analysis/report/run_story.h"
 
 #include "analysis/report/fabric_map.h"
+#include "analysis/statistics.h"
 
 enum {
     MOST_DISTRIBUTIONS = 16,
@@ -12,11 +13,6 @@ typedef struct {
     GArray *times; /* double, of those that finished */
     int64_t total;
 } Distribution;
-
-static int shortest_first(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void count_time(Distribution *self, const char *job, double time_us)
 {
@@ -30,7 +26,7 @@ static void count_time(Distribution *self, const char *job, double time_us)
 /* Each point is a time, and how many had finished by then. The first and the last are kept. */
 static void add_distribution(JsonBuilder *builder, const Distribution *self)
 {
-    g_array_sort(self->times, shortest_first);
+    sort_reals(self->times);
     json_put_text(json_builder_begin_object(builder), "job", self->job);
     json_put_integer(builder, "total", self->total);
     json_begin_list(builder, "points");

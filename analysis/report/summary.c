@@ -14,7 +14,7 @@ enum {
 /* Returns how many of the `total` items the caller is to add before end_list(). */
 static guint begin_list(JsonBuilder *builder, const char *name, guint total, guint most)
 {
-    json_builder_begin_object(json_builder_set_member_name(builder, name));
+    json_begin_map(builder, name);
     json_put_integer(builder, "total", total);
     json_begin_list(builder, "items");
     return MIN(total, most);
@@ -127,9 +127,9 @@ static void put_designs(JsonBuilder *builder, const GPtrArray *contenders)
 
 static void put_columns(JsonBuilder *builder)
 {
-    json_builder_begin_object(json_builder_set_member_name(builder, "columns"));
+    json_begin_map(builder, "columns");
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        json_builder_begin_object(json_builder_set_member_name(builder, MEASURE_NAMES[measure]));
+        json_begin_map(builder, MEASURE_NAMES[measure]);
         json_put_text(builder, "heading", MEASURE_COLUMNS[measure].heading);
         json_put_integer(builder, "decimals", MEASURE_COLUMNS[measure].decimals);
         json_put_real(builder, "scale", MEASURE_COLUMNS[measure].scale);
@@ -231,12 +231,8 @@ static void put_imported(JsonBuilder *builder, const GPtrArray *contenders)
 static void put_errors(JsonBuilder *builder, const char *name, const GArray *rows)
 {
     guint count = begin_list(builder, name, rows ? rows->len : 0, MOST_POINTS);
-    for (guint i = 0; rows && i < count; i++) {
-        const PredictionRow *row = &g_array_index(rows, PredictionRow, i);
-        json_put_fields(json_builder_begin_object(builder), PREDICTION_FIELDS, row);
-        json_put_embedded(builder, "parameters", row->parameters);
-        json_builder_end_object(builder);
-    }
+    for (guint i = 0; rows && i < count; i++)
+        prediction_row_add_json(&g_array_index(rows, PredictionRow, i), builder);
     end_list(builder);
 }
 

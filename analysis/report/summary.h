@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/comparison/comparison.h"
-#include "analysis/json_members.h"
 #include "analysis/comparison/prediction.h"
+#include "analysis/json_members.h"
 
 typedef struct {
     const GPtrArray *contenders;

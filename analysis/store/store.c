@@ -258,11 +258,18 @@ const StudyRecord *store_find_study(const GArray *studies, const char *wanted)
     return found;
 }
 
-bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error)
+bool store_find_study_of_run(Database *database, const GArray *studies, int64_t run,
+                             const StudyRecord **study, GError **error)
 {
     static const Field STUDY[] = {{"study", FIELD_INTEGER, 0}, {0}};
-    return select_into(database, &(Part){"stored_run", STUDY, NULL, study}, "WHERE id = ?", run,
-                       NULL, error);
+    int64_t number = 0;
+    bool read = select_into(database, &(Part){"stored_run", STUDY, NULL, &number}, "WHERE id = ?",
+                            run, NULL, error);
+    *study = NULL;
+    for (guint i = 0; i < studies->len; i++)
+        if (g_array_index(studies, StudyRecord, i).study == number)
+            *study = &g_array_index(studies, StudyRecord, i);
+    return read;
 }
 
 static bool read_run(Database *database, RunResult *run, bool with_ports, GError **error)

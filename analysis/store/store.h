@@ -45,8 +45,9 @@ GArray *store_list_studies(Database *database, GStringChunk *strings, GError **e
 /* By number, or else the latest of that name; the latest for NULL. NULL if there is none. */
 const StudyRecord *store_find_study(const GArray *studies, const char *wanted);
 
-/* Leaves `study` alone if there is no such run. */
-bool store_find_study_of_run(Database *database, int64_t run, int64_t *study, GError **error);
+/* Among `studies`. `study` becomes NULL if there is no such run. */
+bool store_find_study_of_run(Database *database, const GArray *studies, int64_t run,
+                             const StudyRecord **study, GError **error);
 
 /* The study's RunResults in order. Port counters are many, so they are read only on request. */
 GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, GError **error);

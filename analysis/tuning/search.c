@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/statistics.h"
+
 typedef struct {
     const Space *space;
     Seeds seeds;
@@ -30,19 +32,14 @@ static double cost_of(const Candidate *candidate)
     return candidate->log_us + LEAST_GAIN * pick_turn_count(candidate->pick);
 }
 
-static int compare_costs(double a, double b)
-{
-    return (a > b) - (a < b);
-}
-
 static int cheapest_candidate_first(const void *a, const void *b)
 {
-    return compare_costs(cost_of(a), cost_of(b));
+    return compare_reals(cost_of(a), cost_of(b));
 }
 
 static int cheapest_turn_first(const void *a, const void *b)
 {
-    return compare_costs(((const Turn *)a)->cost, ((const Turn *)b)->cost);
+    return compare_reals(((const Turn *)a)->cost, ((const Turn *)b)->cost);
 }
 
 static Pick turned(Pick pick, unsigned dial, unsigned notch)

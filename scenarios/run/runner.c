@@ -16,14 +16,12 @@ enum {
 
 struct Runner {
     const Study *study;
-    GPtrArray *threads;
-    unsigned threads_per_run; /* 0 for a share of the cores */
+    RunnerOptions options;
     unsigned cores;
-    Recording recording;
-    atomic_uint working; /* threads that have a run, or will take one */
+    GThreadPool *threads; /* of positions plus one, since it takes no NULL; NULL once stopped */
     GAsyncQueue *finished;
-    GArray *plan;
-    atomic_size_t next; /* in the plan */
+    GArray *taken; /* positions */
+    atomic_uint unfinished;
     atomic_bool abandoned;
     _Atomic double *progress; /* by position */
 };
@@ -31,16 +29,16 @@ struct Runner {
 /* A run inherits the cores of those that have ended with nothing left to start. */
 static ThreadAllowance allowance(const Runner *self)
 {
-    return (ThreadAllowance){self->threads_per_run ? self->threads_per_run
-                                                   : MAX(self->cores / self->working, 1)};
+    unsigned given = self->options.threads_per_run;
+    return (ThreadAllowance){given ? given : MAX(self->cores / self->unfinished, 1)};
 }
 
 static RunResult *run_one(Runner *self, size_t position)
 {
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
-    bool is_left_out = self->recording == RECORD_TIMELINE && position >= MOST_TRACED_RUNS;
+    bool is_left_out = self->options.recording == RECORD_TIMELINE && position >= MOST_TRACED_RUNS;
     g_autoptr(Simulation) simulation = simulation_new_recording(
-        scenario, is_left_out ? RECORD_NOTHING : self->recording, self->study->run_count);
+        scenario, is_left_out ? RECORD_NOTHING : self->options.recording, self->study->run_count);
     simulation_allow_threads(simulation, allowance(self));
     int64_t next_reading_us = 0;
     while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN)) {
@@ -59,16 +57,13 @@ static RunResult *run_one(Runner *self, size_t position)
     return result;
 }
 
-static void *work(void *data)
+static void work(void *task, void *runner)
 {
-    Runner *self = data;
-    for (size_t i = self->next++; i < self->plan->len && !self->abandoned; i = self->next++) {
-        RunResult *result = run_one(self, g_array_index(self->plan, size_t, i));
-        if (result)
-            g_async_queue_push(self->finished, result);
-    }
-    self->working--;
-    return NULL;
+    Runner *self = runner;
+    RunResult *result = self->abandoned ? NULL : run_one(self, GPOINTER_TO_SIZE(task) - 1);
+    self->unfinished--;
+    if (result)
+        g_async_queue_push(self->finished, result);
 }
 
 static int by_urgency(const void *a, const void *b, void *urgencies)
@@ -80,7 +75,7 @@ static int by_urgency(const void *a, const void *b, void *urgencies)
 
 /* A heavy run that starts last leaves the other cores idle, so the heaviest lead. Only trifles go
  * ahead of them, which delay nothing and are then safe from an interruption. */
-GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_count)
+GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned runs_at_once)
 {
     const double *weights = &g_array_index(study->weights, double, 0);
     g_autofree bool *is_done = g_new0(bool, study->run_count);
@@ -98,41 +93,45 @@ GArray *runner_plan(const Study *study, const GPtrArray *done, unsigned thread_c
     for (size_t position = 0; position < study->run_count; position++)
         urgencies[position] =
             weights[position] * plan->len < TRIFLE * total ? total : weights[position];
-    if (thread_count > 1)
+    if (runs_at_once > 1)
         g_array_sort_with_data(plan, by_urgency, urgencies);
     return plan;
 }
 
-Runner *runner_start(const Study *study, const GPtrArray *done, unsigned thread_count,
-                     unsigned threads_per_run, Recording recording)
+Runner *runner_new(const Study *study, RunnerOptions options)
 {
     Runner *self = g_new0(Runner, 1);
-    self->threads_per_run = threads_per_run;
-    self->recording = recording;
     self->study = study;
-    self->plan = runner_plan(study, done, thread_count);
-    self->threads = g_ptr_array_new();
+    self->options = options;
+    self->cores = MIN(options.runs_at_once, g_get_num_processors());
     self->finished = g_async_queue_new_full((GDestroyNotify)result_free);
+    self->taken = g_array_new(FALSE, FALSE, sizeof(size_t));
     self->progress = g_new0(_Atomic double, study->run_count);
-    self->cores = MIN(thread_count, g_get_num_processors());
-    self->working = MIN(thread_count, self->plan->len);
-    for (size_t i = 0; i < MIN(thread_count, self->plan->len); i++)
-        g_ptr_array_add(self->threads, g_thread_new("run", work, self));
+    self->threads =
+        g_thread_pool_new(work, self, (int)MIN(options.runs_at_once, study->run_count), TRUE, NULL);
     return self;
+}
+
+void runner_add(Runner *self, const size_t *positions, guint count)
+{
+    /* First, or the earliest would take all the cores. */
+    self->unfinished += count;
+    g_array_append_vals(self->taken, positions, count);
+    for (guint i = 0; i < count; i++)
+        g_thread_pool_push(self->threads, GSIZE_TO_POINTER(positions[i] + 1), NULL);
 }
 
 void runner_stop(Runner *self)
 {
     self->abandoned = true;
-    while (self->threads->len > 0)
-        g_thread_join(g_ptr_array_remove_index_fast(self->threads, 0));
+    if (self->threads)
+        g_thread_pool_free(g_steal_pointer(&self->threads), TRUE, TRUE);
 }
 
 void runner_free(Runner *self)
 {
     runner_stop(self);
-    g_ptr_array_unref(self->threads);
-    g_array_unref(self->plan);
+    g_array_unref(self->taken);
     g_async_queue_unref(self->finished);
     g_free((void *)self->progress);
     g_free(self);
@@ -147,8 +146,8 @@ double runner_progress(Runner *self)
 {
     double done = 0;
     double total = 0;
-    for (guint i = 0; i < self->plan->len; i++) {
-        size_t position = g_array_index(self->plan, size_t, i);
+    for (guint i = 0; i < self->taken->len; i++) {
+        size_t position = g_array_index(self->taken, size_t, i);
         double weight = g_array_index(self->study->weights, double, position);
         done += weight * self->progress[position];
         total += weight;
