@@ -9,6 +9,7 @@ fabricsim_sources = files(
   'comparison_output.c',
   'dealer.c',
   'debug_log.c',
+  'exchanges.c',
   'import.c',
   'import_measurements.c',
   'json_output.c',

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "cli/exchanges.h"
 #include "cli/json_output.h"
 #include "cli/loading.h"
 #include "cli/table.h"
@@ -127,9 +128,15 @@ static bool print_first_collective(const Scenario *scenario, const Options *opti
     const JobPlan *end = job + scenario->settings.jobs.count;
     while (job < end && job->kind != JOB_COLLECTIVE)
         job++;
+    for (const JobPlan *other = scenario->jobs; job == end && other < end; other++) {
+        if (other->training) {
+            exchanges_print(other, options->format);
+            return true;
+        }
+    }
     if (job == end)
         return fail_at(error, origin_of(scenario->written, "jobs"),
-                       "only a collective has a schedule; add a job with 'collective:'");
+                       "only a collective has a schedule; add a job with 'collective:' or 'training:'");
     int ranks = (int)job->schedule.communicator->rank_count;
     if (options->rank < 0 || options->rank >= ranks || options->steps < 1)
         return fail_input(error, "--rank takes 0 to %d, and --steps at least 1", ranks - 1);

@@ -96,6 +96,8 @@ suites = [
   'scenarios/tracing_test.c',
   'scenarios/training_steps_test.c',
   'scenarios/training_workload_test.c',
+  'scenarios/training_fast_test.c',
+  'scenarios/training_test.c',
   'scenarios/yaml_test.c',
   'sim/crew_test.c',
   'sim/engine_test.c',

@@ -43,7 +43,7 @@ RankGroup layout_group(const ParallelLayout *self, GroupKind kind, uint32_t rank
 
 Parallelism group_parallelism(GroupKind kind)
 {
-    if (kind == GROUP_PIPELINE || kind >= GROUP_TO_NEXT)
+    if (kind == GROUP_PIPELINE || group_is_pair(kind))
         return PARALLEL_PIPELINE;
     if (kind == GROUP_TENSOR)
         return PARALLEL_TENSOR;
@@ -115,4 +115,13 @@ void program_copy(TrainingProgram *self, uint32_t stage, guint first, guint coun
 {
     for (guint i = first; i < first + count && !self->overflowed; i++)
         append(self, stage, g_array_index(self->stages[0], Instruction, i));
+}
+
+void program_count_exchanges(const TrainingProgram *self, uint32_t stage, int64_t *counts)
+{
+    for (guint i = 0; i < self->stages[stage]->len; i++) {
+        const Instruction *instruction = &g_array_index(self->stages[stage], Instruction, i);
+        if (instruction->kind == INSTRUCTION_START)
+            counts[instruction->exchange]++;
+    }
 }

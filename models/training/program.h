@@ -105,6 +105,11 @@ static inline uint32_t rank_group_member(RankGroup self, uint32_t index)
     return (uint32_t)((int64_t)self.first + (int64_t)index * self.stride);
 }
 
+static inline bool group_is_pair(GroupKind kind)
+{
+    return kind >= GROUP_TO_NEXT;
+}
+
 Parallelism group_parallelism(GroupKind kind);
 
 /* With empty stages. Lives in `arena`. */
@@ -119,3 +124,6 @@ void program_exchange(TrainingProgram *self, uint32_t stage, Exchange exchange);
 
 /* Appends a copy of `count` instructions of the first stage. */
 void program_copy(TrainingProgram *self, uint32_t stage, guint first, guint count);
+
+/* Adds to `counts`, by exchange, how often the stage starts each. */
+void program_count_exchanges(const TrainingProgram *self, uint32_t stage, int64_t *counts);

@@ -5,6 +5,7 @@ enum {
     ADAM_BYTES = 12
 };
 
+/* What a preset leaves out follows from the rest, as for any shape. */
 static const TransformerShape PRESETS[] = {
     /* Brown et al., "Language Models are Few-Shot Learners" (2020), section 2.1. */
     [MODEL_GPT3_175B] = {.layers = 96,
@@ -13,8 +14,7 @@ static const TransformerShape PRESETS[] = {
                          .vocabulary = 50257,
                          .sequence = 2048,
                          .embeddings = EMBEDDINGS_TIED},
-    /* "The Llama 3 Herd of Models" (2024), table 3; the vocabulary is that of the released weights.
-     */
+    /* The config.json of Meta's released weights. */
     [MODEL_LLAMA3_70B] = {.layers = 80,
                           .hidden = 8192,
                           .heads = 64,
@@ -23,7 +23,7 @@ static const TransformerShape PRESETS[] = {
                           .vocabulary = 128256,
                           .sequence = 8192,
                           .mlp = MLP_GATED},
-    /* Jiang et al., "Mixtral of Experts" (2024), table 1. */
+    /* The config.json of Mistral's released weights, v0.1. */
     [MODEL_MIXTRAL_8X7B] = {.layers = 32,
                             .hidden = 4096,
                             .heads = 32,
@@ -39,6 +39,15 @@ static const TransformerShape PRESETS[] = {
 TransformerShape transformer_preset(ModelPreset model)
 {
     return PRESETS[model];
+}
+
+TransformerShape transformer_complete(TransformerShape shape)
+{
+    shape.kv_heads = shape.kv_heads ? shape.kv_heads : shape.heads;
+    shape.ffn = shape.ffn ? shape.ffn : 4 * shape.hidden;
+    shape.experts = MAX(shape.experts, 1);
+    shape.top_k = MAX(shape.top_k, 1);
+    return shape;
 }
 
 /* Queries and the output; keys and values. */

@@ -11,6 +11,9 @@ enum {
 
 TransformerShape transformer_preset(ModelPreset model);
 
+/* Gives the counts that are 0 their defaults. */
+TransformerShape transformer_complete(TransformerShape shape);
+
 /* The shapes below are complete: only `vocabulary` may be 0. */
 int64_t transformer_parameters(const TransformerShape *shape);
 

@@ -91,7 +91,7 @@ static bool plan_cohort(Planner *self, GroupKind kind, RankGroup members, const 
     g_array_append_val(self->plan->cohorts, cohort);
     for (guint i = 0; i < settings->len; i++) {
         JobPlan *plan = arena_array(arena, JobPlan, 1);
-        *plan = (JobPlan){settings->pdata[i], JOB_COLLECTIVE, .one_way = kind >= GROUP_TO_NEXT};
+        *plan = (JobPlan){settings->pdata[i], JOB_COLLECTIVE, .one_way = group_is_pair(kind)};
         if (!plan_communicator(self->scenario, plan, places, self->error))
             return false;
         g_ptr_array_add(cohort.plans, plan);
@@ -104,12 +104,8 @@ static bool plan_cohort(Planner *self, GroupKind kind, RankGroup members, const 
 static bool plan_stage(Planner *self, uint32_t stage)
 {
     const TrainingProgram *program = self->plan->program;
-    bool used[MOST_EXCHANGES] = {0};
-    for (guint i = 0; i < program->stages[stage]->len; i++) {
-        const Instruction *instruction = &g_array_index(program->stages[stage], Instruction, i);
-        if (instruction->kind == INSTRUCTION_START)
-            used[instruction->exchange] = true;
-    }
+    int64_t used[MOST_EXCHANGES] = {0};
+    program_count_exchanges(program, stage, used);
     uint32_t width = layout_stage_ranks(&program->layout);
     for (GroupKind kind = 0; kind < GROUP_KIND_COUNT; kind++) {
         g_autoptr(GPtrArray) settings = g_ptr_array_new();

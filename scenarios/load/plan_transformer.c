@@ -7,12 +7,10 @@
 
 #define LARGEST_ACTIVATION (1024.0 * GIB)
 
-static void amend(int64_t *figure, int64_t written, int64_t otherwise)
+static void amend(int64_t *figure, int64_t written)
 {
     if (written > 0)
         *figure = written;
-    else if (*figure == 0)
-        *figure = otherwise;
 }
 
 static TransformerShape shape_of(const JobSettings *job)
@@ -20,20 +18,20 @@ static TransformerShape shape_of(const JobSettings *job)
     const TransformerShape *written = &job->training.shape;
     TransformerShape shape =
         training_has(job, "model") ? transformer_preset(job->training.model) : *written;
-    amend(&shape.layers, written->layers, 0);
-    amend(&shape.hidden, written->hidden, 0);
-    amend(&shape.heads, written->heads, 0);
-    amend(&shape.kv_heads, written->kv_heads, shape.heads);
-    amend(&shape.ffn, written->ffn, 4 * shape.hidden);
-    amend(&shape.vocabulary, written->vocabulary, 0);
-    amend(&shape.sequence, written->sequence, 0);
-    amend(&shape.experts, written->experts, 1);
-    amend(&shape.top_k, written->top_k, 1);
+    amend(&shape.layers, written->layers);
+    amend(&shape.hidden, written->hidden);
+    amend(&shape.heads, written->heads);
+    amend(&shape.kv_heads, written->kv_heads);
+    amend(&shape.ffn, written->ffn);
+    amend(&shape.vocabulary, written->vocabulary);
+    amend(&shape.sequence, written->sequence);
+    amend(&shape.experts, written->experts);
+    amend(&shape.top_k, written->top_k);
     if (training_has(job, "mlp"))
         shape.mlp = written->mlp;
     if (training_has(job, "embeddings"))
         shape.embeddings = written->embeddings;
-    return shape;
+    return transformer_complete(shape);
 }
 
 static bool check_shape(const JobSettings *job, const TransformerShape *shape, GError **error)

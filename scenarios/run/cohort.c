@@ -53,7 +53,7 @@ SimTime seat_peer_called_at(const Seat *self, SimTime now)
     return called_at <= felt_until ? called_at : 0;
 }
 
-Cohort *cohort_new(Fabric *fabric, Job *job, const CohortPlan *plan)
+Cohort *cohort_new(Fabric *fabric, Job *job, const CohortPlan *plan, uint32_t number)
 {
     RankGroup members = plan->members;
     Cohort *self = arena_array(fabric->arena, Cohort, 1);
@@ -75,7 +75,7 @@ Cohort *cohort_new(Fabric *fabric, Job *job, const CohortPlan *plan)
     g_autoptr(GHashTable) wired = wired_connections_new();
     for (uint32_t i = 0; i < plan->plans->len; i++)
         wire_kernels(&(JobGroup){job, cohort_plan(self, i), job->parts + members.first,
-                                 members.stride, .wired = wired},
+                                 members.stride, number, wired},
                      fabric, specs, cohort_kernels(self, i));
     return self;
 }

@@ -39,7 +39,7 @@ struct Cohort {
 };
 
 /* Lives in the fabric's arena. The caller fills in each seat's `of_rank` and `on_empty`. */
-Cohort *cohort_new(Fabric *fabric, Job *job, const CohortPlan *plan);
+Cohort *cohort_new(Fabric *fabric, Job *job, const CohortPlan *plan, uint32_t number);
 
 static inline const JobPlan *cohort_plan(const Cohort *self, uint32_t plan)
 {

@@ -157,8 +157,7 @@ static void begin(Reuse *self)
 static bool compete(const Cohort *a, const Cohort *b)
 {
     return a != b && a->reuse->uses & b->reuse->uses &&
-           (group_parallelism(a->plan->kind) != PARALLEL_PIPELINE ||
-            group_parallelism(b->plan->kind) != PARALLEL_PIPELINE);
+           !(group_is_pair(a->plan->kind) && group_is_pair(b->plan->kind));
 }
 
 void reuse_arrive(Seat *seat, SimTime now)

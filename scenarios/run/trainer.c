@@ -110,7 +110,7 @@ static void notice_empty_queue(void *owner, SimTime now)
         return;
     Parallelism kind = group_parallelism(seat->cohort->plan->kind);
     SimTime exposed_from = self->waiting_since;
-    if (kind == PARALLEL_PIPELINE)
+    if (group_is_pair(seat->cohort->plan->kind))
         exposed_from = MAX(exposed_from, seat_peer_called_at(seat, now));
     spend(self, SPENT_IN_BUBBLE, self->waiting_since, exposed_from);
     spend(self, (Spent)kind, exposed_from, now);

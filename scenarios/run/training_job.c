@@ -165,7 +165,7 @@ Job *training_job_start(Fabric *fabric, const JobPlan *plan)
         trainer_init(&self->trainers[rank], fabric, &self->job, rank);
     for (guint i = 0; i < training->cohorts->len; i++) {
         const CohortPlan *wanted = &g_array_index(training->cohorts, CohortPlan, i);
-        Cohort *cohort = cohort_new(fabric, &self->job, wanted);
+        Cohort *cohort = cohort_new(fabric, &self->job, wanted, i);
         g_ptr_array_add(self->cohorts, cohort);
         for (uint32_t member = 0; member < wanted->members.size; member++)
             trainer_take_seat(&self->trainers[rank_group_member(wanted->members, member)],

@@ -111,6 +111,7 @@ TEST(examples_without_a_deliberate_mistake_check_clean)
         {"queue-pairs"},
         {"ring-vs-tree"},
         {"slow-receiver"},
+        {"training"},
         {"transports"},
         {"two-tenants"},
         {"reference-site", "--design as-designed"},

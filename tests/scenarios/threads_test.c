@@ -5,7 +5,7 @@
 #include "scenarios/run/shards.h"
 #include "tests/support/random_fabric.h"
 #include "tests/support/rig.h"
-#include "tests/support/test.h"
+#include "tests/support/training_job.h"
 
 #define ONE_OF(random, ...)                            \
     ((const char *const[]){__VA_ARGS__})[random_below( \
@@ -121,6 +121,14 @@ TEST(threads_agree_on_random_transports_jobs_and_faults)
         g_autoptr(RunResult) run = check_sets(sets);
         CHECK(run->counters.data_packet_hops > 0);
     }
+}
+
+TEST(threads_agree_on_training)
+{
+#define STEP                                                                                       \
+    TWO_TIERS TRAINING(8, "tensor: 2, pipeline: 2, experts: 2, expert: 2, layers: 2, bucket: 64KiB")
+    result_free(check_sets(STEP));
+    check_with_finding(STEP "fidelity=fast", "extrapolated");
 }
 
 TEST(threads_agree_on_fabrics_that_may_deadlock)
