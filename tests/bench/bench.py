@@ -29,6 +29,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "threads": scale.threads,
     "fast-scenarios": fidelity.shipped_scenarios,
     "permutation-1024": speed.permutation_1024,
+    "training": fidelity.training,
     "fast-ring": fidelity.long_ring,
     "largest-ring": partial(scale.largest, algorithm="Ring", most_s=120),
     "largest-tree": partial(scale.largest, algorithm="Tree", most_s=600),

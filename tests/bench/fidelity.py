@@ -54,3 +54,19 @@ def long_ring(bench: Bench) -> None:
     speedup = compare(bench, f"{size_bytes // MIB} MiB on {gpus} GPUs",
                       all_reduce(gpus, size_bytes))
     bench.judge(f"{speedup:.1f} times as fast", "30", speedup >= 30)
+
+
+def training(bench: Bench) -> None:
+    """One step of GPT-3 175B, and the error on a job that is small enough to simulate in full."""
+    job = {"model": "gpt3-175b", "tensor": 8, "pipeline": 16, "global_batch": 1536}
+    servers = 128
+    if bench.small:
+        job |= {"layers": 2, "hidden": 768, "sequence": 128, "pipeline": 2, "global_batch": 4}
+        servers = 2
+    else:
+        compare(bench, "training", SHIPPED / "training.yaml")
+    scenario: Scenario = {"servers": {"preset": "hgx-h100", "count": servers}, "fidelity": "fast",
+                          "jobs": {"step": {"training": job}}}
+    [cost] = bench.in_turn({f"{8 * servers} GPUs": partial(bench.simulate, scenario)})
+    skipped = cost.completed_run()["skipped_share"]
+    bench.judge(f"{cost.cpu_s:.0f} CPU s, with {skipped:.1%} skipped", "300 s", cost.cpu_s <= 300)
