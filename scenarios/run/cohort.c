@@ -27,10 +27,10 @@ void seat_enqueue(Seat *self, const Exchange *exchange, SimTime now)
 void seat_finish(void *owner, SimTime now)
 {
     Seat *self = owner;
+    if (self->cohort->reuse && !reuse_leave(self, now))
+        return;
     if (self->track)
         track_end(self->track, now);
-    if (self->cohort->reuse)
-        reuse_leave(self, now);
     if (++self->head < self->queue->len) {
         call_next(self, now);
         return;

@@ -21,9 +21,11 @@ typedef struct {
 
 /* A member's own notes. Others read them only while it waits for them. */
 typedef struct {
-    Timer end; /* of an exchange that only takes its time */
+    Timer release; /* its exchange ends no sooner */
     Upsets before;
     bool simulating;
+    bool released;
+    bool kernel_ended;
     bool overlapped;  /* its present exchange, by another of the rank's that competes with it */
     bool crowded;     /* the same, as it was when the member arrived */
     bool was_crowded; /* these three are of its last exchange */
@@ -42,9 +44,10 @@ struct Reuse {
     SimTime *took;    /* in the last simulated exchange */
     Samples *samples; /* by plan, like the next */
     Stream **streams;
-    /* The latest exchange. */
+    bool *eager; /* it will be simulated, so a member need not wait for the others to begin */
+    /* The latest exchange that all members have called, and when the last did. */
     uint32_t plan;
-    bool simulated;
+    bool is_sample;
     SimTime began_at;
     int64_t count;
     int64_t reused_count;
@@ -108,23 +111,34 @@ static void learn(Reuse *self)
         samples_add(&self->samples[self->plan], self->began_at, self->took, throttled);
 }
 
-static bool may_reuse(Reuse *self, SimTime at)
+static void launch(const Seat *seat, SimTime at)
+{
+    notes_of(seat)->simulating = true;
+    seat->cohort->reuse->board->changes++;
+    kernel_resume(cohort_kernels(seat->cohort, seat_plan(seat))[seat->member], at);
+}
+
+/* Returns whether its known time may stand for the exchange, and prepares for the next like it. */
+static bool review(Reuse *self, SimTime at)
 {
     Samples *samples = &self->samples[self->plan];
     Forecast forecast = forecast_at(self->board->job->fabric->scenario, at, TIME_NEVER);
     if (samples->began_at < forecast.changed_at)
         samples_forget(samples);
-    if (!self->allowed || !samples->trusted || (forecast.in_trouble && self->uses & USES_NETWORK))
-        return false;
-    for (uint32_t member = 0; member < size_of(self); member++)
-        if (self->notes[member].crowded || self->notes[member].was_crowded ||
-            at + samples_estimate(samples, member) > forecast.changes_at)
-            return false;
-    return true;
+    bool known = samples->trusted && !(forecast.in_trouble && self->uses & USES_NETWORK);
+    bool fits = true;
+    for (uint32_t member = 0; member < size_of(self); member++) {
+        known = known && !self->notes[member].crowded;
+        fits = fits && !self->notes[member].was_crowded &&
+               at + samples_estimate(samples, member) <= forecast.changes_at;
+    }
+    self->eager[self->plan] = !known;
+    return known && fits;
 }
 
-/* Ranks in other partitions can be told no sooner than a packet could tell them. */
-static void begin(Reuse *self)
+/* Once all members have called. Those in other partitions can be told no sooner than a packet could
+ * tell them, and none goes on to its next exchange before that. */
+static void decide(Reuse *self)
 {
     const Cohort *cohort = self->cohort;
     SimTime called_at = 0;
@@ -132,25 +146,30 @@ static void begin(Reuse *self)
         called_at = MAX(called_at, seat_called_at(&cohort->seats[member]));
     SimTime soonest =
         called_at + (cohort->in_one_partition ? 0 : engine_lookahead(cohort->job->fabric->engine));
-    if (self->simulated)
+    uint32_t plan = seat_plan(cohort->seats);
+    bool launched = self->eager[plan];
+    if (self->is_sample)
         learn(self);
     self->arrived = 0;
-    self->plan = seat_plan(cohort->seats);
-    self->simulated = !may_reuse(self, called_at);
-    self->began_at = self->simulated ? soonest : called_at;
-    self->count++;
-    self->reused_count += !self->simulated;
-    if (self->simulated)
-        self->board->changes++;
+    self->plan = plan;
+    self->is_sample = launched;
+    self->began_at = called_at;
+    bool reused = review(self, called_at) && !launched;
     for (uint32_t member = 0; member < size_of(self); member++) {
-        self->notes[member].simulating = self->simulated;
-        if (self->simulated)
-            kernel_resume(cohort_kernels(cohort, self->plan)[member], soonest);
-        else
-            timer_set(
-                &self->notes[member].end,
-                MAX(called_at + samples_estimate(&self->samples[self->plan], member), soonest));
+        if (!reused && !launched)
+            launch(&cohort->seats[member], soonest);
+        SimTime takes = reused ? samples_estimate(&self->samples[plan], member) : 0;
+        timer_set(&self->notes[member].release, MAX(called_at + takes, soonest));
     }
+    self->samples[plan].turn += reused;
+}
+
+static void release(void *owner, SimTime now)
+{
+    Notes *notes = notes_of(owner);
+    notes->released = true;
+    if (!notes->simulating || notes->kernel_ended)
+        seat_finish(owner, now);
 }
 
 /* A stage's sends and receives go in opposite directions. */
@@ -171,21 +190,35 @@ void reuse_arrive(Seat *seat, SimTime now)
     }
     notes->crowded = notes->overlapped;
     notes->before = upsets_at(seat);
-    if (++self->arrived < size_of(self))
+    notes->released = !self->allowed;
+    if (self->eager[seat_plan(seat)])
+        launch(seat, now);
+    if (!self->allowed || ++self->arrived < size_of(self))
         return;
     if (seat->cohort->in_one_partition)
-        begin(self);
+        decide(self);
     else
         self->next_ready = atomic_exchange(&self->board->ready, self);
 }
 
-void reuse_leave(Seat *seat, SimTime now)
+static void tally(Reuse *self, const Seat *seat, SimTime now)
+{
+    double took_ps = (double)(now - (self->allowed ? self->began_at : seat_called_at(seat)));
+    bool reused = !notes_of(seat)->simulating;
+    self->count++;
+    self->reused_count += reused;
+    *(reused ? &self->reused_ps : &self->simulated_ps) += took_ps;
+}
+
+bool reuse_leave(Seat *seat, SimTime now)
 {
     Reuse *self = seat->cohort->reuse;
     Notes *notes = notes_of(seat);
+    notes->kernel_ended = !notes->released;
+    if (!notes->released)
+        return false;
     if (seat->member == 0)
-        *(notes->simulating ? &self->simulated_ps : &self->reused_ps) +=
-            (double)(now - self->began_at);
+        tally(self, seat, now);
     if (notes->simulating) {
         Upsets after = upsets_at(seat);
         notes->was_lossy = after.resent > notes->before.resent;
@@ -195,6 +228,7 @@ void reuse_leave(Seat *seat, SimTime now)
     }
     notes->was_crowded = notes->overlapped;
     notes->overlapped = notes->simulating = false;
+    return true;
 }
 
 void reuse_board_dispatch(ReuseBoard *self)
@@ -202,7 +236,7 @@ void reuse_board_dispatch(ReuseBoard *self)
     if (!self->ready)
         return;
     for (Reuse *cohort = atomic_exchange(&self->ready, NULL); cohort; cohort = cohort->next_ready)
-        begin(cohort);
+        decide(cohort);
 }
 
 int64_t reuse_board_changes(const ReuseBoard *self)
@@ -215,20 +249,25 @@ SimTime reuse_board_next_end(const ReuseBoard *self)
     SimTime first = TIME_NEVER;
     for (const Reuse *cohort = self->cohorts; cohort < self->cohorts + self->cohort_count; cohort++)
         for (const Notes *notes = cohort->notes; notes < cohort->notes + size_of(cohort); notes++)
-            if (timer_is_set(&notes->end))
-                first = MIN(first, notes->end.at);
+            if (timer_is_set(&notes->release))
+                first = MIN(first, notes->release.at);
     return first;
+}
+
+static const Seat *simulating_seat(const Reuse *self)
+{
+    for (uint32_t member = 0; member < size_of(self); member++)
+        if (self->notes[member].simulating)
+            return &self->cohort->seats[member];
+    return NULL;
 }
 
 void reuse_board_list_simulated(const ReuseBoard *self, GPtrArray *streams)
 {
-    for (const Reuse *cohort = self->cohorts; cohort < self->cohorts + self->cohort_count;
-         cohort++) {
-        bool under_way = false;
-        for (uint32_t member = 0; cohort->simulated && member < size_of(cohort); member++)
-            under_way = under_way || cohort->notes[member].simulating;
-        if (under_way)
-            g_ptr_array_add(streams, cohort->streams[cohort->plan]);
+    for (const Reuse *each = self->cohorts; each < self->cohorts + self->cohort_count; each++) {
+        const Seat *seat = simulating_seat(each);
+        if (seat)
+            g_ptr_array_add(streams, each->streams[seat_plan(seat)]);
     }
 }
 
@@ -284,10 +323,12 @@ static void init_cohort(Reuse *self, Cohort *cohort, Arena *arena)
     self->notes = arena_array(arena, Notes, size_of(self));
     self->took = arena_array(arena, SimTime, size_of(self));
     for (Seat *seat = cohort->seats; seat < cohort->seats + size_of(self); seat++)
-        timer_init(&notes_of(seat)->end, seat->partition, TIMER_WORK, seat_finish, seat);
+        timer_init(&notes_of(seat)->release, seat->partition, TIMER_WORK, release, seat);
     self->samples = arena_array(arena, Samples, cohort->plan->plans->len);
+    self->eager = arena_array(arena, bool, cohort->plan->plans->len);
     self->streams = arena_array(arena, Stream *, cohort->plan->plans->len);
     for (uint32_t plan = 0; plan < cohort->plan->plans->len; plan++) {
+        self->eager[plan] = true;
         self->samples[plan] = samples_new(arena, size_of(self));
         self->streams[plan] = collective_stream_new(
             cohort_plan(cohort, plan), cohort_kernels(cohort, plan), cohort->job->parts);

@@ -1,7 +1,7 @@
 /* `fidelity: fast` for a training job, which repeats a few exchanges thousands of times.
  *
- * An exchange begins when all of its ranks have called it. It is simulated until its time is known,
- * and from then on only takes that time, for as long as the conditions are the same. */
+ * An exchange is simulated until its time is known, counted from when the last of its ranks calls
+ * it. From then on it only takes that time, for as long as the conditions are the same. */
 #pragma once
 
 #include "scenarios/run/cohort.h"
@@ -12,13 +12,15 @@ typedef struct ReuseBoard ReuseBoard;
 /* Before the run. Lives in the fabric's arena, and gives each of the job's Cohorts its `reuse`. */
 ReuseBoard *reuse_board_new(Job *job, const GPtrArray *cohorts);
 
-/* The seat has called its exchange, or ended it. */
+/* The seat has called its exchange. */
 void reuse_arrive(Seat *seat, SimTime now);
-void reuse_leave(Seat *seat, SimTime now);
+
+/* It has ended it. Returns false if it must yet wait; seat_finish() is then called again. */
+bool reuse_leave(Seat *seat, SimTime now);
 
 /* The rest are called between windows. */
 
-/* After every window: begins the exchanges of several partitions whose last rank has arrived. */
+/* After every window: decides on the exchanges of several partitions whose last rank has arrived. */
 void reuse_board_dispatch(ReuseBoard *self);
 
 /* How often a simulated exchange has begun or ended for a rank. */

@@ -58,7 +58,7 @@ void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool thro
     memcpy(sample_of(self, 0), took, self->members * sizeof *took);
     self->length += slowest_of(self, 0);
     self->throttled = self->throttled || throttled;
-    self->trusted = 0;
+    self->trusted = self->turn = 0;
     if (self->throttled && self->length < SHORTEST_THROTTLED &&
         self->count < MOST_THROTTLED_SAMPLES)
         return;
@@ -70,8 +70,5 @@ void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool thro
 
 SimTime samples_estimate(const Samples *self, uint32_t member)
 {
-    SimTime sum = 0;
-    for (int64_t age = 0; age < self->trusted; age++)
-        sum += sample_of(self, age)[member];
-    return sum / MAX(self->trusted, 1);
+    return self->trusted ? sample_of(self, self->trusted - 1 - self->turn % self->trusted)[member] : 0;
 }

@@ -14,7 +14,8 @@ typedef struct {
     SimTime began_at; /* the first */
     SimTime length;   /* of all together */
     bool throttled;   /* by congestion control, in any of them */
-    int64_t trusted;  /* how many of the latest make up the estimate; 0 if there is none yet */
+    int64_t trusted;  /* how many of the latest may stand for more */
+    int64_t turn; /* the caller counts the exchanges that they have stood for */
 } Samples;
 
 Samples samples_new(Arena *arena, uint32_t members);
@@ -23,5 +24,5 @@ void samples_forget(Samples *self);
 /* `took` is by member. */
 void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool throttled);
 
-/* Once some are trusted. */
+/* The trusted ones take turns: a mean would hide how long the slowest member takes. */
 SimTime samples_estimate(const Samples *self, uint32_t member);
