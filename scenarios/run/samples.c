@@ -11,9 +11,9 @@ enum {
 
 /* Of the longest of the samples over the shortest. */
 static const double MOST_STEADY_RATIO = 1.02;
-static const double MOST_NOISY_RATIO = 1.5;
+static const double MOST_NOISY_RATIO = 1.1;
 
-/* Congestion control has a memory of milliseconds. */
+/* Congestion control makes rates wander, and they take milliseconds to recover. */
 #define SHORTEST_THROTTLED (4 * MILLISECOND)
 
 Samples samples_new(Arena *arena, uint32_t members)
@@ -53,11 +53,15 @@ static bool agree(const Samples *self, int64_t latest, double most_ratio)
 
 void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool throttled)
 {
+    if (throttled) {
+        samples_forget(self);
+        self->throttled = true;
+        return;
+    }
     if (self->count++ == 0)
         self->began_at = began_at;
     memcpy(sample_of(self, 0), took, self->members * sizeof *took);
     self->length += slowest_of(self, 0);
-    self->throttled = self->throttled || throttled;
     self->trusted = self->turn = 0;
     if (self->throttled && self->length < SHORTEST_THROTTLED &&
         self->count < MOST_THROTTLED_SAMPLES)

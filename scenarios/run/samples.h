@@ -13,7 +13,7 @@ typedef struct {
     int64_t count;
     SimTime began_at; /* the first */
     SimTime length;   /* of all together */
-    bool throttled;   /* by congestion control, in any of them */
+    bool throttled;   /* by congestion control, just before the first */
     int64_t trusted;  /* how many of the latest may stand for more */
     int64_t turn; /* the caller counts the exchanges that they have stood for */
 } Samples;
@@ -21,7 +21,7 @@ typedef struct {
 Samples samples_new(Arena *arena, uint32_t members);
 void samples_forget(Samples *self);
 
-/* `took` is by member. */
+/* `took` is by member. One in which senders were throttled stands for nothing. */
 void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool throttled);
 
 /* The trusted ones take turns: a mean would hide how long the slowest member takes. */

@@ -63,3 +63,13 @@ TEST(one_long_exchange_is_jumped_through)
     CHECK(check_like_exact(TRAINING(2, "layers: 1, hidden: 2048, bucket: 1GB, forward_time: 1us")
                            "jobs.a.env.NCCL_BUFFSIZE=262144;") > 0.5);
 }
+
+/* Ranks end an alltoall at different times, and the early ones begin the next without the rest. */
+TEST(fast_matches_exact_on_a_congested_fabric)
+{
+#define CONGESTED                                                                            \
+    TRAINING(8, "layers: 2, experts: 8, top_k: 2, expert: 8, global_batch: 48, forward_time: 5us") \
+    "topology={kind: leaf-spine, leaves: 2, spines: 1, oversubscription: 4}; fabric.rate=25Gbps;"
+    check_like_exact(CONGESTED);
+    check_like_exact(CONGESTED "nic.congestion_control=dcqcn; switch.ecn={kmin: 5KB, kmax: 50KB};");
+}
