@@ -135,8 +135,9 @@ static bool print_first_collective(const Scenario *scenario, const Options *opti
         }
     }
     if (job == end)
-        return fail_at(error, origin_of(scenario->written, "jobs"),
-                       "only a collective has a schedule; add a job with 'collective:' or 'training:'");
+        return fail_at(
+            error, origin_of(scenario->written, "jobs"),
+            "only a collective has a schedule; add a job with 'collective:' or 'training:'");
     int ranks = (int)job->schedule.communicator->rank_count;
     if (options->rank < 0 || options->rank >= ranks || options->steps < 1)
         return fail_input(error, "--rank takes 0 to %d, and --steps at least 1", ranks - 1);

@@ -24,6 +24,8 @@ designs:
   roce: {fabric.type: roce, fabric.routing: ecmp}
   roce-adaptive: {fabric.type: roce, fabric.routing: adaptive}
 
+# Where flows collide is chance. Add --set 'sweep={seed: [1, 2, 3]}' to see by how much.
+
 expect:
   - {metric: outcome, equals: completed}
   - {metric: drops, equals: 0}

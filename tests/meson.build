@@ -31,6 +31,7 @@ suites = [
   'cli/report_test.c',
   'cli/saved_files_test.c',
   'cli/trace_test.c',
+  'cli/training_command_test.c',
   'cli/tune_test.c',
   'models/binary_tree_test.c',
   'models/bond_test.c',

@@ -20,7 +20,8 @@ bool reuse_leave(Seat *seat, SimTime now);
 
 /* The rest are called between windows. */
 
-/* After every window: decides on the exchanges of several partitions whose last rank has arrived. */
+/* After every window: decides on the exchanges of several partitions whose last rank has arrived.
+ */
 void reuse_board_dispatch(ReuseBoard *self);
 
 /* How often a simulated exchange has begun or ended for a rank. */

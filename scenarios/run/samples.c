@@ -74,5 +74,6 @@ void samples_add(Samples *self, SimTime began_at, const SimTime *took, bool thro
 
 SimTime samples_estimate(const Samples *self, uint32_t member)
 {
-    return self->trusted ? sample_of(self, self->trusted - 1 - self->turn % self->trusted)[member] : 0;
+    return self->trusted ? sample_of(self, self->trusted - 1 - self->turn % self->trusted)[member]
+                         : 0;
 }

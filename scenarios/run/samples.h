@@ -15,7 +15,7 @@ typedef struct {
     SimTime length;   /* of all together */
     bool throttled;   /* by congestion control, just before the first */
     int64_t trusted;  /* how many of the latest may stand for more */
-    int64_t turn; /* the caller counts the exchanges that they have stood for */
+    int64_t turn;     /* the caller counts the exchanges that they have stood for */
 } Samples;
 
 Samples samples_new(Arena *arena, uint32_t members);

@@ -101,20 +101,13 @@ TEST(too_many_pairs_of_failures_are_refused)
 TEST(examples_without_a_deliberate_mistake_check_clean)
 {
     static const char *const EXAMPLES[][2] = {
-        {"allreduce"},
-        {"bond"},
-        {"box16"},
-        {"channels-and-buffers"},
-        {"gpudirect-off"},
-        {"ib-vs-roce"},
-        {"incast"},
-        {"queue-pairs"},
-        {"ring-vs-tree"},
-        {"slow-receiver"},
-        {"training"},
-        {"transports"},
-        {"two-tenants"},
-        {"reference-site", "--design as-designed"},
+        {"allreduce"},     {"bond"},
+        {"box16"},         {"channels-and-buffers"},
+        {"gpudirect-off"}, {"ib-vs-roce"},
+        {"incast"},        {"queue-pairs"},
+        {"ring-vs-tree"},  {"slow-receiver"},
+        {"training"},      {"transports"},
+        {"two-tenants"},   {"reference-site", "--design as-designed"},
     };
     g_autoptr(Sandbox) box = sandbox_new();
     for (size_t i = 0; i < G_N_ELEMENTS(EXAMPLES); i++) {

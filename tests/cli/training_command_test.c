@@ -1,4 +1,4 @@
-#include "tests/support/process.h"
+#include "tests/support/program.h"
 #include "tests/support/test.h"
 
 static Sandbox *with_job(void)

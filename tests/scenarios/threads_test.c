@@ -125,8 +125,9 @@ TEST(threads_agree_on_random_transports_jobs_and_faults)
 
 TEST(threads_agree_on_training)
 {
-#define STEP                                                                                       \
-    TWO_TIERS TRAINING(8, "tensor: 2, pipeline: 2, experts: 2, expert: 2, layers: 2, bucket: 64KiB")
+#define STEP                                                                                   \
+    TWO_TIERS TRAINING(8, "tensor: 2, pipeline: 2, experts: 2, expert: 2, layers: 2, bucket: " \
+                          "64KiB")
     result_free(check_sets(STEP));
     check_with_finding(STEP "fidelity=fast", "extrapolated");
 }

@@ -19,8 +19,8 @@ TEST(repeated_exchanges_take_their_known_time)
 {
     CHECK(check_like_exact(TRAINING(8, "tensor: 2, pipeline: 2, global_batch: 32, bucket: 64KiB")
                                TWO_TIERS "fabric.rate=25Gbps;") > 0.8);
-    CHECK(check_like_exact(TRAINING(4, "experts: 4, expert: 4, global_batch: 32")
-                           "fabric.rate=25Gbps;") > 0.5);
+    CHECK(check_like_exact(
+              TRAINING(4, "experts: 4, expert: 4, global_batch: 32") "fabric.rate=25Gbps;") > 0.5);
 }
 
 TEST(fast_matches_exact_on_gpu_servers)
@@ -60,14 +60,16 @@ TEST(another_job_meets_every_packet)
 
 TEST(one_long_exchange_is_jumped_through)
 {
-    CHECK(check_like_exact(TRAINING(2, "layers: 1, hidden: 2048, bucket: 1GB, forward_time: 1us")
-                           "jobs.a.env.NCCL_BUFFSIZE=262144;") > 0.5);
+    CHECK(check_like_exact(TRAINING(
+              2, "layers: 1, hidden: 2048, bucket: 1GB, forward_time: 1us") "jobs.a.env.NCCL_"
+                                                                            "BUFFSIZE=262144;") >
+          0.5);
 }
 
 /* Ranks end an alltoall at different times, and the early ones begin the next without the rest. */
 TEST(fast_matches_exact_on_a_congested_fabric)
 {
-#define CONGESTED                                                                            \
+#define CONGESTED                                                                                  \
     TRAINING(8, "layers: 2, experts: 8, top_k: 2, expert: 8, global_batch: 48, forward_time: 5us") \
     "topology={kind: leaf-spine, leaves: 2, spines: 1, oversubscription: 4}; fabric.rate=25Gbps;"
     check_like_exact(CONGESTED);

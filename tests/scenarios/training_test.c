@@ -39,9 +39,9 @@ TEST(groups_follow_megatrons_order)
     const RankGroup want[GROUP_KIND_COUNT] = {
         [GROUP_TENSOR] = {14, 1, 2},       [GROUP_DATA] = {9, 2, 4},
         [GROUP_EXPERT] = {13, 2, 2},       [GROUP_EXPERT_DATA] = {11, 4, 2},
-        [GROUP_ALL] = {0, 1, 24}, [GROUP_PIPELINE] = {7, 8, 3},         [GROUP_TO_NEXT] = {15, 8, 2},
-        [GROUP_FROM_PREVIOUS] = {7, 8, 2}, [GROUP_TO_PREVIOUS] = {15, -8, 2},
-        [GROUP_FROM_NEXT] = {23, -8, 2}};
+        [GROUP_ALL] = {0, 1, 24},          [GROUP_PIPELINE] = {7, 8, 3},
+        [GROUP_TO_NEXT] = {15, 8, 2},      [GROUP_FROM_PREVIOUS] = {7, 8, 2},
+        [GROUP_TO_PREVIOUS] = {15, -8, 2}, [GROUP_FROM_NEXT] = {23, -8, 2}};
     for (GroupKind kind = 0; kind < GROUP_KIND_COUNT; kind++) {
         RankGroup got = layout_group(&layout, kind, 15);
         CHECK_THAT(memcmp(&got, &want[kind], sizeof got) == 0, "%s", GROUP_KIND_NAMES[kind]);
@@ -129,7 +129,8 @@ TEST(compute_follows_from_flops_or_from_given_times)
     CHECK_NEAR(training_figures(TRAINING(2, "tensor: 2")).compute_us, layers_us / 0.5 / 2, 1e-6);
     CHECK_NEAR(training_figures(TRAINING(2, "efficiency: 25%, vocabulary: 1000")).compute_us,
                (layers_us + logits_us) / 0.25 / 2, 1e-6);
-    CHECK_NEAR(training_figures(TRAINING(2, "recompute: true")).compute_us, layers_us * 4 / 3, 1e-6);
+    CHECK_NEAR(training_figures(TRAINING(2, "recompute: true")).compute_us, layers_us * 4 / 3,
+               1e-6);
     CHECK_NEAR(training_figures(TRAINING(2, "forward_time: 10us, backward_time: 15us, "
                                             "optimizer_time: 7us"))
                    .compute_us,
@@ -189,17 +190,21 @@ TEST(the_usual_keys_of_a_job_apply)
 TEST(long_compute_does_not_hold_the_background_back)
 {
     g_autoptr(RunResult) run = rig_result(
-        "%s", TRAINING(2, "forward_time: 20ms, layers: 1, global_batch: 2") "fabric.rate=1Gbps;"
-              "jobs.b={pattern: permutation, size: 1MB, background: true}");
+        "%s",
+        TRAINING(2,
+                 "forward_time: 20ms, layers: 1, global_batch: 2") "fabric.rate=1Gbps;"
+                                                                   "jobs.b={pattern: permutation, "
+                                                                   "size: 1MB, background: true}");
     CHECK_TEXT(run->outcome, "completed");
     CHECK(!finding_of(run, "background-held"));
 }
 
 TEST(a_dead_cable_fails_the_job)
 {
-    g_autoptr(RunResult) run = rig_result(
-        "%s", TRAINING(4, "pipeline: 4") "nic.timeout=8;"
-              "faults=[{kind: packet-loss, target: server2, probability: 1, at: 300us}]");
+    g_autoptr(RunResult) run =
+        rig_result("%s", TRAINING(4, "pipeline: 4") "nic.timeout=8;"
+                                                    "faults=[{kind: packet-loss, target: server2, "
+                                                    "probability: 1, at: 300us}]");
     CHECK_TEXT(job_of(run, 0)->outcome, "failed");
     CHECK(finding_of(run, "retry-exceeded"));
     CHECK(isnan(job_of(run, 0)->compute_us));
@@ -214,7 +219,8 @@ TEST(what_does_not_fit_is_refused_with_the_arithmetic)
         {"pipeline: 32", "layers 80 / pipeline 32 = 2.5 is not whole"},
         {"tensor: 8, expert: 3", "expert 3 does not divide data 8"},
         {"tensor: 8, expert: 2", "experts 1 / expert 2 = 0.5 is not whole"},
-        {"tensor: 8, microbatch: 3", "global_batch 64 is no multiple of microbatch 3 x data 8 = 24"},
+        {"tensor: 8, microbatch: 3",
+         "global_batch 64 is no multiple of microbatch 3 x data 8 = 24"},
         {"tensor: 8", "8.82 of the 70.55 billion parameters x 16.0 bytes"},
         {"tensor: 2, sharded_optimizer: true", "x 4.4 bytes"},
         {"top_k: 2", "cannot visit 2 of 1 experts"},
@@ -227,7 +233,8 @@ TEST(what_does_not_fit_is_refused_with_the_arithmetic)
                        CASES[i][0]);
         CHECK_CONTAINS(refusal, CASES[i][1]);
     }
-    g_autofree char *no_peak = refusal_of("servers: {preset: host, count: 2}\n"
-                                          "jobs: {a: {training: {model: gpt3-175b, global_batch: 2}}}");
+    g_autofree char *no_peak =
+        refusal_of("servers: {preset: host, count: 2}\n"
+                   "jobs: {a: {training: {model: gpt3-175b, global_batch: 2}}}");
     CHECK_CONTAINS(no_peak, "set servers.gpu.tflops");
 }

@@ -1,13 +1,14 @@
-/* A small transformer on ideal hosts of one rank each, so that every exchange crosses the network. */
+/* A small transformer on ideal hosts of one rank each, so that every exchange crosses the network.
+ */
 #pragma once
 
 #include "tests/support/rig.h"
 #include "tests/support/test.h"
 
 /* For a rig. Its later sets may change these. */
-#define TRAINING(hosts, keys)                                                              \
-    "servers.count=" #hosts "; servers.gpu.tflops=10;"                  \
-    "jobs.a={env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}};"                                    \
+#define TRAINING(hosts, keys)                                                                \
+    "servers.count=" #hosts "; servers.gpu.tflops=10;"                                       \
+    "jobs.a={env: {NCCL_ALGO: Ring, NCCL_PROTO: Simple}};"                                   \
     "jobs.a={training: {layers: 4, hidden: 128, heads: 4, sequence: 256, global_batch: 8}};" \
     "jobs.a.training={" keys "};"
 
