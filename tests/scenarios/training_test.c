@@ -54,7 +54,7 @@ TEST(tensor_parallel_bytes)
     Bytes want = 8LL * ACTIVATION_BYTES * (4 - 1) * LAYERS * BATCH;
     CHECK_EQUAL(posted_bytes(TRAINING(4, "tensor: 4")), want);
     CHECK_EQUAL(posted_bytes(TRAINING(4, "tensor: 4, sequence_parallel: false")), want);
-    CHECK_EQUAL(posted_bytes(TRAINING(4, "tensor: 4, recompute: true")), want * 3 / 2);
+    CHECK_EQUAL(posted_bytes(TRAINING(4, "tensor: 4, recompute: true")), 1.5 * (double)want);
 }
 
 TEST(pipeline_bytes)
@@ -77,7 +77,7 @@ TEST(data_parallel_bytes)
     CHECK_EQUAL(posted_bytes(TRAINING(4, "gradient_bytes: 4")), (4 + 4) * values);
     CHECK_EQUAL(posted_bytes(TRAINING(4, "gradient_bytes: 4, sharded_optimizer: true")),
                 (4 + 2) * values);
-    CHECK_EQUAL(posted_bytes(TRAINING(4, "data: 4") "jobs.a.iterations=3"), 3 * 4 * values);
+    CHECK_EQUAL(posted_bytes(TRAINING(4, "data: 4") "jobs.a.iterations=3"), values * 4 * 3);
 }
 
 TEST(the_shape_gives_the_gradients)
@@ -97,11 +97,11 @@ TEST(expert_parallel_bytes)
     Bytes tokens = 4LL * 2 * ACTIVATION_BYTES * LAYERS * BATCH;
     Bytes dense = 4LL * (4 - 1) * LAYERS * (4 * HIDDEN + 2 + 4) * HIDDEN;
     CHECK_EQUAL(posted_bytes(TRAINING(4, "experts: 4, top_k: 2, expert: 4")),
-                tokens * 3 / 4 + dense);
+                0.75 * (double)tokens + (double)dense);
     /* Two pairs of ranks each sum two experts' gradients. */
     Bytes experts = 2LL * 4 * LAYERS * 2 * 8 * HIDDEN * HIDDEN;
     CHECK_EQUAL(posted_bytes(TRAINING(4, "experts: 4, top_k: 2, expert: 2")),
-                tokens / 2 + dense + experts);
+                0.5 * (double)tokens + (double)(dense + experts));
 }
 
 TEST(the_bubble_is_that_of_1f1b)
