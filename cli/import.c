@@ -160,17 +160,20 @@ static bool import_all(Output *out, const Options *options, GError **error)
                : put_configuration(out, arena, configurations, options->as_pattern, error);
 }
 
-static bool has_measurements(const Options *options)
+static bool has_measurements(const Options *options, GError **error)
 {
-    for (char **path = options->arguments; *path; path++)
-        if (import_is_measurement(*path))
+    for (char **path = options->arguments; *path && !*error; path++)
+        if (import_is_measurement(*path, error))
             return true;
     return options->counters;
 }
 
 static int execute(const Options *options, GError **error)
 {
-    if (has_measurements(options) || options->format != FORMAT_TABLE || options->collective ||
+    bool measured = has_measurements(options, error);
+    if (*error)
+        return exit_status_of(error);
+    if (measured || options->format != FORMAT_TABLE || options->collective ||
         options->ranks || options->servers)
         return import_measurements(options, error);
     g_autoptr(GString) text = g_string_new(NULL);

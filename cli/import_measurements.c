@@ -9,12 +9,12 @@
 #include "cli/results.h"
 #include "scenarios/import/text_file.h"
 
-bool import_is_measurement(const char *path)
+bool import_is_measurement(const char *path, GError **error)
 {
     /* A pipe can be read only once. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return g_file_test(path, G_FILE_TEST_IS_DIR);
-    g_autofree char *text = text_file_read(path, LARGEST_MEASUREMENT_MIB, NULL, NULL);
+    g_autofree char *text = text_file_read(path, LARGEST_MEASUREMENT_MIB, NULL, error);
     return text && (measurements_recognise(text) || snapshot_recognise(text));
 }
 

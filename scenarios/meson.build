@@ -9,6 +9,7 @@ load = declare_dependency(
       'import/config_tree.c',
       'import/device_matrix.c',
       'import/env_file.c',
+      'import/file_bytes.c',
       'import/host_mlnx_qos.c',
       'import/host_parameters.c',
       'import/host_script.c',

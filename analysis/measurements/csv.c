@@ -363,7 +363,7 @@ static bool read_sheet(Reading *reading, GError **error)
         first++;
     first += rows[first] && read_units(&self.layout, rows[first]);
     for (guint line = first; rows[line]; line++)
-        if (!read_row(&self, line + 1, error))
+        if (!read_row(&self, line + 1, error) || !reading_check_size(reading, error))
             return false;
     for (guint i = 0; i < reading->series->len; i++) {
         Series *series = reading->series->pdata[i];

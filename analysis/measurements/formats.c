@@ -5,7 +5,7 @@
 #include "analysis/measurements/reader.h"
 
 enum {
-    MOST_SERIES = 10000
+    LONGEST_LINE = 1 << 16 /* the rest is left unread; JSON is not read by lines */
 };
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
@@ -29,13 +29,22 @@ static size_t launcher_prefix(const char *line)
     return digits && line[digits + 1] == ']' ? digits + 2 : 0;
 }
 
+/* One block, for g_free(). */
 static char **split_lines(const char *text)
 {
-    char **lines = g_strsplit_set(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        const char *rest = *line + launcher_prefix(*line);
-        memmove(*line, rest, strlen(rest) + 1);
+    size_t count = 1;
+    size_t size = 1;
+    for (; text[size - 1]; size++)
+        count += text[size - 1] == '\n';
+    char **lines = g_malloc((count + 1) * sizeof *lines + size);
+    char *line = memcpy(lines + count + 1, text, size);
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strcspn(line, "\n");
+        line[MIN(length, LONGEST_LINE)] = '\0';
+        lines[i] = line + launcher_prefix(line);
+        line += length + 1;
     }
+    lines[count] = NULL;
     return lines;
 }
 
@@ -49,7 +58,7 @@ static const MeasurementFormat *find_format(const Reading *reading)
 
 bool measurements_recognise(const char *text)
 {
-    g_auto(GStrv) lines = split_lines(text);
+    g_autofree char **lines = split_lines(text);
     return find_format(&(Reading){.text = text, .lines = lines}) != NULL;
 }
 
@@ -82,11 +91,8 @@ static bool read_as(const MeasurementFormat *format, Reading *reading, GError **
                             "hccl_test or perftest with its headings, or a CSV file with the "
                             "columns size_bytes and time_us");
     reading->format = format->name;
-    if (!format->read(reading, error))
-        return false;
-    if (reading->series->len > MOST_SERIES)
-        return reading_fail(reading, 0, error, "the file has over %d runs; split it", MOST_SERIES);
-    return drop_empty_series(reading, error);
+    return format->read(reading, error) && reading_check_size(reading, error) &&
+           drop_empty_series(reading, error);
 }
 
 GPtrArray *measurements_parse(const char *path, const char *text, const SeriesHints *hints,
@@ -94,7 +100,7 @@ GPtrArray *measurements_parse(const char *path, const char *text, const SeriesHi
 {
     static const SeriesHints NONE = {0};
     g_autofree char *name = g_utf8_make_valid(path, -1);
-    g_auto(GStrv) lines = split_lines(text);
+    g_autofree char **lines = split_lines(text);
     g_autoptr(GPtrArray) series = series_list_new();
     Reading reading = {name, text, lines, .hints = hints ? hints : &NONE, .series = series};
     return read_as(find_format(&reading), &reading, error) ? g_steal_pointer(&series) : NULL;

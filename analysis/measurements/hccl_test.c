@@ -84,6 +84,8 @@ static bool read_table(Reading *reading, GError **error)
 {
     Run run = {0};
     for (char **line = reading->lines; *line; line++) {
+        if (!reading_check_size(reading, error))
+            return false;
         const char *launcher = strstr(*line, "mpirun ");
         bool starts_run = launcher || strstr(*line, "minbytes is") || is_headings(*line);
         if (run.has_headings && starts_run && !end_run(reading, &run, error))

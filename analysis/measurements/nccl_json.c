@@ -5,14 +5,43 @@
 #include "analysis/measurements/nccl_run.h"
 #include "scenarios/import/text_file.h"
 
+enum {
+    DEEPEST_NESTING = 32,
+    MOST_VALUES = 500000,
+    LONGEST_PREAMBLE = 1 << 16 /* of pasted commands */
+};
+
 /* It prints six decimals. */
 static const double SLACK = 5e-7;
 
 static bool recognise(const Reading *reading)
 {
-    g_autofree char *text = text_without_commands(reading->text);
-    return text[strspn(text, " \t\n")] == '{' &&
-           (strstr(text, "\"nccl_version\"") || strstr(text, "\"out_of_place\""));
+    g_autofree char *pasted = g_strndup(reading->text, LONGEST_PREAMBLE);
+    g_autofree char *start = text_without_commands(pasted);
+    return start[strspn(start, " \t\n")] == '{' &&
+           (strstr(reading->text, "\"nccl_version\"") || strstr(reading->text, "\"out_of_place\""));
+}
+
+/* JSON-GLib has no limits, and recurses. Its comments and single quotes, which are not JSON, could
+ * hide brackets from this count, so they fail too. */
+static bool is_within_limits(const char *text)
+{
+    int depth = 0;
+    size_t values = 0;
+    bool quoted = false;
+    for (const char *c = text; *c; c++) {
+        if (quoted && *c == '\\' && c[1]) {
+            c++;
+        } else if (quoted || *c == '"') {
+            quoted = quoted != (*c == '"');
+        } else {
+            depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
+            values += *c == ',' || *c == '[' || *c == '{';
+            if (depth < 0 || depth > DEEPEST_NESTING || values > MOST_VALUES || strchr("'/#", *c))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* These take NULL, and a node of the wrong type, for a missing one. */
@@ -99,6 +128,11 @@ static bool read_json(Reading *reading, GError **error)
 {
     g_autoptr(JsonParser) parser = json_parser_new();
     g_autofree char *text = text_without_commands(reading->text);
+    if (!is_within_limits(text))
+        return reading_fail(reading, 0, error,
+                            "this JSON is damaged, or over the limit of %d values in %d levels; "
+                            "import the text that the run printed",
+                            MOST_VALUES, DEEPEST_NESTING);
     if (!json_parser_load_from_data(parser, text, -1, NULL))
         return reading_fail(reading, 0, error,
                             "this JSON of nccl-tests is truncated or damaged; import the text that "

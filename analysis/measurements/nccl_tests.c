@@ -225,7 +225,7 @@ static bool read_text(Reading *reading, GError **error)
     Parser self = {reading, .row = row};
     bool read = true;
     for (char **line = reading->lines; *line && read; line++)
-        read = read_line(&self, *line, error);
+        read = read_line(&self, *line, error) && reading_check_size(reading, error);
     read = read && (!self.is_open || end_run(&self, false, error));
     nccl_run_clear(&self.run);
     return read;

@@ -128,6 +128,8 @@ static bool read_tables(Reading *reading, GError **error)
 {
     Run run = {0};
     for (guint i = 0; reading->lines[i]; i++) {
+        if (!reading_check_size(reading, error))
+            return false;
         const char *line = reading->lines[i];
         bool starts_run =
             run.series && run.series->rows->len > 0 &&

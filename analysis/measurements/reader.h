@@ -11,6 +11,8 @@ typedef struct {
     const char *format;
     const SeriesHints *hints;
     GPtrArray *series;
+    guint counted_series; /* by reading_check_size(), like the next */
+    size_t counted_rows;
 } Reading;
 
 typedef struct {
@@ -33,6 +35,9 @@ MEASUREMENT_FORMATS(DECLARE_FORMAT)
 /* `line` counts from 1, and is 0 for the whole file. Evaluates to false. */
 #define reading_fail(reading, line, error, ...) \
     fail_at(error, (&(Origin){(reading)->path, (uint32_t)(line), 1}), __VA_ARGS__)
+
+/* Readers call it at each line, so that too many rows or runs are refused early. */
+bool reading_check_size(Reading *reading, GError **error);
 
 /* The words between white space. The caller frees them. */
 char **split_words(const char *line);

@@ -4,10 +4,13 @@
 #include "analysis/measurements/formats.h"
 #include "analysis/measurements/snapshot.h"
 #include "scenarios/import/text_file.h"
+#include "topologies/topology.h"
 
 enum {
     DEEPEST_FOLDER = 8,
-    MOST_FILES = 1000000
+    MOST_FILES = 1000000,
+    LONGEST_LINE = 4096,
+    LONGEST_PREAMBLE = 1 << 20 /* before the first known counter */
 };
 
 static const char UNNAMED_HOST[] = "host";
@@ -90,31 +93,42 @@ static void read_line(Reader *self, const char *line, const char *host)
     put(self, nic->str, g_strstrip(fields[count - 2]), g_strstrip(fields[count - 1]));
 }
 
-static void read_text(Reader *self, const char *text, const char *default_host)
+static bool has_room(const Reader *self)
 {
-    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    return g_tree_nnodes(self->snapshot->nics) <= MOST_NICS;
+}
+
+/* Cuts `text` up. */
+static void read_text(Reader *self, char *text, const char *default_host)
+{
     g_autofree char *host = g_strdup(default_host);
-    for (char **line = lines; *line; line++) {
-        bool is_boxed = line > lines && g_str_has_prefix(line[-1], "-----") && line[1] &&
-                        g_str_has_prefix(line[1], "-----");
-        if (is_boxed || g_str_has_prefix(*line, "==> ")) {
-            const char *name = *line + (is_boxed ? 0 : strlen("==> "));
+    const char *before = "";
+    for (char *line = text; line && has_room(self);) {
+        char *next = strchr(line, '\n');
+        if (next)
+            *next++ = '\0';
+        bool is_boxed = strncmp(before, "-----", 5) == 0 && next && strncmp(next, "-----", 5) == 0;
+        if (is_boxed || g_str_has_prefix(line, "==> ")) {
+            const char *name = line + (is_boxed ? 0 : strlen("==> "));
             g_autofree char *word = g_strndup(name, strcspn(name, " "));
             g_free(host);
             host = host_of_file(word);
-        } else {
-            read_line(self, *line, host);
+        } else if (strnlen(line, LONGEST_LINE) < LONGEST_LINE) {
+            read_line(self, line, host);
         }
+        before = line;
+        line = next;
     }
 }
 
 bool snapshot_recognise(const char *text)
 {
+    g_autofree char *start = g_strndup(text, strnlen(text, LONGEST_PREAMBLE));
     return g_regex_match_simple(
         "(^|[ "
         "\\t:/])([rt]x_prio[0-7]_\\w+|[rt]x_(packets|bytes|pause\\w*|global_pause\\w*|\\w+_phy)|"
         "[nr]p_(cnp|ecn)_\\w+|out_of_(sequence|buffer)|packet_seq_err): *[0-9]+ *$",
-        text, G_REGEX_MULTILINE, 0);
+        start, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static bool read_file(Reader *self, const char *path, const char *host, GError **error)
@@ -127,7 +141,9 @@ static bool read_file(Reader *self, const char *path, const char *host, GError *
         put(self, host, name, g_strstrip(text));
     else
         read_text(self, text, host);
-    return true;
+    return has_room(self) ||
+           fail_input(error, "with '%s' there are over %d NICs; give one snapshot at a time", name,
+                      MOST_NICS);
 }
 
 static int by_text(const void *a, const void *b)

@@ -126,16 +126,18 @@ static const Value *resolve_job(JobFiles *self, Arena *arena, const Value *job, 
 const Value *job_files_resolve(JobFiles *self, Arena *arena, const Value *scenario, GError **error)
 {
     const Value *written = value_get(scenario, "jobs");
-    const Value *jobs = written;
-    for (uint32_t i = 0; value_is(written, VALUE_MAP) && i < written->count; i++) {
-        const Entry *entry = &written->entries[i];
-        const Value *job = resolve_job(self, arena, entry->value, error);
+    if (!value_is(written, VALUE_MAP))
+        return scenario;
+    Value *jobs = NULL; /* begun at the first job that changes */
+    for (uint32_t i = 0; i < written->count; i++) {
+        const Value *job = resolve_job(self, arena, written->entries[i].value, error);
         if (!job)
             return NULL;
-        if (job != entry->value)
-            jobs = value_with(arena, jobs, entry->key, job);
+        if (job == written->entries[i].value)
+            continue;
+        jobs = jobs ? jobs : value_shallow_copy(arena, written);
+        jobs->entries[i].value = job;
     }
-    return jobs == written
-               ? scenario
-               : value_with(arena, scenario, value_new_scalar(arena, "jobs", jobs->origin), jobs);
+    return jobs ? value_with(arena, scenario, value_new_scalar(arena, "jobs", jobs->origin), jobs)
+                : scenario;
 }

@@ -1,11 +1,9 @@
 #include "scenarios/import/text_file.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "scenarios/import/file_bytes.h"
 #include "scenarios/import/typography.h"
-#include "sim/base/units.h"
 
 enum {
     ESCAPE = 0x1b
@@ -64,7 +62,7 @@ static void blank_fences(char *text)
  * end in the middle of a character. */
 static char *decode(const char *bytes, size_t length, gsize *used)
 {
-    bool wide = length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
+    bool wide = bytes_are_wide(bytes, length);
     gsize written = 0;
     g_autofree char *decoded =
         g_convert(bytes, (gssize)length, "UTF-8", wide ? "UTF-16" : "UTF-8", used, &written, NULL);
@@ -139,9 +137,9 @@ char *text_without_commands(const char *text)
 static void refuse_bytes(const char *path, const GString *bytes, size_t used,
                          const Origin *named_at, GError **error)
 {
-    if (memchr(bytes->str, '\0', bytes->len)) {
+    if (bytes_are_wide(bytes->str, bytes->len)) {
         error_set(error, ERROR_INPUT, named_at,
-                  "'%s' is not text; unpack it, or save it as plain text or CSV in UTF-8", path);
+                  "'%s' is not text: it begins like UTF-16, but is damaged; save it as UTF-8", path);
         return;
     }
     Origin origin = {path, 1, 1, LAYER_FILE};
@@ -154,38 +152,27 @@ static void refuse_bytes(const char *path, const GString *bytes, size_t used,
               "'iconv -f GBK -t UTF-8'");
 }
 
-/* Stops soon after `most` bytes, since a device may never end. Returns an errno, or 0. */
-static int read_bytes(const char *path, size_t most, GString *bytes)
+static bool is_plain_ascii(const GString *bytes)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return errno;
-    char block[16384];
-    for (size_t got = 1; got > 0 && bytes->len <= most;) {
-        got = fread(block, 1, sizeof block, file);
-        g_string_append_len(bytes, block, (gssize)got);
-    }
-    int problem = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    return problem;
+    for (const char *c = bytes->str; c < bytes->str + bytes->len; c++)
+        if ((*c < ' ' || *c > '~') && *c != '\n' && *c != '\t')
+            return false;
+    return true;
 }
 
 char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at, GError **error)
 {
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    size_t most = (size_t)most_mib * MIB;
-    int problem = read_bytes(path, most, bytes);
+    g_autoptr(GString) bytes = file_bytes_read(path, most_mib, named_at, error);
+    if (!bytes)
+        return NULL;
+    /* Large logs mostly are, and then need no copy. */
+    if (is_plain_ascii(bytes)) {
+        blank_fences(bytes->str);
+        return g_string_free(g_steal_pointer(&bytes), FALSE);
+    }
     gsize used = 0;
-    char *text = problem || bytes->len > most ? NULL : decode(bytes->str, bytes->len, &used);
-    if (problem)
-        error_set(error, ERROR_INPUT, named_at, "cannot read '%s': %s; check the path%s", path,
-                  g_strerror(problem),
-                  named_at ? ", which is relative to the file that names it" : "");
-    else if (bytes->len > most)
-        error_set(error, ERROR_INPUT, named_at,
-                  "'%s' is over the limit of %u MiB; keep only the part that is wanted", path,
-                  most_mib);
-    else if (!text)
+    char *text = decode(bytes->str, bytes->len, &used);
+    if (!text)
         refuse_bytes(path, bytes, used, named_at, error);
     return text;
 }

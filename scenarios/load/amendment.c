@@ -8,6 +8,10 @@
 #include "sim/base/finding.h"
 #include "sim/base/words.h"
 
+enum {
+    MOST_AMENDMENTS = 128
+};
+
 static const char LIMIT_KEY[] = "fabric_type";
 
 /* Those of a NIC and a switch are disjoint, since both have a preset called `ideal`. */
@@ -27,7 +31,7 @@ static const char *const DESIGN_KEYS[] = {"servers.preset", "servers.from", "ser
 const Value *amendments_keep_apart(Arena *arena, const Value *root)
 {
     const Value *presets = value_get(root, "presets");
-    if (!value_is(presets, VALUE_MAP))
+    if (!value_is(presets, VALUE_MAP) || presets->count > MOST_AMENDMENTS)
         return root;
     const Value *renamed = value_new(arena, VALUE_MAP, presets->origin);
     for (const Entry *entry = presets->entries; entry < presets->entries + presets->count;
@@ -155,6 +159,9 @@ bool amendments_check(Arena *arena, const Value *presets, GError **error)
         return true;
     bool valid = value_require(presets, VALUE_MAP, "presets",
                                "a map, such as {connectx-7: {nic: {latency: 1us}}}", error);
+    if (valid && presets->count > MOST_AMENDMENTS)
+        return fail_at(error, &presets->origin, "'presets' has over %d entries; use fewer",
+                       MOST_AMENDMENTS);
     for (uint32_t i = 0; valid && i < presets->count; i++)
         valid = check_entry(arena, &presets->entries[i], error);
     return valid;

@@ -174,6 +174,11 @@ static const Value *decode_list(const Decoder *self, const Setting *row, const V
     if (!value_require(value, named ? VALUE_MAP : VALUE_LIST, path,
                        named ? "a map from names to their keys" : "a list", self->error))
         return NULL;
+    if (row->max > 0 && value->count > row->max) {
+        error_set(self->error, ERROR_INPUT, &value->origin, "%s has over %.0f entries; use fewer",
+                  path, row->max);
+        return NULL;
+    }
     size_t size = row->table->struct_size;
     *list = (SettingList){arena_allocate(self->arena, size * value->count, _Alignof(max_align_t))};
     Value *resolved = value_new(self->arena, value->kind, value->origin);

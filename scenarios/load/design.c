@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "scenarios/import/server_files.h"
 #include "scenarios/load/sweep.h"
 #include "sim/base/words.h"
 
@@ -81,7 +80,7 @@ bool design_is_pinned(const Design *self, const KeyPath *key)
 static bool add_axis(Design *self, Arena *arena, Axis axis, const Value *written, GError **error)
 {
     const Value *values = sweep_values(arena, &axis.key, written, error);
-    if (!values)
+    if (!values || !trees_fit(arena, &written->origin, error))
         return false;
     axis.values = value_in_layer(arena, values, LAYER_SWEEP);
     g_array_append_val(self->axes, axis);
@@ -160,10 +159,10 @@ const Design *design_new(Arena *arena, const DesignSpec *spec, GError **error)
 {
     Design *self = arena_array(arena, Design, 1);
     *self = (Design){spec->name, spec->base, spec->sets, arena_new_array(arena, sizeof(Axis)), 1};
-    self->job_files = job_files_new(arena);
+    self->server_files = spec->server_files;
+    self->job_files = spec->job_files;
     if (value_is_set(spec->changes) && !apply_changes(self, arena, spec->changes, error))
         return NULL;
-    self->server_files = server_files_new(arena);
     for (uint32_t i = 0; spec->sweep && i < spec->sweep->count; i++) {
         const Entry *entry = &spec->sweep->entries[i];
         if (value_is_set(entry->value) && !add_swept_key(self, arena, entry, error))

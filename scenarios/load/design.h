@@ -1,6 +1,7 @@
 /* One design of a study: its changes to the file, and the points of its sweep. */
 #pragma once
 
+#include "scenarios/import/server_files.h"
 #include "scenarios/load/scenario.h"
 
 typedef struct Design Design;
@@ -11,6 +12,8 @@ typedef struct {
     const Value *base;    /* the file, without the keys that shape the study */
     const Value *sweep;   /* or NULL */
     const GArray *sets;   /* the command line's Assignments, which must outlive the design */
+    ServerFiles *server_files;
+    JobFiles *job_files;
 } DesignSpec;
 
 /* Lives in `arena`. NULL on failure. */

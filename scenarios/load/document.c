@@ -5,11 +5,11 @@
 #include "scenarios/import/text_file.h"
 #include "scenarios/load/amendment.h"
 #include "scenarios/load/yaml_reader.h"
+#include "sim/base/units.h"
 
 enum {
     MOST_FILES = 256,
-    DEEPEST_INCLUDE = 16,
-    LARGEST_FILE_MIB = 16
+    DEEPEST_INCLUDE = 16
 };
 
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     char *open[DEEPEST_INCLUDE + 1]; /* the chain of files being read, as absolute paths */
     unsigned depth;
     unsigned files;
+    size_t bytes; /* of all the files */
+    YamlTally tally;
     GError **error;
 } Loader;
 
@@ -24,7 +26,14 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
 
 static const Value *load_file(Loader *self, const char *path, const Origin *named_at)
 {
-    g_autofree char *pasted = text_file_read(path, LARGEST_FILE_MIB, named_at, self->error);
+    g_autofree char *pasted = text_file_read(path, LARGEST_YAML_MIB, named_at, self->error);
+    self->bytes += pasted ? strlen(pasted) : 0;
+    if (pasted && self->bytes > LARGEST_YAML_MIB * MIB) {
+        error_set(self->error, ERROR_INPUT, named_at,
+                  "with '%s', the files together are over the limit of %d MiB; include less", path,
+                  LARGEST_YAML_MIB);
+        return NULL;
+    }
     g_autofree char *text = pasted ? text_without_commands(pasted) : NULL;
     return text ? load_text(self, path, text, strlen(text)) : NULL;
 }
@@ -47,10 +56,7 @@ static const Value *load_include(Loader *self, const Value *name)
 {
     if (!value_require(name, VALUE_SCALAR, "an include", "a file's name", self->error))
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(name->origin.source);
-    g_autofree char *path = g_path_is_absolute(name->text) || strcmp(folder, ".") == 0
-                                ? g_strdup(name->text)
-                                : g_build_filename(folder, name->text, NULL);
+    g_autofree char *path = path_named_at(name->text, &name->origin);
     return may_include(self, path, &name->origin) ? load_file(self, path, &name->origin) : NULL;
 }
 
@@ -74,7 +80,7 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
 {
     g_autofree char *shown = g_utf8_make_valid(path, -1);
     Origin origin = {arena_text(self->arena, shown), 1, 1, LAYER_FILE};
-    const Value *root = yaml_read(self->arena, text, length, origin, self->error);
+    const Value *root = yaml_read_part(self->arena, text, length, origin, &self->tally, self->error);
     if (value_is(root, VALUE_NULL))
         return value_new(self->arena, VALUE_MAP, origin);
     if (root && root->kind != VALUE_MAP)

@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "sim/base/units.h"
 #include "sim/base/words.h"
+
+enum {
+    MOST_TREE_MIB = 128
+};
 
 bool key_path_parse(Arena *arena, const char *text, Origin origin, KeyPath *path, GError **error)
 {
@@ -109,14 +114,26 @@ static const Value *assign(Arena *arena, const KeyPath *path, uint32_t depth, co
                       child);
 }
 
+bool trees_fit(Arena *arena, const Origin *origin, GError **error)
+{
+    return arena_size(arena) <= MOST_TREE_MIB * MIB ||
+           fail_at(error, origin,
+                   "with a copy for each design and changed key, the scenario is over the limit of "
+                   "%d MiB in memory; use fewer designs, or change fewer keys",
+                   MOST_TREE_MIB);
+}
+
 bool assignment_apply(const Assignment *self, Arena *arena, const Value **root, GError **error)
 {
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(KeyPath));
     if (!key_path_expand(&self->path, arena, *root, paths, error))
         return false;
-    for (guint i = 0; i < paths->len && *root; i++)
+    for (guint i = 0; i < paths->len; i++) {
         *root = assign(arena, &g_array_index(paths, KeyPath, i), 0, *root, self->value, error);
-    return *root != NULL;
+        if (!*root || !trees_fit(arena, &self->path.origin, error))
+            return false;
+    }
+    return true;
 }
 
 bool assignment_covers(const Assignment *self, const KeyPath *path)

@@ -41,3 +41,6 @@ const Origin *origin_of(const Value *root, const char *dotted);
 
 /* The value at a plain dotted key, or NULL. */
 const Value *value_at(const Value *root, const char *dotted);
+
+/* Fails once an arena of trees and their changed copies has outgrown its limit. */
+bool trees_fit(Arena *arena, const Origin *origin, GError **error);

@@ -9,6 +9,10 @@ enum {
     MOST_FLAPS = 10
 };
 
+enum {
+    MOST_STRIKES = 2 * MOST_CABLES /* both ends of each */
+};
+
 #define SLOWEST_DEGRADED_CABLE 1e8
 
 static bool names_cables(const FaultSettings *fault)
@@ -189,6 +193,11 @@ bool plan_faults(Scenario *scenario, GError **error)
                            MOST_FLAPS);
         if (!plan_fault(scenario, fault, error))
             return false;
+        if (scenario->faults->len > MOST_STRIKES)
+            return fail_at(error, &fault->target->origin,
+                           "the faults together strike over %d ports; use fewer, or narrower "
+                           "targets",
+                           MOST_STRIKES);
     }
     return true;
 }

@@ -3,9 +3,15 @@
 #include <inttypes.h>
 
 #include "scenarios/load/amendment.h"
+#include "scenarios/load/plan_training.h"
 #include "scenarios/load/plan_transport.h"
 #include "scenarios/load/preset_layer.h"
 #include "scenarios/load/stages.h"
+
+enum {
+    MOST_JOB_RANKS = 2 * MOST_GPUS, /* of all jobs together, like the next */
+    MOST_FLOWS = 1 << 20
+};
 
 const char *const JOB_KIND_NAMES[] = {"collective", "flows", "pattern", "training", NULL};
 
@@ -78,10 +84,21 @@ static bool plan_jobs(Scenario *self, GError **error)
                        "there is no job to run; add one, such as "
                        "'a: {collective: all_reduce, size: 256MiB}'");
     self->jobs = arena_array(self->arena, JobPlan, jobs->count);
+    size_t ranks = 0;
+    size_t flows = 0;
     for (size_t i = 0; i < jobs->count; i++) {
-        self->jobs[i].settings = (const JobSettings *)jobs->items + i;
-        if (!plan_job(self, &self->jobs[i], error))
+        JobPlan *job = &self->jobs[i];
+        job->settings = (const JobSettings *)jobs->items + i;
+        if (!plan_job(self, job, error))
             return false;
+        ranks += job->kind == JOB_COLLECTIVE ? job->schedule.communicator->rank_count : 0;
+        ranks += job->training ? job->training->places->len : 0;
+        flows += job->flows ? job->flows->len : 0;
+        if (ranks > MOST_JOB_RANKS || flows > MOST_FLOWS)
+            return fail_at(error, origin_of(self->written, "jobs"),
+                           "the jobs together have over %d ranks or %d flows; use fewer jobs, or "
+                           "give each its own 'servers'",
+                           MOST_JOB_RANKS, MOST_FLOWS);
     }
     return check_background(self, error);
 }

@@ -48,7 +48,7 @@ static const Setting JOB_ROWS[] = {
      .words = COLLECTIVE_NAMES},
     {SETTING(JobSettings, flows, SETTING_LIST, NULL,
              "Makes it a list of RDMA writes, each on its own queue pair"),
-     .table = &FLOW_SETTINGS},
+     .table = &FLOW_SETTINGS, .max = 131072},
     {SETTING(JobSettings, pattern, SETTING_CHOICE, NULL,
              "Makes it flows: from every NIC of the other servers to the first server's first NIC, "
              "or from each NIC to another at random"),
@@ -163,9 +163,9 @@ static const Setting SCENARIO_ROWS[] = {
              "A pattern of devices or ports to the `nic` or `switch` keys that differ there")},
     {SETTING(ScenarioSettings, jobs, SETTING_NAMED_LIST, NULL,
              "A name to a job, such as `{a: {collective: all_reduce, size: 256MiB}}`"),
-     .table = &JOB_SETTINGS, .required = true},
+     .table = &JOB_SETTINGS, .max = 4096, .required = true},
     {SETTING(ScenarioSettings, faults, SETTING_LIST, NULL, "What goes wrong, and when"),
-     .table = &FAULT_SETTINGS},
+     .table = &FAULT_SETTINGS, .max = 10000},
     {SETTING(ScenarioSettings, prices, SETTING_SECTION, NULL,
              "For the cost that `compare` prints, in any one currency"),
      .table = &PRICE_SETTINGS},
@@ -175,7 +175,7 @@ static const Setting SCENARIO_ROWS[] = {
              "A dotted key to a list or a range; several keys multiply")},
     {SETTING(ScenarioSettings, expect, SETTING_LIST, NULL,
              "What the results must show, or the exit status is 1"),
-     .table = &EXPECT_SETTINGS},
+     .table = &EXPECT_SETTINGS, .max = 1000},
     {0},
 };
 const SettingTable SCENARIO_SETTINGS = {SCENARIO_ROWS, sizeof(ScenarioSettings), NULL};

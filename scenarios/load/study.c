@@ -86,7 +86,7 @@ static bool add_design(Loader *self, const DesignSpec *spec)
 {
     Study *study = self->study;
     const Design *design = design_new(study->arena, spec, self->error);
-    if (!design)
+    if (!design || !trees_fit(study->arena, origin_of(self->document, "designs"), self->error))
         return false;
     g_ptr_array_add(study->designs, (void *)design);
     study->run_count += design_point_count(design);
@@ -113,7 +113,7 @@ static bool read_designs(Loader *self)
          !value_require(sweep, VALUE_MAP, "sweep", "a map, such as {seed: [1, 2]}", self->error)))
         return false;
     DesignSpec spec = {
-        .base = select_keys(self, STUDY_KEYS, false), .sweep = sweep, .sets = self->sets};
+        .base = select_keys(self, STUDY_KEYS, false), .sweep = sweep, .sets = self->sets, .server_files = server_files_new(self->study->arena), .job_files = job_files_new(self->study->arena)};
     for (uint32_t i = 0; designs && i < designs->count; i++) {
         spec.name = designs->entries[i].key->text;
         spec.changes = designs->entries[i].value;

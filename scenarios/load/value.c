@@ -37,6 +37,7 @@ static Entry *find_entry(const Value *self, const char *key)
         g_ascii_string_to_unsigned(key, 10, 0, self->count - 1, &index, NULL))
         return &self->entries[index];
     for (uint32_t i = 0; value_is(self, VALUE_MAP) && i < self->count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a map's entries have keys */
         if (strcmp(self->entries[i].key->text, key) == 0)
             return &self->entries[i];
     return NULL;
@@ -48,28 +49,36 @@ const Value *value_get(const Value *self, const char *key)
     return entry ? entry->value : NULL;
 }
 
-static Value *shallow_copy(Arena *arena, const Value *self)
+Value *value_shallow_copy(Arena *arena, const Value *self)
 {
     Value *copy = value_new(arena, self->kind, self->origin);
-    for (uint32_t i = 0; i < self->count; i++)
-        value_append(arena, copy, self->entries[i].key, self->entries[i].value);
+    if (self->count == 0)
+        return copy;
+    /* value_append() expects room up to a power of two. */
+    copy->entries = arena_array(arena, Entry, (size_t)1 << g_bit_storage(self->count - 1));
+    copy->count = self->count;
+    memcpy(copy->entries, self->entries, self->count * sizeof *self->entries);
     return copy;
-}
-
-static void put(Arena *arena, Value *self, const Value *key, const Value *item)
-{
-    Entry *entry = find_entry(self, key->text);
-    if (entry)
-        *entry = (Entry){entry->key ? key : NULL, item};
-    else
-        value_append(arena, self, key, item);
 }
 
 const Value *value_with(Arena *arena, const Value *self, const Value *key, const Value *item)
 {
-    Value *copy = shallow_copy(arena, self);
-    put(arena, copy, key, item);
+    Value *copy = value_shallow_copy(arena, self);
+    Entry *entry = find_entry(copy, key->text);
+    if (entry)
+        *entry = (Entry){entry->key ? key : NULL, item};
+    else
+        value_append(arena, copy, key, item);
     return copy;
+}
+
+/* A map's entries by their keys; NULL if there are so few that a search is quicker. */
+static GHashTable *index_entries(const Value *map)
+{
+    GHashTable *index = map->count > 32 ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    for (uint32_t i = 0; index && i < map->count; i++)
+        g_hash_table_insert(index, (void *)map->entries[i].key->text, &map->entries[i]);
+    return index;
 }
 
 bool value_replaces_whole(const char *key)
@@ -89,12 +98,17 @@ static const Value *merge(Arena *arena, const char *key, const Value *under, con
     }
     if (value_replaces_whole(key) || !value_is(under, VALUE_MAP) || over->kind != VALUE_MAP)
         return over;
-    Value *merged = shallow_copy(arena, under);
+    Value *merged = value_shallow_copy(arena, under);
     merged->origin = over->origin;
+    g_autoptr(GHashTable) index = index_entries(under);
     for (const Entry *entry = over->entries; entry < over->entries + over->count; entry++) {
         const char *name = entry->key->text;
-        put(arena, merged, entry->key,
-            merge(arena, name, value_get(under, name), entry->value, keep_nulls));
+        const Entry *old = index ? g_hash_table_lookup(index, name) : find_entry(under, name);
+        if (old)
+            merged->entries[old - under->entries] =
+                (Entry){entry->key, merge(arena, name, old->value, entry->value, keep_nulls)};
+        else
+            value_append(arena, merged, entry->key, entry->value);
     }
     return merged;
 }

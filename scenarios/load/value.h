@@ -60,6 +60,9 @@ static inline bool value_is_set(const Value *self)
 /* A map's value, or a list's item by its number. NULL if `self`, which may be NULL, has none. */
 const Value *value_get(const Value *self, const char *key);
 
+/* A map or list with the same entries, to be built further. */
+Value *value_shallow_copy(Arena *arena, const Value *self);
+
 /* A copy of the map or list with that entry replaced, or for a map added. */
 const Value *value_with(Arena *arena, const Value *self, const Value *key, const Value *item);
 

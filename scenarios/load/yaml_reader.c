@@ -3,17 +3,19 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "sim/base/units.h"
 #include "sim/base/words.h"
 
 enum {
     DEEPEST_NESTING = 32,
-    MOST_NODES = 2000000, /* with every alias expanded */
+    MOST_NODES = 1000000,
     MOST_MAP_ENTRIES = 10000,
+    MOST_ANCHORS = 10000,
 };
 
 typedef struct {
     const Value *value;
-    size_t nodes;
+    YamlTally size;
     unsigned height;
 } Anchor;
 
@@ -25,7 +27,7 @@ typedef struct {
     size_t length;
     Origin origin;
     GHashTable *anchors;
-    size_t nodes;
+    YamlTally *tally;
     unsigned deepest; /* within the node being read */
     GError **error;
 } Reader;
@@ -88,20 +90,20 @@ static Origin event_origin(const Reader *self)
     return origin_at(self, self->event.start_mark.line, self->event.start_mark.column);
 }
 
-static bool count_nodes(Reader *self, size_t nodes, unsigned depth)
+static bool count_nodes(Reader *self, YamlTally size, unsigned depth)
 {
     Origin origin = event_origin(self);
-    self->nodes += nodes;
+    self->tally->nodes += size.nodes;
+    self->tally->bytes += size.bytes;
     self->deepest = MAX(self->deepest, depth);
     if (depth > DEEPEST_NESTING)
         return fail_at(self->error, &origin, "this is nested over %d deep; flatten it",
                        DEEPEST_NESTING);
-    if (self->nodes > MOST_NODES)
-        return fail_at(self->error, &origin,
-                       "the file holds over %d values, counting what its aliases repeat; make it "
-                       "smaller",
-                       MOST_NODES);
-    return true;
+    return (self->tally->nodes <= MOST_NODES && self->tally->bytes <= LARGEST_YAML_MIB * MIB) ||
+           fail_at(self->error, &origin,
+                   "there are over %d values or %d MiB of text, counting what aliases repeat and "
+                   "what is included; make it smaller",
+                   MOST_NODES, LARGEST_YAML_MIB);
 }
 
 static const Value *read_node(Reader *self, unsigned depth);
@@ -157,6 +159,12 @@ static bool refuse_bare_key(const Reader *self, const Value *map, const Value *k
                    key->text);
 }
 
+static bool check_key_count(const Reader *self, guint count, const Origin *origin)
+{
+    return count <= MOST_MAP_ENTRIES ||
+           fail_at(self->error, origin, "a map holds at most %d keys; use fewer", MOST_MAP_ENTRIES);
+}
+
 static bool check_key(const Reader *self, const Value *key, GHashTable *seen)
 {
     if (!value_require(key, VALUE_SCALAR, "a key", "a name", self->error))
@@ -166,28 +174,43 @@ static bool check_key(const Reader *self, const Value *key, GHashTable *seen)
         return fail_at(self->error, &key->origin,
                        "duplicate key '%s', first on line %u; keep one, or merge the two",
                        key->text, MAX(earlier->origin.line, 1));
-    if (g_hash_table_size(seen) == MOST_MAP_ENTRIES)
-        return fail_at(self->error, &key->origin, "a map holds at most %d keys; use fewer",
-                       MOST_MAP_ENTRIES);
     g_hash_table_insert(seen, (void *)key->text, (void *)key);
-    return true;
+    return check_key_count(self, g_hash_table_size(seen), &key->origin);
 }
 
-/* "<<: *a" or "<<: [*a, *b]": the map's own keys win, then the earlier sources. */
-static bool inherit(const Reader *self, Value *map, const Value *source, GHashTable *seen)
+/* Adds the entries whose keys are not yet `seen`, each source's from its last to its first. */
+static bool gather(const Reader *self, GArray *entries, const Value *source, GHashTable *seen)
 {
     if (source->kind == VALUE_LIST) {
         for (uint32_t i = 0; i < source->count; i++)
-            if (!inherit(self, map, source->entries[i].value, seen))
+            if (!gather(self, entries, source->entries[i].value, seen))
                 return false;
         return true;
     }
     if (!value_require(source, VALUE_MAP, "what '<<' merges", "a map", self->error))
         return false;
-    for (const Entry *entry = source->entries; entry < source->entries + source->count; entry++)
-        if (g_hash_table_add(seen, (void *)entry->key->text))
-            value_append(self->arena, map, entry->key, entry->value);
-    return true;
+    for (uint32_t i = source->count; i-- > 0;)
+        if (g_hash_table_add(seen, (void *)source->entries[i].key->text))
+            g_array_append_val(entries, source->entries[i]);
+    return check_key_count(self, g_hash_table_size(seen), &source->origin);
+}
+
+/* "<<: *a" or "<<: [*a, *b]": the map's own keys win, then the earlier sources. The winners come
+ * last, since of two dotted keys or patterns that overlap, the later counts. */
+static const Value *inherit(const Reader *self, const Value *own, const Value *source,
+                            GHashTable *seen)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    if (!gather(self, entries, source, seen))
+        return NULL;
+    Value *map = value_new(self->arena, VALUE_MAP, own->origin);
+    for (guint i = entries->len; i-- > 0;) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        value_append(self->arena, map, entry->key, entry->value);
+    }
+    for (uint32_t i = 0; i < own->count; i++)
+        value_append(self->arena, map, own->entries[i].key, own->entries[i].value);
+    return map;
 }
 
 static const Value *read_map(Reader *self, unsigned depth)
@@ -198,7 +221,7 @@ static const Value *read_map(Reader *self, unsigned depth)
     const Value *inherited = NULL;
     while (advance(self)) {
         if (self->event.type == YAML_MAPPING_END_EVENT)
-            return !inherited || inherit(self, map, inherited, seen) ? map : NULL;
+            return inherited ? inherit(self, map, inherited, seen) : map;
         const Value *key = read_node(self, depth + 1);
         if (!key || !check_key(self, key, seen) || !advance(self))
             break;
@@ -222,7 +245,7 @@ static const Value *read_alias(Reader *self, unsigned depth)
     const char *name = (const char *)self->event.data.alias.anchor;
     const Anchor *anchor = g_hash_table_lookup(self->anchors, name);
     if (anchor)
-        return count_nodes(self, anchor->nodes, depth + anchor->height) ? anchor->value : NULL;
+        return count_nodes(self, anchor->size, depth + anchor->height) ? anchor->value : NULL;
     Origin origin = event_origin(self);
     error_set(self->error, ERROR_INPUT, &origin,
               "*%s is an alias, but no &%s stands before it; if it is a pattern, quote it: \"*%s\"",
@@ -245,18 +268,26 @@ static const Value *read_node(Reader *self, unsigned depth)
     if (self->event.type == YAML_ALIAS_EVENT)
         return read_alias(self, depth);
     g_autofree char *name = g_strdup(anchor_name(&self->event));
-    size_t nodes_before = self->nodes;
+    if (name && g_hash_table_size(self->anchors) == MOST_ANCHORS) {
+        Origin origin = event_origin(self);
+        error_set(self->error, ERROR_INPUT, &origin,
+                  "a file has at most %d anchors; keep those that are used", MOST_ANCHORS);
+        return NULL;
+    }
+    bool is_scalar = self->event.type == YAML_SCALAR_EVENT;
+    YamlTally before = *self->tally;
     unsigned deepest_outside = self->deepest;
     self->deepest = 0;
-    if (!count_nodes(self, 1, depth))
+    if (!count_nodes(self, (YamlTally){1, is_scalar ? self->event.data.scalar.length : 0}, depth))
         return NULL;
     const Value *value = NULL;
-    if (self->event.type == YAML_SCALAR_EVENT)
+    if (is_scalar)
         value = read_scalar(self);
     else
         value = (self->event.type == YAML_SEQUENCE_START_EVENT ? read_list : read_map)(self, depth);
     if (name) {
-        Anchor anchor = {value, self->nodes - nodes_before, self->deepest - depth};
+        YamlTally size = {self->tally->nodes - before.nodes, self->tally->bytes - before.bytes};
+        Anchor anchor = {value, size, self->deepest - depth};
         g_hash_table_insert(self->anchors, g_steal_pointer(&name),
                             g_memdup2(&anchor, sizeof anchor));
     }
@@ -287,12 +318,19 @@ static const Value *read_stream(Reader *self)
 
 const Value *yaml_read(Arena *arena, const char *text, size_t length, Origin origin, GError **error)
 {
+    return yaml_read_part(arena, text, length, origin, &(YamlTally){0}, error);
+}
+
+const Value *yaml_read_part(Arena *arena, const char *text, size_t length, Origin origin,
+                            YamlTally *tally, GError **error)
+{
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Reader self = {.arena = arena,
                    .text = text,
                    .length = length,
                    .origin = origin,
                    .anchors = anchors,
+.tally = tally,
                    .error = error};
     if (!yaml_parser_initialize(&self.parser))
         g_error("out of memory");

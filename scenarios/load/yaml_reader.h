@@ -7,3 +7,17 @@
  * null. Returns NULL on failure. */
 const Value *yaml_read(Arena *arena, const char *text, size_t length, Origin origin,
                        GError **error);
+
+enum {
+    LARGEST_YAML_MIB = 16
+};
+
+/* What has been read so far, with every alias expanded. */
+typedef struct {
+    size_t nodes;
+    size_t bytes; /* of scalars */
+} YamlTally;
+
+/* The same for one of several files that share the limits. */
+const Value *yaml_read_part(Arena *arena, const char *text, size_t length, Origin origin,
+                            YamlTally *tally, GError **error);

@@ -130,6 +130,14 @@ void *arena_allocate(Arena *self, size_t size, size_t alignment)
     return memory;
 }
 
+size_t arena_size(Arena *self)
+{
+    pthread_mutex_lock(&self->lock);
+    size_t total = self->total;
+    pthread_mutex_unlock(&self->lock);
+    return total;
+}
+
 char *arena_text(Arena *self, const char *text)
 {
     size_t size = strlen(text) + 1;

@@ -17,6 +17,9 @@ void *arena_allocate(Arena *self, size_t size, size_t alignment) G_GNUC_MALLOC
 #define arena_array(self, type, count) \
     ((type *)arena_allocate(self, sizeof(type) * (size_t)(count), _Alignof(type)))
 
+/* The bytes that arena_allocate() has been asked for. */
+size_t arena_size(Arena *self);
+
 char *arena_text(Arena *self, const char *text);
 char *arena_printf(Arena *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -1,5 +1,6 @@
 /* libFuzzer's entry points. $FABRICSIM_FUZZ names the target; without it, the targets are listed.
  */
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,12 @@ static void remove_folder(void)
     folder_free(folder);
 }
 
+/* GLib's fatal messages end in a trap, for which libFuzzer would not keep the input. */
+static void on_trap(int number)
+{
+    abort();
+}
+
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     const char *name = g_getenv("FABRICSIM_FUZZ");
@@ -28,6 +35,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         exit(name ? 2 : 0);
     }
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    (void)signal(SIGTRAP, on_trap);
     folder = folder_new();
     return atexit(remove_folder);
 }
