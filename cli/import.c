@@ -173,8 +173,8 @@ static int execute(const Options *options, GError **error)
     bool measured = has_measurements(options, error);
     if (*error)
         return exit_status_of(error);
-    if (measured || options->format != FORMAT_TABLE || options->collective ||
-        options->ranks || options->servers)
+    if (measured || options->format != FORMAT_TABLE || options->collective || options->ranks ||
+        options->servers)
         return import_measurements(options, error);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) messages = g_string_new(NULL);

@@ -86,8 +86,10 @@ static void list_unread(ConfigTree *self, const Value *map, GHashTable *walked)
             list_unread(self, entry->value, walked);
             continue;
         }
-        g_autofree char *reason = g_strdup_printf(
-            "%s'%.60s'", entry->value->count ? "all of " : "the field ", entry->key->text);
+        g_autofree char *key =
+            g_utf8_make_valid(entry->key->text, (gssize)strnlen(entry->key->text, 60));
+        g_autofree char *reason =
+            g_strdup_printf("%s'%s'", entry->value->count ? "all of " : "the field ", key);
         config_skip(self->file, entry->key->origin.line, reason);
     }
 }

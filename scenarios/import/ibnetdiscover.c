@@ -217,4 +217,5 @@ static bool read_ibnetdiscover(Import *import, const char *text, GError **error)
     return true;
 }
 
-const Importer IBNETDISCOVER_IMPORTER = {"ibnetdiscover", ib_subnet_recognise, read_ibnetdiscover};
+const Importer IBNETDISCOVER_IMPORTER = {"ibnetdiscover", ib_subnet_recognise, read_ibnetdiscover,
+                                         .most_mib = 32};

@@ -4,9 +4,10 @@
 
 #include "scenarios/import/text_file.h"
 #include "scenarios/import/xml_tree.h"
+#include "sim/base/units.h"
 
 enum {
-    LARGEST_FILE_MIB = 4
+    USUAL_LIMIT_MIB = 4
 };
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
@@ -17,7 +18,7 @@ void import_assume(Import *self, const char *key, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = message_vformat(format, arguments);
     va_end(arguments);
     for (guint i = 0; i < self->assumptions->len; i++)
         if (strcmp(g_array_index(self->assumptions, Assumption, i).text, text) == 0)
@@ -42,24 +43,41 @@ static bool refuse_unknown(const Import *self, const char *text, GError **error)
                        formats->str);
 }
 
+static unsigned limit_of(const Importer *format)
+{
+    return format->most_mib ? format->most_mib : USUAL_LIMIT_MIB;
+}
+
+static bool read_as(const Importer *format, Import *self, const char *text, GError **error)
+{
+    self->format = format->name;
+    if (strlen(text) > (size_t)limit_of(format) * MIB)
+        return import_fail(self, 0, error,
+                           "this is over the limit of %u MiB for %s; keep only the part that is "
+                           "wanted",
+                           limit_of(format), format->name);
+    return format->read(self, text, error);
+}
+
 const Import *import_text(Arena *arena, const char *path, const char *text, GError **error)
 {
     Import *self = arena_array(arena, Import, 1);
     *self = (Import){.arena = arena,
                      .path = arena_adopt(arena, g_utf8_make_valid(path, -1), g_free),
                      .assumptions = arena_new_array(arena, sizeof(Assumption))};
-    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++) {
-        if (FORMATS[i]->recognise(text)) {
-            self->format = FORMATS[i]->name;
-            return FORMATS[i]->read(self, text, error) ? self : NULL;
-        }
-    }
-    refuse_unknown(self, text, error);
+    g_autofree char *start = g_utf8_make_valid(text, (gssize)strnlen(text, USUAL_LIMIT_MIB * MIB));
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (FORMATS[i]->recognise(start))
+            return read_as(FORMATS[i], self, text, error) ? self : NULL;
+    refuse_unknown(self, start, error);
     return NULL;
 }
 
 const Import *import_file(Arena *arena, const char *path, const Origin *named_at, GError **error)
 {
-    g_autofree char *text = text_file_read(path, LARGEST_FILE_MIB, named_at, error);
+    unsigned most_mib = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        most_mib = MAX(most_mib, limit_of(FORMATS[i]));
+    g_autofree char *text = text_file_read(path, most_mib, named_at, error);
     return text ? import_text(arena, path, text, error) : NULL;
 }

@@ -28,6 +28,7 @@ typedef struct {
     bool (*recognise)(const char *text);
     /* Sets `yaml` or `config`, and adds the assumptions. */
     bool (*read)(Import *import, const char *text, GError **error);
+    unsigned most_mib; /* 0 for the usual limit */
 } Importer;
 
 /* In the order in which they are tried. */

@@ -52,7 +52,7 @@ static const void *read_file(Arena *arena, FileKind kind, const char *path, cons
                              GError **error)
 {
     static const unsigned LARGEST_MIB[] = {
-        [FILE_ENV] = 1, [FILE_GRAPH] = 256, [FILE_WORKLOAD] = 64};
+        [FILE_ENV] = 1, [FILE_GRAPH] = 256, [FILE_WORKLOAD] = LARGEST_WORKLOAD_MIB};
     g_autofree char *text = text_file_read(path, LARGEST_MIB[kind], named_at, error);
     if (!text)
         return NULL;

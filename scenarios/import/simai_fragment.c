@@ -33,5 +33,5 @@ static bool read_workload(Import *import, const char *text, GError **error)
     return true;
 }
 
-const Importer SIMAI_WORKLOAD_IMPORTER = {"SimAI workload", simai_workload_recognise,
-                                          read_workload};
+const Importer SIMAI_WORKLOAD_IMPORTER = {"SimAI workload", simai_workload_recognise, read_workload,
+                                          LARGEST_WORKLOAD_MIB};

@@ -4,6 +4,10 @@
 #include "models/training/workload.h"
 #include "scenarios/import/importer.h"
 
+enum {
+    LARGEST_WORKLOAD_MIB = 64
+};
+
 typedef struct {
     uint32_t line;
     const char *text;

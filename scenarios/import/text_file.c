@@ -139,7 +139,8 @@ static void refuse_bytes(const char *path, const GString *bytes, size_t used,
 {
     if (bytes_are_wide(bytes->str, bytes->len)) {
         error_set(error, ERROR_INPUT, named_at,
-                  "'%s' is not text: it begins like UTF-16, but is damaged; save it as UTF-8", path);
+                  "'%s' is not text: it begins like UTF-16, but is damaged; save it as UTF-8",
+                  path);
         return;
     }
     Origin origin = {path, 1, 1, LAYER_FILE};

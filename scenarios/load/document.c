@@ -80,7 +80,8 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
 {
     g_autofree char *shown = g_utf8_make_valid(path, -1);
     Origin origin = {arena_text(self->arena, shown), 1, 1, LAYER_FILE};
-    const Value *root = yaml_read_part(self->arena, text, length, origin, &self->tally, self->error);
+    const Value *root =
+        yaml_read_part(self->arena, text, length, origin, &self->tally, self->error);
     if (value_is(root, VALUE_NULL))
         return value_new(self->arena, VALUE_MAP, origin);
     if (root && root->kind != VALUE_MAP)

@@ -114,6 +114,57 @@ static const Value *assign(Arena *arena, const KeyPath *path, uint32_t depth, co
                       child);
 }
 
+static bool has_star_from(const KeyPath *path, uint32_t depth)
+{
+    while (depth < path->count && path->parts[depth])
+        depth++;
+    return depth < path->count;
+}
+
+static bool assign_matches(Arena *arena, KeyPath path, uint32_t depth, const Value **node,
+                           const Value *value, GError **error);
+
+/* Copies a map once, however many of its entries the star stands for. */
+static bool assign_under_star(Arena *arena, KeyPath path, uint32_t depth, const Value **node,
+                              const Value *value, GError **error)
+{
+    if (!*node || (*node)->count == 0)
+        return true;
+    Value *copy = value_shallow_copy(arena, *node);
+    *node = copy;
+    for (uint32_t i = 0; i < copy->count; i++) {
+        Entry *entry = &copy->entries[i];
+        const Value *before = entry->value;
+        path.parts[depth] = entry->key ? entry->key->text : arena_printf(arena, "%u", i);
+        if (value_is_set(before) &&
+            !assign_matches(arena, path, depth + 1, &entry->value, value, error))
+            return false;
+        if (entry->key && entry->value != before)
+            entry->key = value_new_scalar(arena, entry->key->text, path.origin);
+    }
+    return true;
+}
+
+/* Leaves `*node` alone where a star matches nothing. */
+static bool assign_matches(Arena *arena, KeyPath path, uint32_t depth, const Value **node,
+                           const Value *value, GError **error)
+{
+    if (!has_star_from(&path, depth)) {
+        *node = assign(arena, &path, depth, *node, value, error);
+        return *node && trees_fit(arena, &path.origin, error);
+    }
+    if (!path.parts[depth])
+        return assign_under_star(arena, path, depth, node, value, error);
+    const Value *before = value_get(*node, path.parts[depth]);
+    const Value *child = before;
+    if (!assign_matches(arena, path, depth + 1, &child, value, error))
+        return false;
+    if (child != before)
+        *node = value_with(arena, *node, value_new_scalar(arena, path.parts[depth], path.origin),
+                           child);
+    return true;
+}
+
 bool trees_fit(Arena *arena, const Origin *origin, GError **error)
 {
     return arena_size(arena) <= MOST_TREE_MIB * MIB ||
@@ -126,14 +177,8 @@ bool trees_fit(Arena *arena, const Origin *origin, GError **error)
 bool assignment_apply(const Assignment *self, Arena *arena, const Value **root, GError **error)
 {
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(KeyPath));
-    if (!key_path_expand(&self->path, arena, *root, paths, error))
-        return false;
-    for (guint i = 0; i < paths->len; i++) {
-        *root = assign(arena, &g_array_index(paths, KeyPath, i), 0, *root, self->value, error);
-        if (!*root || !trees_fit(arena, &self->path.origin, error))
-            return false;
-    }
-    return true;
+    return key_path_expand(&self->path, arena, *root, paths, error) &&
+           assign_matches(arena, self->path, 0, root, self->value, error);
 }
 
 bool assignment_covers(const Assignment *self, const KeyPath *path)

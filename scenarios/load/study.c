@@ -112,8 +112,11 @@ static bool read_designs(Loader *self)
         (value_is_set(sweep) &&
          !value_require(sweep, VALUE_MAP, "sweep", "a map, such as {seed: [1, 2]}", self->error)))
         return false;
-    DesignSpec spec = {
-        .base = select_keys(self, STUDY_KEYS, false), .sweep = sweep, .sets = self->sets, .server_files = server_files_new(self->study->arena), .job_files = job_files_new(self->study->arena)};
+    DesignSpec spec = {.base = select_keys(self, STUDY_KEYS, false),
+                       .sweep = sweep,
+                       .sets = self->sets,
+                       .server_files = server_files_new(self->study->arena),
+                       .job_files = job_files_new(self->study->arena)};
     for (uint32_t i = 0; designs && i < designs->count; i++) {
         spec.name = designs->entries[i].key->text;
         spec.changes = designs->entries[i].value;

@@ -330,7 +330,7 @@ const Value *yaml_read_part(Arena *arena, const char *text, size_t length, Origi
                    .length = length,
                    .origin = origin,
                    .anchors = anchors,
-.tally = tally,
+                   .tally = tally,
                    .error = error};
     if (!yaml_parser_initialize(&self.parser))
         g_error("out of memory");

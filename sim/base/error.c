@@ -18,12 +18,19 @@ void error_locate(GError **error, const Origin *origin)
     g_prefix_error(error, "%s: ", place);
 }
 
+char *message_vformat(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return g_utf8_make_valid(text, -1);
+}
+
 void error_set(GError **error, ErrorCode code, const Origin *origin, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(FABRICSIM_ERROR, (int)code, format, arguments));
+    g_autofree char *message = message_vformat(format, arguments);
     va_end(arguments);
+    g_propagate_error(error, g_error_new_literal(FABRICSIM_ERROR, (int)code, message));
     if (origin)
         error_locate(error, origin);
 }

@@ -40,6 +40,9 @@ static inline bool origin_is_user(const Origin *origin)
     return origin->layer >= LAYER_FILE;
 }
 
+/* Valid UTF-8, even where a "%.40s" cuts a character. The caller frees it. */
+char *message_vformat(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
+
 /* Sets `error`, with `origin` (which may be NULL) in front of the message. */
 void error_set(GError **error, ErrorCode code, const Origin *origin, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -1,5 +1,7 @@
 #include "sim/base/finding.h"
 
+#include "sim/base/error.h"
+
 #include <math.h>
 
 const char *const SEVERITY_NAMES[] = {"info", "warning", "error", NULL};
@@ -70,7 +72,7 @@ Finding *findings_add(GPtrArray *findings, const char *kind, Severity severity, 
                       .severity = severity,
                       .at_us = NAN,
                       .devices = g_ptr_array_new_with_free_func(g_free),
-                      .message = g_strdup_vprintf(format, arguments)};
+                      .message = message_vformat(format, arguments)};
     va_end(arguments);
     g_ptr_array_add(findings, self);
     return self;

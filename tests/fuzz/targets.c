@@ -26,10 +26,11 @@ struct Trial {
     char *texts[PART_COUNT]; /* cleaned; NULL for what is not text */
 };
 
+/* With `sets`, it also plans the last run anew, as running it would. */
 static bool load_study(const char *path, const char *const *sets, GError **error)
 {
     g_autoptr(Study) study = study_load(path, &(StudyOptions){.sets = sets}, error);
-    if (study)
+    if (study && sets)
         scenario_free(study_scenario(study, study->run_count - 1));
     return study != NULL;
 }
@@ -80,6 +81,13 @@ static bool read_named_file(const Trial *trial, GError **error)
     return load_study(folder_write(trial->folder, "study.yaml", trial->detail, -1), NULL, error);
 }
 
+static bool read_workload(const Trial *trial, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    import_file(arena, trial->paths[0], NULL, NULL);
+    return read_named_file(trial, error);
+}
+
 /* A fragment must be YAML. The scenario around it may not suit it, but must fail cleanly. */
 static void load_fragment(const Trial *trial, Arena *arena, const char *yaml)
 {
@@ -106,6 +114,11 @@ static bool read_import(const Trial *trial, GError **error)
     const Import *import = import_file(arena, trial->paths[0], NULL, error);
     if (!import)
         return false;
+    for (guint i = 0; import->config && i < import->config->unused->len; i++) {
+        const UnusedLines *lines = import->config->unused->pdata[i];
+        g_assert(g_utf8_validate(lines->text, -1, NULL));
+        g_assert(!lines->reason || g_utf8_validate(lines->reason, -1, NULL));
+    }
     ConfigFragment fragment = {import->yaml};
     if (import->config) {
         g_autoptr(GPtrArray) imports = g_ptr_array_new();
@@ -168,7 +181,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"env-file", read_named_file, ALL_REDUCE("env: input")},
     {"nccl-log", read_named_file, ALL_REDUCE("graph: input")},
     {"nccl-graph-dump", read_named_file, ALL_REDUCE("graph: input")},
-    {"simai", read_named_file,
+    {"simai", read_workload,
      "servers: {preset: hgx-a100, count: 2, gpus: 4, nics: 2}\n"
      "jobs: {a: {training: {workload: input}}}\n"},
     {"nccl-topology", read_import, &NCCL_TOPOLOGY_IMPORTER},

@@ -49,7 +49,7 @@ TEST(binary_endless_and_missing_files_are_refused)
     CHECK(text_clean("\x1f\x8b\x08\0\0", 5) == NULL);
     g_autoptr(GError) endless = NULL;
     CHECK(text_file_read("/dev/zero", 1, NULL, &endless) == NULL);
-    CHECK_CONTAINS(endless->message, "limit of 1 MiB");
+    CHECK_CONTAINS(endless->message, "is not text");
     g_autoptr(GError) missing = NULL;
     CHECK(text_file_read("no-such-file", 1, NULL, &missing) == NULL);
     CHECK_CONTAINS(missing->message, "cannot read 'no-such-file'");

@@ -49,6 +49,31 @@ TEST(anchors_and_merge_keys_work)
     CHECK_VALUES(study, "jobs.e.size", "5KB");
 }
 
+TEST(anchors_work_in_includes_designs_and_env)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "jobs.yaml",
+                  "jobs:\n"
+                  "  a: &a {collective: all_reduce, size: 1KB,\n"
+                  "         env: &env {NCCL_ALGO: Tree, NCCL_PROTO: LL}}\n"
+                  "  b: {<<: *a, env: {<<: *env, NCCL_ALGO: Ring}}\n");
+    g_autofree char *path = sandbox_path(box, "jobs.yaml");
+    g_autofree char *text =
+        g_strdup_printf(IDEAL_HOSTS(2) "include: %s\n"
+                                       "designs:\n"
+                                       "  all: &all {jobs.*.size: 2KB}\n"
+                                       "  one: &one {<<: *all, jobs.b.size: 3KB}\n"
+                                       "  first: {<<: [{jobs.b.size: 4KB}, *all]}\n"
+                                       "  same: *one\n",
+                        path);
+    g_autoptr(Study) study = study_with_sets(text, NULL);
+    CHECK_VALUES(study, "jobs.a.size", "2KB 2KB 2KB 2KB");
+    CHECK_VALUES(study, "jobs.b.size", "2KB 3KB 4KB 3KB");
+    CHECK_VALUES(study, "jobs.a.env.NCCL_ALGO", "Tree Tree Tree Tree");
+    CHECK_VALUES(study, "jobs.b.env.NCCL_ALGO", "Ring Ring Ring Ring");
+    CHECK_VALUES(study, "jobs.b.env.NCCL_PROTO", "LL LL LL LL");
+}
+
 TEST(deep_nesting_and_multiplying_aliases_are_refused)
 {
     g_autofree char *brackets = g_strnfill(1000, '[');
@@ -60,7 +85,7 @@ TEST(deep_nesting_and_multiplying_aliases_are_refused)
         g_string_append_printf(text, "a%d: &a%d [*a%d, *a%d, *a%d, *a%d]\n", i + 1, i + 1, i, i, i,
                                i);
     g_autofree char *wide = refusal_of("%s", text->str);
-    CHECK_CONTAINS(wide, "over 2000000 values");
+    CHECK_CONTAINS(wide, "over 1000000 values");
 }
 
 TEST(files_that_cannot_be_scenarios_are_refused)
