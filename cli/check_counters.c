@@ -5,6 +5,7 @@
 #include "cli/loading.h"
 #include "cli/terminal.h"
 #include "scenarios/check/traffic.h"
+#include "sim/base/words.h"
 
 static bool read_plan(const char *path, const Options *options, PriorityPlan *plan, GError **error)
 {
@@ -70,8 +71,8 @@ static int report(GPtrArray *findings, int nics, OutputFormat format)
         print_json(findings, nics);
     else
         terminal_print(stdout, "%u error%s and %u warning%s in %d set%s of counters.\n", errors,
-                       errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s", nics,
-                       nics == 1 ? "" : "s");
+                       words_plural(errors), warnings, words_plural(warnings), nics,
+                       words_plural(nics));
     return errors ? EXIT_CHECK_FAILED : EXIT_RAN;
 }
 

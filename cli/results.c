@@ -105,8 +105,7 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
     bool several_jobs = false;
     for (guint r = 0; r < runs->len; r++) {
         const RunResult *run = runs->pdata[r];
-        all_completed =
-            all_completed && strcmp(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) == 0;
+        all_completed = all_completed && outcome_is_completed(run->outcome);
         several_jobs = several_jobs || run->jobs->len > 1;
     }
     g_autoptr(Table) collectives = table_new();

@@ -23,8 +23,8 @@ static void put_held_port(Table *table, const void *record)
     table_put(table, "priority", CELL_NUMBER, "%" PRId64, row->priority);
     table_put(table, "by", CELL_TEXT, "%s%s%s", row->kind, row->origin ? " at " : "",
               row->origin ? row->origin : "");
-    table_put_real(table, "from (us)", 1, row->from_us);
-    table_put_real(table, "until (us)", 1, row->until_us);
+    table_put_real(table, "from (us)", 1, row->start_us);
+    table_put_real(table, "until (us)", 1, row->end_us);
 }
 
 static void put_victim(Table *table, const void *record)

@@ -8,6 +8,7 @@
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/tune_json.h"
+#include "sim/base/words.h"
 
 static const char *baseline_name(const Space *space)
 {
@@ -64,11 +65,6 @@ static void put_time(Table *table, const char *column, double time_us)
         table_put(table, column, CELL_NUMBER, "unfinished");
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_effort(const Tuning *self)
 {
     const Space *space = self->space;
@@ -86,8 +82,8 @@ static void print_effort(const Tuning *self)
         g_string_append_printf(text, ", design %s", design);
     g_string_append_printf(
         text, ": tried %u candidate%s on %u seed%s, in %" PRId64 " of %" PRId64 " runs%s.",
-        candidates->len, plural(candidates->len), self->search_seeds.count,
-        plural(self->search_seeds.count), self->runs, self->budget,
+        candidates->len, words_plural(candidates->len), self->search_seeds.count,
+        words_plural(self->search_seeds.count), self->runs, self->budget,
         self->search.was_cut_short && self->verdict != TUNED_INTERRUPTED
             ? "; a larger --budget would try more"
             : "");
@@ -97,8 +93,9 @@ static void print_effort(const Tuning *self)
         g_string_append_printf(text, " %u did not complete.", unfinished);
     if (space->timed->len * space->study->run_count > 1)
         g_string_append_printf(text, " Times are geometric means over %u job%s at %zu point%s.",
-                               space->timed->len, plural(space->timed->len),
-                               space->study->run_count, plural(space->study->run_count));
+                               space->timed->len, words_plural(space->timed->len),
+                               space->study->run_count,
+                               words_plural((int64_t)space->study->run_count));
     prose_print(FORMAT_TABLE, "%s", text->str);
 }
 

@@ -176,7 +176,7 @@ Links *links_connect(const ReplayPlan *plan, const VerbsOps *verbs, const GArray
                     ports,
                     arena_array(arena, RdmaContext *, ports->len),
                     arena_array(arena, End *, plan->links->len * SIDE_COUNT),
-                    arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+                    arena_new_list(arena)};
     list_ends(self);
     GArray *cards = arena_new_array(arena, sizeof(Card));
     for (guint i = 0; i < self->own->len; i++)

@@ -5,6 +5,7 @@
 
 #include "hardware/memory.h"
 #include "hardware/ports.h"
+#include "sim/base/words.h"
 
 /* A rank's host, machine, study, NICs and lacks. */
 #define CARD "(ssssas)"
@@ -91,7 +92,7 @@ void roster_note_sharing(const Roster *self, const ReplayPlan *plan, GPtrArray *
             "several servers are on the host %s, so their traffic may not cross the fabric; "
             "start %u rank%s on each host",
             roster_rank(self, link->ranks[0])->host, plan->scenario->server->gpu_count,
-            plan->scenario->server->gpu_count == 1 ? "" : "s");
+            words_plural(plan->scenario->server->gpu_count));
         return;
     }
 }

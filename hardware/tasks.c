@@ -102,7 +102,7 @@ Tasks *tasks_new(const ReplayPlan *plan, Links *links, Team *team, const ReplayO
                     links,
                     team,
                     options,
-                    arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
+                    arena_new_list(arena),
                     arena_new_array(arena, sizeof(Lap))};
     for (guint i = 0; i < plan->groups->len; i++) {
         const GroupPlan *group = &g_array_index(plan->groups, GroupPlan, i);

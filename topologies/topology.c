@@ -159,3 +159,23 @@ bool topology_matches(const Topology *self, GPatternSpec *pattern, DeviceId devi
     }
     return false;
 }
+
+uint32_t *topology_tiers(const Topology *self, Arena *arena)
+{
+    uint32_t *tiers = arena_array(arena, uint32_t, self->device_count);
+    DeviceId *queue = arena_array(arena, DeviceId, self->device_count);
+    uint32_t queued = 0;
+    for (; queued < self->nic_count; queued++)
+        queue[queued] = queued;
+    for (uint32_t next = 0; next < queued; next++) {
+        const Device *device = &self->devices[queue[next]];
+        for (uint32_t port = 0; port < device->port_count; port++) {
+            DeviceId peer = device->ports[port].peer;
+            if (!topology_is_nic(self, peer) && tiers[peer] == 0) {
+                tiers[peer] = tiers[queue[next]] + 1;
+                queue[queued++] = peer;
+            }
+        }
+    }
+    return tiers;
+}

@@ -91,6 +91,9 @@ static inline const char *topology_name(const Topology *self, DeviceId device)
     return self->devices[device].name;
 }
 
+/* By device: the cables to the nearest NIC. Lives in `arena`. */
+uint32_t *topology_tiers(const Topology *self, Arena *arena);
+
 /* NO_DEVICE if there is none. A server with one NIC stands for that NIC. */
 DeviceId topology_lookup(const Topology *self, const char *name);
 

@@ -43,7 +43,7 @@ bool congestion_is_incast(const Series *series)
 /* Why the run cannot be simulated as it was measured, or NULL. */
 static const char *flaw_of(const RunResult *run)
 {
-    if (g_strcmp0(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+    if (!outcome_is_completed(run->outcome))
         return "did not complete";
     for (guint i = 0; i < run->jobs->len; i++) {
         const JobResult *job = &g_array_index(run->jobs, JobResult, i);

@@ -29,7 +29,7 @@ static double sum_over_nics(const RunResult *run, const char *pattern)
 
 Signals signals_of(const RunResult *run)
 {
-    if (!run || g_strcmp0(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+    if (!run || !outcome_is_completed(run->outcome))
         return (Signals){{NAN, NAN, NAN, NAN, NAN, NAN}};
     Signals self = {{[SIGNAL_MARKS] = sum_over_nics(run, "np_ecn_marked_roce_packets"),
                      [SIGNAL_CNPS] = sum_over_nics(run, "np_cnp_sent"),

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/statistics.h"
+#include "sim/base/words.h"
 
 /* Clusters of the same hardware differ by less than these. */
 #define TOLERATED_ERROR 0.15
@@ -47,7 +48,7 @@ static GArray *list_suspects(const Scenario *scenario, bool uses_gpu, Arena *are
     for (int64_t nics = scenario->settings.servers.nics / 2; uses_gpu && nics > 0; nics /= 2)
         add_suspect(suspects,
                     arena_printf(arena, "each server uses only %" PRId64 " NIC%s", nics,
-                                 nics == 1 ? "" : "s"),
+                                 words_plural(nics)),
                     arena_printf(arena, "servers.nics=%" PRId64, nics));
     for (size_t i = 0; i < G_N_ELEMENTS(LINK_FACTORS); i++) {
         g_autofree char *rate =

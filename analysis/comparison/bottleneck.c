@@ -42,7 +42,7 @@ static bool uplinks_are_too_few(const RunResult *run)
 
 static char *unfinished(const RunResult *run)
 {
-    if (strcmp(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) == 0)
+    if (outcome_is_completed(run->outcome))
         return NULL;
     return g_strdup_printf("The run did not complete: its outcome is %s, at %.1f us.", run->outcome,
                            run->simulated_us);

@@ -28,7 +28,7 @@ static void note_value(Arena *arena, Survey *survey, guint contender, const Used
 {
     GPtrArray **values = &survey->values[contender];
     if (!*values)
-        *values = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+        *values = arena_new_list(arena);
     if (!g_ptr_array_find_with_equal_func(*values, setting->value, g_str_equal, NULL))
         g_ptr_array_add(*values, (void *)setting->value);
     survey->written = survey->written || is_written(setting->origin);

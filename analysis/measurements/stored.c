@@ -171,7 +171,7 @@ static const char *describe_scale(RunResult *run, const Series *series)
         g_string_append_printf(text, "%" PRId64 " ranks, ", series->ranks);
     if (series->servers)
         g_string_append_printf(text, "%" PRId64 " server%s, ", series->servers,
-                               series->servers == 1 ? "" : "s");
+                               words_plural(series->servers));
     g_string_append_printf(text, "from %s", series->format);
     return result_text(run, text->str);
 }

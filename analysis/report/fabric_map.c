@@ -184,8 +184,8 @@ static void add_held_port(JsonBuilder *builder, const Map *self, const HeldPort 
     json_put_integer(builder, "incident", port->incident);
     if (port->origin && port->waits_for == INTEGER_NULL)
         json_put_text(builder, "origin", port->origin);
-    json_put_real(builder, "from_us", port->from_us);
-    json_put_real(builder, "until_us", port->until_us);
+    json_put_real(builder, "start_us", port->start_us);
+    json_put_real(builder, "end_us", port->end_us);
     json_builder_end_object(builder);
 }
 

@@ -33,7 +33,7 @@ static bool shows_trouble(const RunResult *run)
     for (guint i = 0; i < run->findings->len; i++)
         if (g_strv_contains(KINDS, ((const Finding *)run->findings->pdata[i])->kind))
             return true;
-    return !g_str_equal(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]);
+    return !outcome_is_completed(run->outcome);
 }
 
 /* A sweep's last points are usually its largest, and so the most telling. */

@@ -166,7 +166,7 @@ CREATE TABLE stored_cable (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE stored_sample (
+CREATE TABLE stored_port_sample (
     run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
     item INTEGER NOT NULL,
     device TEXT,
@@ -180,7 +180,7 @@ CREATE TABLE stored_sample (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE stored_pause (
+CREATE TABLE stored_pause_interval (
     run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
     item INTEGER NOT NULL,
     device TEXT,
@@ -194,7 +194,7 @@ CREATE TABLE stored_pause (
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE stored_drop (
+CREATE TABLE stored_port_drop (
     run INTEGER NOT NULL REFERENCES stored_run ON DELETE CASCADE,
     item INTEGER NOT NULL,
     device TEXT,
@@ -217,8 +217,8 @@ CREATE TABLE stored_held_port (
     origin TEXT,
     position INTEGER,
     waits_for INTEGER,
-    from_us REAL,
-    until_us REAL,
+    start_us REAL,
+    end_us REAL,
     held_us REAL,
     PRIMARY KEY (run, item)
 ) STRICT, WITHOUT ROWID;
@@ -276,6 +276,12 @@ SELECT id AS study, name, source, created_at, planned_runs,
        (SELECT count(*) FROM stored_run WHERE study = stored_study.id) AS stored_runs, kind
 FROM stored_study;
 
+-- The rows of the runs' lists follow where foreign keys are on. Otherwise no view shows them.
+CREATE TRIGGER delete_study INSTEAD OF DELETE ON studies BEGIN
+    DELETE FROM stored_run WHERE study = old.study;
+    DELETE FROM stored_study WHERE id = old.study;
+END;
+
 CREATE VIEW runs AS
 SELECT study, id AS run, position, design, parameters, outcome, simulated_us, topology, seed,
        program_version, scenario, data_packet_hops, drops, pause_frames, ecn_marks, cnps,
@@ -299,60 +305,59 @@ SELECT study, run, design, parameters, name AS job, kind, stored_job.outcome, co
 FROM stored_job JOIN stored_run ON run = id;
 
 CREATE VIEW flows AS
-SELECT study, run, design, item AS flow, job, "from" AS source, "to" AS destination, size_bytes,
-       delivered_bytes, start_us, time_us
+SELECT study, run, design, parameters, item AS flow, job, "from" AS source, "to" AS destination,
+       size_bytes, delivered_bytes, start_us, time_us
 FROM stored_flow JOIN stored_run ON run = id;
 
 CREATE VIEW port_counters AS
-SELECT study, run, design, device, port, peer, counter, value
+SELECT study, run, design, parameters, device, port, peer, counter, value
 FROM stored_port_counter JOIN stored_run ON run = id;
 
 CREATE VIEW settings AS
-SELECT study, run, design, key, value, origin
+SELECT study, run, design, parameters, key, value, origin
 FROM stored_setting JOIN stored_run ON run = id;
 
 CREATE VIEW findings AS
-SELECT study, run, design, kind, severity, at_us, devices, message
+SELECT study, run, design, parameters, kind, severity, at_us, devices, message
 FROM stored_finding JOIN stored_run ON run = id;
 
 CREATE VIEW cables AS
-SELECT study, run, design, device, port, peer, peer_port, tier, peer_tier, rate_Gbps, load,
-       peer_load, paused_us, peer_paused_us, step_us, loads, peer_loads, pauses, peer_pauses
+SELECT study, run, design, parameters, device, port, peer, peer_port, tier, peer_tier, rate_Gbps,
+       load, peer_load, paused_us, peer_paused_us, step_us, loads, peer_loads, pauses, peer_pauses
 FROM stored_cable JOIN stored_run ON run = id;
 
 CREATE VIEW port_samples AS
-SELECT study, run, design, device, port, peer, start_us, end_us, rate_Gbps, queue_bytes,
+SELECT study, run, design, parameters, device, port, peer, start_us, end_us, rate_Gbps, queue_bytes,
        paused_share
-FROM stored_sample JOIN stored_run ON run = id;
+FROM stored_port_sample JOIN stored_run ON run = id;
 
 CREATE VIEW pause_intervals AS
-SELECT study, run, design, device, port, peer, priority, start_us, end_us, pauses, paused_us
-FROM stored_pause JOIN stored_run ON run = id;
+SELECT study, run, design, parameters, device, port, peer, priority, start_us, end_us, pauses,
+       paused_us
+FROM stored_pause_interval JOIN stored_run ON run = id;
 
 CREATE VIEW port_drops AS
-SELECT study, run, design, device, port, peer, cause, packets
-FROM stored_drop JOIN stored_run ON run = id;
+SELECT study, run, design, parameters, device, port, peer, cause, packets
+FROM stored_port_drop JOIN stored_run ON run = id;
 
 CREATE VIEW held_ports AS
-SELECT study, run, design, device, port, peer, priority, kind, incident, origin,
-       stored_held_port.position, waits_for, from_us, until_us, held_us
+SELECT study, run, design, parameters, device, port, peer, priority, kind, incident, origin,
+       stored_held_port.position, waits_for, start_us, end_us, held_us
 FROM stored_held_port JOIN stored_run ON run = id;
 
 CREATE VIEW victims AS
-SELECT study, run, design, kind, incident, job, source, destination, held_us
+SELECT study, run, design, parameters, kind, incident, job, source, destination, held_us
 FROM stored_victim JOIN stored_run ON run = id;
 
 CREATE VIEW measurements AS
-SELECT study, run, design,
-       buffers, intra_server, reduction_timed, verified, warmup, hosts, devices, failure
+SELECT study, run, design, parameters, buffers, intra_server, reduction_timed, verified, warmup,
+       hosts, devices, failure
 FROM stored_measurement JOIN stored_run ON run = id;
 
 CREATE VIEW timings AS
-SELECT study, run, design,
-       job, iterations, min_us, p50_us, p90_us, p99_us, max_us
+SELECT study, run, design, parameters, job, iterations, min_us, p50_us, p90_us, p99_us, max_us
 FROM stored_timing JOIN stored_run ON run = id;
 
 CREATE VIEW iteration_times AS
-SELECT study, run, design,
-       job, iteration, time_us
+SELECT study, run, design, parameters, job, iteration, time_us
 FROM stored_iteration_time JOIN stored_run ON run = id;

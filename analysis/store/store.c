@@ -45,9 +45,9 @@ enum {
 };
 
 static const char *const DETAIL_TABLES[DETAIL_COUNT] = {
-    [DETAIL_CABLES] = "stored_cable",         [DETAIL_SAMPLES] = "stored_sample",
-    [DETAIL_PAUSES] = "stored_pause",         [DETAIL_DROPS] = "stored_drop",
-    [DETAIL_HELD_PORTS] = "stored_held_port", [DETAIL_VICTIMS] = "stored_victim",
+    [DETAIL_CABLES] = "stored_cable",          [DETAIL_SAMPLES] = "stored_port_sample",
+    [DETAIL_PAUSES] = "stored_pause_interval", [DETAIL_DROPS] = "stored_port_drop",
+    [DETAIL_HELD_PORTS] = "stored_held_port",  [DETAIL_VICTIMS] = "stored_victim",
 };
 
 static Part detail_part(RunResult *run, Detail list)

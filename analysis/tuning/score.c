@@ -29,15 +29,12 @@ GPtrArray *score_run(const Space *space, const Pick *picks, size_t count, Seeds 
 double score_job_us(const RunResult *run, const char *job)
 {
     /* Background jobs alone run until the limit. */
-    if (!g_str_equal(run->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) &&
+    if (!outcome_is_completed(run->outcome) &&
         !g_str_equal(run->outcome, OUTCOME_NAMES[OUTCOME_TIME_LIMIT]))
         return INFINITY;
-    for (guint i = 0; i < run->jobs->len; i++) {
-        const JobResult *figures = &g_array_index(run->jobs, JobResult, i);
-        if (g_str_equal(figures->name, job) && isfinite(figures->time_us))
-            return MAX(figures->time_us, SHORTEST_US);
-    }
-    return INFINITY;
+    const JobResult *figures = result_find_job(run, job);
+    return figures && isfinite(figures->time_us) ? MAX(figures->time_us, SHORTEST_US)
+                                                 : (double)INFINITY;
 }
 
 double score_log_us(const Space *space, const Trial *trial)

@@ -6,11 +6,6 @@
 
 const char *const TUNE_TARGET_NAMES[] = {"library", "fabric", NULL};
 
-static GPtrArray *new_list(Arena *arena)
-{
-    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static bool load(Space *self, GError **error)
 {
     Bench *bench = &self->bench;
@@ -226,9 +221,9 @@ Space *space_new(const Bench *bench, TuneTarget target, GError **error)
     *self = (Space){.arena = arena,
                     .bench = *bench,
                     .target = target,
-                    .timed = new_list(arena),
-                    .tuned = new_list(arena),
-                    .notices = new_list(arena)};
+                    .timed = arena_new_list(arena),
+                    .tuned = arena_new_list(arena),
+                    .notices = arena_new_list(arena)};
     if (!load(self, error) || !list_jobs(self, error) || !settle_target(self, error))
         return NULL;
     open_dials(self);

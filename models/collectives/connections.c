@@ -40,7 +40,7 @@ Connections *connections_new(Arena *arena, Arena *strand_arena, const Schedule *
 {
     Connections *self = arena_array(arena, Connections, 1);
     self->strands = arena_array(arena, const GArray *, schedule->communicator->rank_count);
-    self->list = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    self->list = arena_new_list(arena);
     self->sets = arena_array(arena, GHashTable *, schedule->communicator->rank_count);
     for (uint32_t rank = 0; rank < schedule->communicator->rank_count; rank++)
         self->sets[rank] = arena_adopt(arena, g_hash_table_new(hash_ends, same_ends),

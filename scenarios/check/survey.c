@@ -59,7 +59,7 @@ Survey *survey_new(Arena *arena, const Scenario *scenario)
     Survey *self = arena_array(arena, Survey, 1);
     self->scenario = scenario;
     self->arena = arena;
-    self->kinds = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    self->kinds = arena_new_list(arena);
     self->first_ports = arena_array(arena, PortId, topology->device_count);
     for (DeviceId device = 0; device < topology->device_count; device++) {
         self->first_ports[device] = self->port_count;

@@ -155,9 +155,7 @@ static GPtrArray *find_classes(const Survey *survey, const GArray *nics)
 {
     const Scenario *scenario = survey->scenario;
     g_autoptr(GHashTable) known = g_hash_table_new(hash_class, same_class);
-    Builder self = {
-        survey, arena_adopt(survey->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
-        known};
+    Builder self = {survey, arena_new_list(survey->arena), known};
     for (self.job = scenario->jobs; self.job < scenario->jobs + scenario->settings.jobs.count;
          self.job++) {
         if (self.job->flows)

@@ -66,11 +66,6 @@ char **text_split(const char *text, const char *separators)
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
-static GPtrArray *new_list(Arena *arena)
-{
-    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static GHashTable *new_index(Arena *arena)
 {
     return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
@@ -83,9 +78,9 @@ ConfigFile *config_begin(Import *import, ConfigDevice device, const char *text, 
     ConfigFile *self = arena_array(arena, ConfigFile, 1);
     *self = (ConfigFile){.import = import,
                          .device = device,
-                         .lines = new_list(arena),
-                         .ports = new_list(arena),
-                         .unused = new_list(arena),
+                         .lines = arena_new_list(arena),
+                         .ports = arena_new_list(arena),
+                         .unused = arena_new_list(arena),
                          .port_by_name = new_index(arena),
                          .unused_by_reason = new_index(arena)};
     for (char *line = arena_text(arena, text); line;) {

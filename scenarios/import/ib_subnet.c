@@ -127,8 +127,7 @@ static bool join(const Reader *self, const End *end)
 bool ib_subnet_read(Import *import, const char *text, IbSubnet *subnet, GError **error)
 {
     *subnet =
-        (IbSubnet){arena_adopt(import->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
-                   arena_new_array(import->arena, sizeof(IbCable))};
+        (IbSubnet){arena_new_list(import->arena), arena_new_array(import->arena, sizeof(IbCable))};
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) ends = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) ends_in_order = g_ptr_array_new();

@@ -1,5 +1,6 @@
 /* Infers a PCIe tree from the distances between its leaves, some of which are hidden. */
 #include "scenarios/import/device_matrix.h"
+#include "sim/base/words.h"
 
 /* Each device's group, named by its lowest member. */
 typedef struct {
@@ -69,7 +70,7 @@ static void note_misfits(const DeviceMatrix *matrix, SketchPart *const *parts, I
         import_assume(import, "servers.pcie.tree",
                       "no PCIe tree has all of the file's distances; the one used differs in %u "
                       "pair%s: %s",
-                      count, count == 1 ? "" : "s", example);
+                      count, words_plural(count), example);
 }
 
 static void note_hidden_paths(const DeviceMatrix *matrix, Import *import)

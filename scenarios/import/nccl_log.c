@@ -257,8 +257,7 @@ static void read_line(Parser *self, const char *line)
 const NcclLog *nccl_log_parse(Arena *arena, const char *path, const char *text)
 {
     NcclLog *log = arena_array(arena, NcclLog, 1);
-    *log =
-        (NcclLog){path, arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    *log = (NcclLog){path, arena_new_list(arena)};
     g_autoptr(GHashTable) writers = g_hash_table_new(g_str_hash, g_str_equal);
     Parser parser = {arena, log, writers};
     while (*text) {

@@ -8,24 +8,20 @@ enum {
     MOST_PCIE_SWITCHES = 128
 };
 
-static GPtrArray *new_list(Arena *arena)
-{
-    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 ServerSketch *sketch_new(Import *import, Library library)
 {
     ServerSketch *self = arena_array(import->arena, ServerSketch, 1);
     self->import = import;
     self->library = library;
-    self->cpus = new_list(import->arena);
+    self->cpus = arena_new_list(import->arena);
     return self;
 }
 
 SketchPart *sketch_add(ServerSketch *self, SketchPart *parent, PartKind kind)
 {
     SketchPart *part = arena_array(self->import->arena, SketchPart, 1);
-    *part = (SketchPart){.kind = kind, .parent = parent, .children = new_list(self->import->arena)};
+    *part = (SketchPart){
+        .kind = kind, .parent = parent, .children = arena_new_list(self->import->arena)};
     g_ptr_array_add(parent ? parent->children : self->cpus, part);
     return part;
 }

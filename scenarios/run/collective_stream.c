@@ -122,7 +122,7 @@ static void watch_channel(CollectiveStream *self, uint32_t number, Arena *arena)
         return;
     }
     pace_line_init(&channel->line, arena, STEP_INTERVAL);
-    channel->strands = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    channel->strands = arena_new_list(arena);
     for (uint32_t rank = 0; rank < self->rank_count; rank++)
         kernel_list_strands(self->kernels[rank], number, channel->strands);
     for (guint i = 0; i < channel->strands->len; i++) {

@@ -6,6 +6,7 @@
 #include "scenarios/run/forecast.h"
 #include "scenarios/run/stream_groups.h"
 #include "sim/base/trace.h"
+#include "sim/base/words.h"
 
 /* Looks grow rarer while a group does not settle, so that they cost a fixed share. */
 #define SHORTEST_LOOK_INTERVAL (20 * MICROSECOND)
@@ -179,8 +180,7 @@ FastForward *fast_forward_new(const Fabric *fabric, Job *const *jobs, size_t job
                           limit,
                           scenario_has_own_routes(scenario),
                           .next_look = 1};
-    self->eager_jobs =
-        arena_adopt(fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    self->eager_jobs = arena_new_list(fabric->arena);
     for (size_t i = 0; i < job_count; i++)
         if (jobs[i]->ops->after_window)
             g_ptr_array_add(self->eager_jobs, jobs[i]);
@@ -239,6 +239,5 @@ void fast_forward_report(const FastForward *self, SimTime ended_at, RunResult *r
                      "rates over time, are "
                      "extrapolated; drops and resent packets are not, since no jump is made while "
                      "there are any",
-                     100 * result->skipped_share, self->jump_count,
-                     self->jump_count == 1 ? "" : "s");
+                     100 * result->skipped_share, self->jump_count, words_plural(self->jump_count));
 }

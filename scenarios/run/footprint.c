@@ -37,16 +37,11 @@ struct Footprint {
     SimTime jump_until;
 };
 
-static GPtrArray *new_list(Arena *arena)
-{
-    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 Footprint *footprint_new(const Fabric *fabric)
 {
     Footprint *self = arena_array(fabric->arena, Footprint, 1);
-    *self = (Footprint){fabric, new_list(fabric->arena), new_list(fabric->arena),
-                        new_list(fabric->arena)};
+    *self = (Footprint){fabric, arena_new_list(fabric->arena), arena_new_list(fabric->arena),
+                        arena_new_list(fabric->arena)};
     return self;
 }
 

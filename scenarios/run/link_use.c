@@ -2,33 +2,13 @@
 
 #include <math.h>
 
-static uint32_t *find_tiers(Arena *arena, const Topology *topology)
-{
-    uint32_t *tiers = arena_array(arena, uint32_t, topology->device_count);
-    DeviceId *queue = arena_array(arena, DeviceId, topology->device_count);
-    uint32_t queued = 0;
-    for (; queued < topology->nic_count; queued++)
-        queue[queued] = queued;
-    for (uint32_t next = 0; next < queued; next++) {
-        const Device *device = &topology->devices[queue[next]];
-        for (uint32_t port = 0; port < device->port_count; port++) {
-            DeviceId peer = device->ports[port].peer;
-            if (!topology_is_nic(topology, peer) && tiers[peer] == 0) {
-                tiers[peer] = tiers[queue[next]] + 1;
-                queue[queued++] = peer;
-            }
-        }
-    }
-    return tiers;
-}
-
 LinkUse link_use_new(Arena *arena, const Fabric *fabric, SimTime ended_at)
 {
     const Scenario *scenario = fabric->scenario;
     SimTime start = ended_at;
     for (size_t i = 0; i < scenario->settings.jobs.count; i++)
         start = MIN(start, scenario->jobs[i].settings->start);
-    return (LinkUse){fabric, scenario->topology, find_tiers(arena, scenario->topology),
+    return (LinkUse){fabric, scenario->topology, topology_tiers(scenario->topology, arena),
                      ended_at - start};
 }
 

@@ -31,11 +31,6 @@ GHashTable *lookout_new_table(const Lookout *self)
                        (GDestroyNotify)g_hash_table_unref);
 }
 
-GPtrArray *lookout_new_list(const Lookout *self)
-{
-    return arena_adopt(self->fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 static void index_transfers(Lookout *self)
 {
     size_t count = 0;

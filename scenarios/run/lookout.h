@@ -47,4 +47,3 @@ void lookout_add_victim(const Lookout *self, const Transfer *transfer, VictimRec
 
 /* A table keyed by pointers, which the arena owns. */
 GHashTable *lookout_new_table(const Lookout *self);
-GPtrArray *lookout_new_list(const Lookout *self);

@@ -13,8 +13,7 @@ enum {
 void pace_line_init(PaceLine *self, Arena *arena, int64_t interval)
 {
     g_assert(2 * interval < MILESTONES_KEPT);
-    *self = (PaceLine){arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
-                       interval, .stride = 1};
+    *self = (PaceLine){arena_new_list(arena), interval, .stride = 1};
 }
 
 void pace_line_add(PaceLine *self, Milestones *member, int64_t counts_per_unit)

@@ -40,27 +40,6 @@ struct Sharing {
     double squared_window_events; /* summed since the last */
 };
 
-/* By device: the hops from the nearest NIC. The caller frees it. */
-static uint32_t *find_tiers(const Topology *topology)
-{
-    uint32_t *tiers = g_new0(uint32_t, topology->device_count);
-    g_autofree DeviceId *queue = g_new0(DeviceId, topology->device_count);
-    uint32_t queued = 0;
-    for (DeviceId id = 0; id < topology->nic_count; id++)
-        queue[queued++] = id;
-    for (uint32_t next = 0; next < queued; next++) {
-        DeviceId id = queue[next];
-        for (uint32_t port = 0; port < topology->devices[id].port_count; port++) {
-            DeviceId peer = topology->devices[id].ports[port].peer;
-            if (!topology_is_nic(topology, peer) && tiers[peer] == 0) {
-                tiers[peer] = tiers[id] + 1;
-                queue[queued++] = peer;
-            }
-        }
-    }
-    return tiers;
-}
-
 static int by_position(const void *a, const void *b)
 {
     const Place *first = a;
@@ -76,7 +55,7 @@ static void line_up(Sharing *self)
 {
     const Fabric *fabric = self->fabric;
     const Topology *topology = fabric->scenario->topology;
-    g_autofree uint32_t *device_tiers = find_tiers(topology);
+    const uint32_t *device_tiers = topology_tiers(topology, fabric->arena);
     g_autofree uint32_t *tiers = g_new0(uint32_t, self->partition_count);
     for (uint32_t i = 0; i < fabric->switch_count; i++)
         tiers[engine_partition_number(fabric->engine, fabric->switches[i].partition)] =

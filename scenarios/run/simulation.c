@@ -4,14 +4,15 @@
 #include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
 #include "scenarios/run/cures.h"
+#include "scenarios/run/deadlock_report.h"
 #include "scenarios/run/diagnosis.h"
 #include "scenarios/run/fast_forward.h"
 #include "scenarios/run/figures.h"
+#include "scenarios/run/history.h"
 #include "scenarios/run/job.h"
 #include "scenarios/run/standstill.h"
 #include "scenarios/run/storm_report.h"
 #include "scenarios/run/tcp_wiring.h"
-#include "scenarios/run/timeline.h"
 #include "scenarios/run/tracing.h"
 #include "sim/engine/crew.h"
 
@@ -36,7 +37,7 @@ struct Simulation {
     Lookout *lookout;
     DeadlockWatch *deadlocks;
     StormWatch *storms;
-    Timeline *timeline;
+    History *history;
     FastForward *fast; /* NULL under exact fidelity */
     Sharing *sharing;  /* NULL until it is allowed threads */
     SimTime last_look;
@@ -80,7 +81,7 @@ Simulation *simulation_new_recording(const Scenario *scenario, Recording recordi
     self->lookout = lookout_new(self->fabric, self->jobs, self->job_count);
     self->deadlocks = deadlock_watch_new(self->lookout);
     self->storms = storm_watch_new(self->lookout);
-    self->timeline = timeline_new(self->lookout);
+    self->history = history_new(self->lookout);
     if (scenario->settings.fidelity == FIDELITY_FAST)
         self->fast = fast_forward_new(self->fabric, self->jobs, self->job_count, self->limit);
     self->next_look = LOOK_INTERVAL;
@@ -156,7 +157,7 @@ static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
     if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks),
                          &outcome, self->findings))
         conclude(self, outcome, now);
-    timeline_expect(self->timeline, self->standstill.idle_until);
+    history_expect(self->history, self->standstill.idle_until);
 }
 
 static void look(Simulation *self, SimTime now)
@@ -171,16 +172,16 @@ static SimTime next_duty(const Simulation *self)
 {
     SimTime fast = self->fast ? fast_forward_next_look(self->fast) : TIME_NEVER;
     return MIN(MIN(self->standstill.next_check, self->next_look),
-               MIN(timeline_next_sample(self->timeline), fast));
+               MIN(history_next_sample(self->history), fast));
 }
 
 /* Whatever needs the whole fabric, once every event before `now` has run. */
 static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
 {
-    if (now == timeline_next_sample(self->timeline)) {
+    if (now == history_next_sample(self->history)) {
         if (self->fast)
             fast_forward_extrapolate(self->fast, now);
-        timeline_sample(self->timeline);
+        history_sample(self->history);
     }
     if (self->fast && now == fast_forward_next_look(self->fast)) {
         fast_forward_look(self->fast, self->standstill.idle_until);
@@ -270,8 +271,8 @@ RunResult *simulation_finish(Simulation *self)
     result->simulated_us = time_in_us(self->ended_at);
     result->host_cores = busiest_host_cores(self->fabric, self->ended_at);
     counters_collect(self->fabric, self->ended_at, result);
-    timeline_report(self->timeline, self->ended_at, result);
-    deadlock_watch_report(self->deadlocks, result);
+    history_report(self->history, self->ended_at, result);
+    deadlock_report(self->lookout, deadlock_watch_found(self->deadlocks), result);
     storm_report(self->lookout, storm_watch_finish(self->storms), result);
     findings_append_copies(result->findings, self->findings);
     cures_report(self->fabric, self->ended_at, result);

@@ -1,5 +1,7 @@
 #include "scenarios/run/storm_report.h"
 
+#include "sim/base/words.h"
+
 enum {
     MOST_FINDINGS = 4, /* of storms, and of slow receivers */
     MOST_VICTIM_FINDINGS = 8,
@@ -46,7 +48,7 @@ static void describe_spread(const Lookout *lookout, const StormOrigin *origin, G
     guint count = origin->branches->len;
     g_string_append_printf(text,
                            ". The back-pressure reached %u queue%s, up to %u hop%s away: ", count,
-                           count == 1 ? "" : "s", farthest->depth, farthest->depth == 1 ? "" : "s");
+                           words_plural(count), farthest->depth, words_plural(farthest->depth));
     for (uint32_t depth = 1; depth <= MIN(farthest->depth, MOST_HOPS_NAMED); depth++) {
         const Branch *branch = farthest;
         while (branch->depth > depth)
@@ -81,7 +83,7 @@ static void add_origin_finding(const Lookout *lookout, const StormOrigin *origin
     describe_spread(lookout, origin, text);
     if (origin->victims->len > 0)
         g_string_append_printf(text, ". It held up %u flow%s between other NICs",
-                               origin->victims->len, origin->victims->len == 1 ? "" : "s");
+                               origin->victims->len, words_plural(origin->victims->len));
     Finding *finding = findings_add(result->findings, kind_of(origin),
                                     origin->stopped ? SEVERITY_ERROR : SEVERITY_WARNING, "%s. %s",
                                     text->str, remedy_for(origin));
@@ -139,8 +141,8 @@ static void add_rows(const Lookout *lookout, const StormOrigin *origin, guint in
                         .origin = result_text(result, lookout_nic_name(lookout, origin->nic)),
                         .position = i,
                         .waits_for = branch->parent ? branch->parent->position : INTEGER_NULL,
-                        .from_us = time_in_us(branch->reached_at),
-                        .until_us = time_in_us(branch->released_at),
+                        .start_us = time_in_us(branch->reached_at),
+                        .end_us = time_in_us(branch->released_at),
                         .held_us = time_in_us(branch->held)};
         g_array_append_val(rows, row);
     }

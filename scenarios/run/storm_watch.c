@@ -55,7 +55,7 @@ StormWatch *storm_watch_new(Lookout *lookout)
         lookout,
         arena_array(arena, Receiver, lookout->fabric->scenario->topology->nic_count),
         arena_adopt(arena, g_new0(PauseTotals, lookout->port_count), g_free),
-        lookout_new_list(lookout),
+        arena_new_list(arena),
         arena_new_array(arena, sizeof(Shoot)),
         lookout_new_table(lookout),
         lookout_new_table(lookout),
@@ -128,8 +128,8 @@ static StormOrigin *origin_at(StormWatch *self, const Nic *nic, Receiver *receiv
     **origin =
         (StormOrigin){nic,
                       receiver->intake == INTAKE_STOPPED,
-                      .branches = lookout_new_list(lookout),
-                      .victims = lookout_new_list(lookout),
+                      .branches = arena_new_list(lookout->fabric->arena),
+                      .victims = arena_new_list(lookout->fabric->arena),
                       .members = lookout_new_table(lookout),
                       .jobs = arena_array(lookout->fabric->arena, JobDelay, lookout->job_count)};
     g_ptr_array_add(self->origins, *origin);
@@ -328,7 +328,7 @@ static SimTime time_held(const StormOrigin *origin)
 
 GPtrArray *storm_watch_finish(StormWatch *self)
 {
-    GPtrArray *found = lookout_new_list(self->lookout);
+    GPtrArray *found = arena_new_list(self->lookout->fabric->arena);
     for (DeviceId id = 0; id < self->lookout->fabric->scenario->topology->nic_count; id++) {
         Receiver *receiver = &self->receivers[id];
         StormOrigin *storm = receiver->origins[INTAKE_STOPPED];

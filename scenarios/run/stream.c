@@ -58,6 +58,5 @@ void stream_count_repetitions(JobPart *part, int64_t repetitions, SimTime span, 
 
 void stream_init(Stream *self, const StreamOps *ops, Arena *arena, SimTime start)
 {
-    *self = (Stream){ops, start, arena_new_array(arena, sizeof(uint32_t)),
-                     arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    *self = (Stream){ops, start, arena_new_array(arena, sizeof(uint32_t)), arena_new_list(arena)};
 }

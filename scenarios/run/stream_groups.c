@@ -55,9 +55,7 @@ GArray *stream_groups_find(const Fabric *fabric, Job *const *jobs, size_t job_co
     for (guint i = 0; i < streams->len; i++) {
         StreamGroup *group = &by_leader[leader_of(leaders, first_server(streams->pdata[i]))];
         if (!group->streams) {
-            *group = (StreamGroup){
-                arena_adopt(fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref),
-                footprint_new(fabric)};
+            *group = (StreamGroup){arena_new_list(fabric->arena), footprint_new(fabric)};
             g_array_append_val(groups, *group);
         }
         g_ptr_array_add(group->streams, streams->pdata[i]);

@@ -69,7 +69,8 @@ static size_t room_for_steps(const Fabric *fabric, const char *group)
     return room;
 }
 
-void tracing_follow_steps(const Job *job, const char *label, Kernel *kernel)
+/* A track for each strand, while the job's share of such tracks lasts. `label` names the rank. */
+static void follow_steps(const Job *job, const char *label, Kernel *kernel)
 {
     Trace *trace = job->fabric->trace;
     if (!trace)
@@ -104,7 +105,7 @@ void tracing_follow_rank(const JobGroup *group, Rank rank, Kernel *kernel)
     RankPlace place = group->plan->schedule.communicator->places[rank];
     kernel_trace(kernel, trace_add_track(trace, TRACK_OPERATIONS, title, "%s (server%u.gpu%u)",
                                          label, place.server, place.gpu));
-    tracing_follow_steps(job, label, kernel);
+    follow_steps(job, label, kernel);
 }
 
 static void add_faults(const Fabric *fabric)

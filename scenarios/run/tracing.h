@@ -17,8 +17,5 @@ void tracing_list_messages(Fabric *fabric);
 /* Gives the rank a track of its operations, and one of steps for each strand that it has by now. */
 void tracing_follow_rank(const JobGroup *group, Rank rank, Kernel *kernel);
 
-/* The latter alone, while the job's share of such tracks lasts. `label` names the rank. */
-void tracing_follow_steps(const Job *job, const char *label, Kernel *kernel);
-
 /* Hands what was recorded over to the result. */
 void tracing_report(Fabric *fabric, SimTime ended_at, RunResult *result);

@@ -158,3 +158,8 @@ GArray *arena_new_array(Arena *self, size_t element_size)
     GArray *array = g_array_new(FALSE, TRUE, (guint)element_size);
     return arena_adopt(self, array, (GDestroyNotify)g_array_unref);
 }
+
+GPtrArray *arena_new_list(Arena *self)
+{
+    return arena_adopt(self, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}

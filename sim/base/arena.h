@@ -28,3 +28,6 @@ void *arena_adopt(Arena *self, void *object, GDestroyNotify destroy);
 
 /* A growing array, with new elements zeroed, that the arena owns. */
 GArray *arena_new_array(Arena *self, size_t element_size);
+
+/* Likewise, of pointers. It does not own what they point at. */
+GPtrArray *arena_new_list(Arena *self);

@@ -61,8 +61,8 @@ static const Field HELD_PORT_FIELDS[] = {
     FIELD(HeldPort, origin, FIELD_TEXT),
     FIELD(HeldPort, position, FIELD_INTEGER),
     FIELD(HeldPort, waits_for, FIELD_INTEGER),
-    FIELD(HeldPort, from_us, FIELD_REAL),
-    FIELD(HeldPort, until_us, FIELD_REAL),
+    FIELD(HeldPort, start_us, FIELD_REAL),
+    FIELD(HeldPort, end_us, FIELD_REAL),
     FIELD(HeldPort, held_us, FIELD_REAL),
     {0},
 };

@@ -60,8 +60,8 @@ typedef struct {
     const char *origin;
     int64_t position;
     int64_t waits_for;
-    double from_us;
-    double until_us;
+    double start_us;
+    double end_us;
     double held_us;
 } HeldPort;
 

@@ -235,6 +235,14 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind)
     return &g_array_index(self->jobs, JobResult, self->jobs->len - 1);
 }
 
+const JobResult *result_find_job(const RunResult *self, const char *name)
+{
+    for (guint i = 0; i < self->jobs->len; i++)
+        if (g_str_equal(g_array_index(self->jobs, JobResult, i).name, name))
+            return &g_array_index(self->jobs, JobResult, i);
+    return NULL;
+}
+
 bool port_counter_is_blocked_time(const PortCounter *row)
 {
     return g_str_equal(row->counter, "tx_wait_us") ||

@@ -19,6 +19,11 @@ typedef enum {
 
 extern const char *const OUTCOME_NAMES[];
 
+static inline bool outcome_is_completed(const char *name)
+{
+    return g_strcmp0(name, OUTCOME_NAMES[OUTCOME_COMPLETED]) == 0;
+}
+
 typedef struct {
     const char *name;
     const char *kind; /* "collective", "flows", "pattern" or "training" */
@@ -208,6 +213,9 @@ const char *result_text(RunResult *self, const char *text);
 
 /* Appends a job whose figures are all null. The pointer holds until the next is added. */
 JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
+
+/* NULL if it has none of that name. */
+const JobResult *result_find_job(const RunResult *self, const char *name);
 
 /* Whether it counts microseconds for which the port was paused or out of credit. */
 bool port_counter_is_blocked_time(const PortCounter *row);

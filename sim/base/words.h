@@ -1,6 +1,8 @@
 /* Lists of names, ended by NULL: look-up, and help with a name that is not among them. */
 #pragma once
 
+#include <stdint.h>
+
 /* Ignores letter case. -1 if `word` is not listed. */
 int words_find(const char *const *words, const char *word);
 
@@ -9,3 +11,9 @@ char *words_join(const char *const *words);
 
 /* "did you mean 'x'?" if a word is close to `wrong`, otherwise the choices. The caller frees it. */
 char *words_suggest(const char *const *words, const char *wrong);
+
+/* The ending of a regular noun after that count. */
+static inline const char *words_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

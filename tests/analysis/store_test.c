@@ -47,9 +47,39 @@ TEST(the_views_hold_the_study)
     CHECK_SQL(box, "SELECT value FROM settings WHERE run = 3 AND key = 'seed'", "6\n");
     CHECK_SQL(box, "SELECT kind, severity FROM findings WHERE run = 4",
               "ignored-setting|warning\n");
+    CHECK_SQL(
+        box, "SELECT parameters ->> '$.\"jobs.a.size\"' FROM flows WHERE design = 'x' ORDER BY run",
+        "4096\n1073741824\n");
+}
+
+TEST(a_study_is_deleted_through_its_view)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) ONE_FLOW_JOB);
+    for (int i = 0; i < 3; i++)
+        CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_SQL(
+        box,
+        "PRAGMA foreign_keys = ON; DELETE FROM studies WHERE study = 1; SELECT run FROM stored_job",
+        "2\n3\n");
     CHECK_SQL(box,
-              "PRAGMA foreign_keys = ON; DELETE FROM stored_study; SELECT count(*) FROM stored_job",
-              "0\n");
+              "DELETE FROM studies WHERE study = 3; SELECT study FROM studies UNION ALL SELECT "
+              "study FROM jobs",
+              "2\n2\n");
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_SQL(box, "SELECT study, run FROM jobs ORDER BY run", "2|2\n4|4\n");
+}
+
+TEST(every_view_of_runs_says_which_run)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) ONE_FLOW_JOB);
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_SQL(
+        box,
+        "SELECT name FROM sqlite_schema AS v WHERE type = 'view' AND (SELECT count(*) FROM "
+        "pragma_table_info(v.name) WHERE name IN ('study', 'run', 'design', 'parameters')) < 4",
+        "studies\n");
 }
 
 TEST(the_views_and_show_hold_the_history_of_the_ports)
@@ -63,7 +93,7 @@ TEST(the_views_and_show_hold_the_history_of_the_ports)
                        "target: server2, probability: 1/500, packets: data}]\n");
     CHECK_RUNS(box, "run a.yaml", 0);
     CHECK_SQL(box,
-              "SELECT device, peer, origin, waits_for, until_us FROM held_ports ORDER BY position",
+              "SELECT device, peer, origin, waits_for, end_us FROM held_ports ORDER BY position",
               "switch0|server1.nic0|server1.nic0||2000.0\n"
               "server0.nic0|switch0|server1.nic0|0|2000.0\n");
     CHECK_SQL(box, "SELECT job, destination FROM victims", "a|server2.nic0\n");

@@ -170,7 +170,7 @@ class ReportTest(unittest.TestCase):
         self.report()
         slider = self.browser.find("#map-time")
         slider.send_keys(Keys.HOME)
-        counts = self.sql("SELECT DISTINCT count(*) OVER (ORDER BY from_us) FROM held_ports")
+        counts = self.sql("SELECT DISTINCT count(*) OVER (ORDER BY start_us) FROM held_ports")
         self.assertGreater(len(counts), 2)
         colours = "[...document.querySelectorAll('.map path')].map(p => p.getAttribute('stroke'))"
         for (held,) in counts:

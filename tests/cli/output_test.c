@@ -73,6 +73,15 @@ TEST(results_do_not_depend_on_the_number_of_workers)
     CHECK_TEXT(parallel, serial);
 }
 
+TEST(json_escapes_every_control_character)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) ONE_FLOW_JOB "name: \"a\\x1fz\"\n");
+    CHECK_RUNS(box, "run a.yaml --json", 0);
+    CHECK_CONTAINS(box->out, "\"a\\u001fz\"");
+    CHECK(!strchr(box->out, '\x1f'));
+}
+
 TEST(users_text_stays_text)
 {
     g_autoptr(Sandbox) box = sandbox_new();

@@ -106,7 +106,7 @@ TEST(three_ranks_print_and_store_what_one_process_does)
     g_autofree char *dealt = sandbox_stable_json(box);
     CHECK_TEXT(dealt, local);
     CHECK_SQL(box, STUDIES, "1|6\n");
-    CHECK_SQL(box, "SELECT count(*) > 0 FROM stored_pause", "1\n");
+    CHECK_SQL(box, "SELECT count(*) > 0 FROM stored_pause_interval", "1\n");
     g_autofree char *local_rows = stored_rows(box, "local.db");
     g_autofree char *dealt_rows = stored_rows(box, NULL);
     CHECK_TEXT(dealt_rows, local_rows);

@@ -41,9 +41,9 @@ TEST(a_storm_moves_back_a_hop_in_the_time_that_xoff_takes_to_fill)
     for (int hop = 1; hop < 4; hop++) {
         CHECK_TEXT(tree[hop].at.device, devices[hop]);
         CHECK_EQUAL(tree[hop].waits_for, hop - 1);
-        CHECK_NEAR(tree[hop].from_us - tree[hop - 1].from_us, 22, 0.1);
+        CHECK_NEAR(tree[hop].start_us - tree[hop - 1].start_us, 22, 0.1);
     }
-    CHECK_NEAR(tree->until_us, 1130, 0.01);
+    CHECK_NEAR(tree->end_us, 1130, 0.01);
 }
 
 TEST(a_slow_receiver_is_no_storm_however_slow)

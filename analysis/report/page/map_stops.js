@@ -7,7 +7,7 @@
 const MOST_MOMENTS = 24;
 
 const heldDuring = (ports, from, until) =>
-  ports.filter(port => port.from_us <= until && (port.until_us === null || port.until_us > from));
+  ports.filter(port => port.start_us <= until && (port.end_us === null || port.end_us > from));
 
 // The ports of the cycles that are closed.
 function cyclePorts(map, held) {
@@ -35,7 +35,7 @@ function makeStop(map, when, held, more) {
 function momentsOf(map) {
   // A slow receiver's ports are paused only part of the time.
   const stopped = map.held.filter(port => port.kind !== 'slow-receiver');
-  const times = distinct(stopped.map(port => port.from_us)).sort((a, b) => a - b);
+  const times = distinct(stopped.map(port => port.start_us)).sort((a, b) => a - b);
   const count = Math.min(times.length, MOST_MOMENTS);
   return Array.from({ length: count }, (_, i) => times[Math.round(i * (times.length - 1) / Math.max(1, count - 1))])
     .map(time => makeStop(map, `At ${formatTime(time, 6)}`, heldDuring(stopped, time, time), { time }));

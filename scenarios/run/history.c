@@ -1,4 +1,4 @@
-#include "scenarios/run/timeline.h"
+#include "scenarios/run/history.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ typedef struct {
     SimTime lanes[PRIORITY_COUNT];
 } PauseReading;
 
-struct Timeline {
+struct History {
     const Lookout *lookout;
     SimTime step;
     uint32_t most_steps;
@@ -45,29 +45,29 @@ struct Timeline {
     PauseReading *pauses;
 };
 
-Timeline *timeline_new(const Lookout *lookout)
+History *history_new(const Lookout *lookout)
 {
     Arena *arena = lookout->fabric->arena;
     size_t ports = lookout->port_count;
     uint32_t steps = MOST_STEPS;
     while (steps > FEWEST_STEPS && steps * ports > MOST_CELLS)
         steps /= 2;
-    Timeline *self = arena_array(arena, Timeline, 1);
-    *self = (Timeline){lookout,
-                       FIRST_STEP,
-                       steps,
-                       .cells = arena_adopt(arena, g_new0(Cell, steps * ports), g_free),
-                       .readings = arena_array(arena, Reading, ports),
-                       .pauses = arena_adopt(arena, g_new0(PauseReading, ports), g_free)};
+    History *self = arena_array(arena, History, 1);
+    *self = (History){lookout,
+                      FIRST_STEP,
+                      steps,
+                      .cells = arena_adopt(arena, g_new0(Cell, steps * ports), g_free),
+                      .readings = arena_array(arena, Reading, ports),
+                      .pauses = arena_adopt(arena, g_new0(PauseReading, ports), g_free)};
     return self;
 }
 
-SimTime timeline_next_sample(const Timeline *self)
+SimTime history_next_sample(const History *self)
 {
     return (self->finished + 1) * self->step;
 }
 
-static Cell *row_of(const Timeline *self, size_t step)
+static Cell *row_of(const History *self, size_t step)
 {
     return self->cells + step * self->lookout->port_count;
 }
@@ -79,7 +79,7 @@ static void add_to(Cell *cell, Cell more)
     cell->queue_bytes = MAX(cell->queue_bytes, more.queue_bytes);
 }
 
-static void double_step(Timeline *self)
+static void double_step(History *self)
 {
     for (uint32_t step = 1; step < MIN(self->finished + 1, self->most_steps); step++) {
         Cell *from = row_of(self, step);
@@ -92,7 +92,7 @@ static void double_step(Timeline *self)
     self->step *= 2;
 }
 
-static Cell read_port(Timeline *self, uint32_t number, SimTime now)
+static Cell read_port(History *self, uint32_t number, SimTime now)
 {
     const PauseLog *log = &self->lookout->logs[number];
     const Port *port = log->port;
@@ -117,21 +117,21 @@ static Cell read_port(Timeline *self, uint32_t number, SimTime now)
     return cell;
 }
 
-static void read_ports(Timeline *self, SimTime now)
+static void read_ports(History *self, SimTime now)
 {
     Cell *row = row_of(self, self->finished);
     for (uint32_t port = 0; port < self->lookout->port_count; port++)
         add_to(&row[port], read_port(self, port, now));
 }
 
-void timeline_sample(Timeline *self)
+void history_sample(History *self)
 {
-    read_ports(self, timeline_next_sample(self));
+    read_ports(self, history_next_sample(self));
     if (++self->finished == self->most_steps)
         double_step(self);
 }
 
-void timeline_expect(Timeline *self, SimTime time)
+void history_expect(History *self, SimTime time)
 {
     while (time / self->step >= self->most_steps)
         double_step(self);
@@ -150,7 +150,7 @@ static int highest_first(const void *a, const void *b)
 }
 
 /* The ports for which that member of `totals` is above 0, highest first. */
-static GArray *rank_ports(Arena *arena, const Timeline *self, const Cell *totals, size_t member)
+static GArray *rank_ports(Arena *arena, const History *self, const Cell *totals, size_t member)
 {
     GArray *ranking = arena_new_array(arena, sizeof(Ranked));
     for (uint32_t port = 0; port < self->lookout->port_count; port++) {
@@ -164,7 +164,7 @@ static GArray *rank_ports(Arena *arena, const Timeline *self, const Cell *totals
     return ranking;
 }
 
-static void add_series(const Timeline *self, uint32_t number, SimTime ended_at, RunResult *result)
+static void add_series(const History *self, uint32_t number, SimTime ended_at, RunResult *result)
 {
     const Port *port = self->lookout->logs[number].port;
     PortName name = lookout_port_name(self->lookout, port, result);
@@ -208,8 +208,8 @@ static void add_pauses(const Lookout *lookout, const PauseLog *log, SimTime now,
     }
 }
 
-/* How many of the timeline's steps make one of the cables'. */
-static uint32_t cable_stride(const Timeline *self)
+/* How many of the history's steps make one of the cables'. */
+static uint32_t cable_stride(const History *self)
 {
     uint32_t steps = CLAMP(MOST_CABLE_CELLS / MAX(self->lookout->port_count, 1), FEWEST_CABLE_STEPS,
                            MOST_CABLE_STEPS);
@@ -234,7 +234,7 @@ static const char *keep_list(GString *list, RunResult *result)
     return g_string_chunk_insert(result->detail_strings, g_string_append_c(list, ']')->str);
 }
 
-static void describe_history(const Timeline *self, const PauseLog *log, double rate_Gbps,
+static void describe_history(const History *self, const PauseLog *log, double rate_Gbps,
                              SimTime ended_at, RunResult *result, const char **loads,
                              const char **pauses)
 {
@@ -256,7 +256,7 @@ static void describe_history(const Timeline *self, const PauseLog *log, double r
     *pauses = paused ? keep_list(pause_list, result) : NULL;
 }
 
-static void add_cables(const Timeline *self, const LinkUse *use, const Cell *totals,
+static void add_cables(const History *self, const LinkUse *use, const Cell *totals,
                        SimTime ended_at, RunResult *result)
 {
     const Lookout *lookout = self->lookout;
@@ -282,7 +282,7 @@ static void add_cables(const Timeline *self, const LinkUse *use, const Cell *tot
     }
 }
 
-void timeline_report(Timeline *self, SimTime ended_at, RunResult *result)
+void history_report(History *self, SimTime ended_at, RunResult *result)
 {
     const Lookout *lookout = self->lookout;
     g_autoptr(Arena) scratch = arena_new();
