@@ -86,7 +86,7 @@ static bool refuse_unmatched(const KeyPath *path, uint32_t depth, const Value *n
 static bool must_exist(const KeyPath *path, uint32_t depth, const Value *node, const Value *value)
 {
     static const char *const NAMED[] = {"jobs", "overrides", "designs", "sweep", "env", NULL};
-    static const char *const JOB_KINDS[] = {"collective", "flows", "pattern", NULL};
+    static const char *const JOB_KINDS[] = {"collective", "flows", "pattern", "training", NULL};
     if (value_is(node, VALUE_LIST))
         return true;
     if (depth == 0 || words_find(NAMED, path->parts[depth - 1]) < 0)

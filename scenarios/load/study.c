@@ -4,6 +4,7 @@
 
 #include "scenarios/load/decode.h"
 #include "scenarios/load/document.h"
+#include "scenarios/load/plan_training.h"
 #include "scenarios/load/sweep.h"
 #include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
@@ -186,6 +187,24 @@ static void add_graph_to_fingerprint(GChecksum *sum, const Communicator *group)
     }
 }
 
+/* Likewise for a `workload`. */
+static void add_program_to_fingerprint(GChecksum *sum, const TrainingProgram *program)
+{
+    g_checksum_update(sum, (const guchar *)&program->layout, sizeof program->layout);
+    for (guint i = 0; i < program->exchanges->len; i++) {
+        const Exchange *exchange = &g_array_index(program->exchanges, Exchange, i);
+        const int64_t facts[] = {exchange->group, exchange->collective, exchange->size};
+        g_checksum_update(sum, (const guchar *)facts, sizeof facts);
+    }
+    for (uint32_t stage = 0; stage < program->layout.pipeline; stage++) {
+        for (guint i = 0; i < program->stages[stage]->len; i++) {
+            const Instruction *next = &g_array_index(program->stages[stage], Instruction, i);
+            const int64_t facts[] = {stage, next->kind, next->exchange, next->duration};
+            g_checksum_update(sum, (const guchar *)facts, sizeof facts);
+        }
+    }
+}
+
 static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
 {
     g_autofree char *parameters = value_to_json(scenario->parameters);
@@ -198,6 +217,8 @@ static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
         const JobPlan *job = &scenario->jobs[i];
         if (job->kind == JOB_COLLECTIVE && value_is_set(job->settings->graph))
             add_graph_to_fingerprint(sum, job->schedule.communicator);
+        if (job->training && value_is_set(job->settings->training.workload))
+            add_program_to_fingerprint(sum, job->training->program);
     }
 }
 

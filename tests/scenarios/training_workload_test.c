@@ -158,3 +158,29 @@ TEST(an_imported_workload_runs_and_its_stored_scenario_runs_again)
     CHECK_RUNS(box, "run a.yaml --set jobs.step.training.workload=gone.txt", 2);
     CHECK_CONTAINS(box->err, "cannot read");
 }
+
+TEST(a_study_is_not_resumed_once_its_workload_has_changed)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(
+        box, "a.yaml",
+        IDEAL_HOSTS(2) "jobs: {a: {training: {workload: w.txt}}}\nsweep: {seed: [1, 2]}\n");
+    sandbox_write(box, "w.txt", "MICRO\n1\n" PLAIN_ROW);
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_SQL(box, "DELETE FROM stored_run WHERE position = 1", "");
+    sandbox_write(box, "w.txt", "MICRO\n2\n" PLAIN_ROW PLAIN_ROW);
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_SQL(box, "SELECT study, time_us FROM jobs ORDER BY run", "1|300.0\n2|600.0\n2|600.0\n");
+    sandbox_write(box, "w.txt", "MICRO\n1\n" PLAIN_ROW);
+    CHECK_RUNS(box, "run a.yaml", 0);
+    CHECK_CONTAINS(box->err, "Resuming study 1");
+}
+
+TEST(a_dotted_key_may_add_a_training_job)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) ONE_FLOW_JOB);
+    sandbox_write(box, "w.txt", "MICRO\n1\n" PLAIN_ROW);
+    CHECK_RUNS(box, "run a.yaml --set jobs.added.training.workload=w.txt", 0);
+    CHECK_SQL(box, "SELECT time_us FROM jobs WHERE job = 'added'", "300.0\n");
+}
