@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "analysis/measurements/reader.h"
+#include "sim/base/arena.h"
 #include "sim/base/quantity.h"
 #include "sim/base/words.h"
 
 enum {
+    MOST_COLUMNS = 1000,
     MOST_TITLE_LINES = 50,
     MOST_LINES_IN_A_CELL = 8
 };
@@ -81,21 +83,21 @@ static guint lines_in_row(char **lines)
 
 /* Of about the first `most` lines. Each row stands at its first line, and leaves its others empty.
  */
-static char **rows_of(char **lines, guint most)
+static char **rows_of(Arena *arena, char **lines, guint most)
 {
     GPtrArray *rows = g_ptr_array_new();
     while (rows->len < most && lines[rows->len]) {
         char **first = lines + rows->len;
         guint count = lines_in_row(first);
-        GString *row = g_string_new(*first);
+        g_autoptr(GString) row = count > 1 ? g_string_new(*first) : NULL;
         for (guint i = 1; i < count; i++)
             g_string_append_printf(row, " %s", first[i]);
-        g_ptr_array_add(rows, g_string_free(row, FALSE));
+        g_ptr_array_add(rows, row ? arena_text(arena, row->str) : *first);
         for (guint i = 1; i < count; i++)
-            g_ptr_array_add(rows, g_strdup(""));
+            g_ptr_array_add(rows, "");
     }
     g_ptr_array_add(rows, NULL);
-    return (char **)g_ptr_array_free(rows, FALSE);
+    return arena_adopt(arena, g_ptr_array_free(rows, FALSE), g_free);
 }
 
 static GPtrArray *split_cells(const char *line, char separator)
@@ -163,7 +165,7 @@ static bool find_layout(char **rows, Layout *found)
         for (const char *separator = ",\t;"; *separator; separator++) {
             g_autoptr(GPtrArray) cells = split_cells(text, *separator);
             Layout layout = {line, *separator, {-1, -1, -1, -1, -1, -1}, .width = cells->len};
-            for (guint i = 0; i < cells->len; i++)
+            for (guint i = 0; i < MIN(cells->len, MOST_COLUMNS); i++)
                 read_heading(&layout, cells->pdata[i], (int)i);
             if (layout.at[COLUMN_SIZE] >= 0 && layout.at[COLUMN_TIME] >= 0)
                 *found = layout;
@@ -175,7 +177,8 @@ static bool find_layout(char **rows, Layout *found)
 static bool recognise(const Reading *reading)
 {
     Layout layout;
-    g_auto(GStrv) rows = rows_of(reading->lines, MOST_TITLE_LINES);
+    g_autoptr(Arena) arena = arena_new();
+    char **rows = rows_of(arena, reading->lines, MOST_TITLE_LINES);
     return find_layout(rows, &layout);
 }
 
@@ -212,7 +215,11 @@ static char decimal_mark_in(const char *cell)
 
 static char find_decimal_mark(char **rows, const Layout *layout)
 {
-    for (char **line = rows + layout->line + 1; *line; line++) {
+    guint seen = 0;
+    for (char **line = rows + layout->line + 1; *line && seen < 2 * MOST_MEASURED_ROWS; line++) {
+        if (!strpbrk(*line, ".,"))
+            continue;
+        seen++;
         g_autoptr(GPtrArray) cells = split_cells(*line, layout->separator);
         for (Column column = COLUMN_SIZE; column <= COLUMN_BUSBW; column++) {
             const char *cell = cell_of(cells, layout, column);
@@ -315,6 +322,8 @@ static bool read_row(Sheet *self, guint line, GError **error)
 {
     const Reading *reading = self->reading;
     const char *text = self->rows[line - 1];
+    if (!*text)
+        return true;
     g_autoptr(GPtrArray) cells = split_cells(text, self->layout.separator);
     const char *size_cell = cell_of(cells, &self->layout, COLUMN_SIZE);
     const char *time_cell = cell_of(cells, &self->layout, COLUMN_TIME);
@@ -354,7 +363,8 @@ static bool read_row(Sheet *self, guint line, GError **error)
 static bool read_sheet(Reading *reading, GError **error)
 {
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(BusFactor));
-    g_auto(GStrv) rows = rows_of(reading->lines, G_MAXUINT);
+    g_autoptr(Arena) arena = arena_new();
+    char **rows = rows_of(arena, reading->lines, G_MAXUINT);
     Sheet self = {reading, rows, .factors = factors};
     find_layout(rows, &self.layout);
     self.decimal_mark = find_decimal_mark(rows, &self.layout);

@@ -7,8 +7,7 @@
 
 enum {
     MOST_INFERRED_RANKS = 65536,
-    MOST_SERIES = 10000,
-    MOST_ROWS = 100000
+    MOST_SERIES = 10000
 };
 
 static const char *const COLLECTIVES[] = {"all_reduce", "all_gather", "reduce_scatter", "alltoall",
@@ -22,9 +21,9 @@ bool reading_check_size(Reading *reading, GError **error)
     for (; reading->counted_series + 1 < list->len; reading->counted_series++)
         reading->counted_rows += series[reading->counted_series]->rows->len;
     size_t rows = reading->counted_rows + (list->len ? series[list->len - 1]->rows->len : 0);
-    return (list->len <= MOST_SERIES && rows <= MOST_ROWS) ||
+    return (list->len <= MOST_SERIES && rows <= MOST_MEASURED_ROWS) ||
            reading_fail(reading, 0, error, "the file has over %d runs or %d rows; split it",
-                        MOST_SERIES, MOST_ROWS);
+                        MOST_SERIES, MOST_MEASURED_ROWS);
 }
 
 char **split_words(const char *line)

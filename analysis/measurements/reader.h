@@ -4,6 +4,10 @@
 
 #include "analysis/measurements/measurement.h"
 
+enum {
+    MOST_MEASURED_ROWS = 100000 /* in a file */
+};
+
 typedef struct {
     const char *path; /* valid UTF-8 */
     const char *text;

@@ -9,7 +9,7 @@
 #include "sim/base/arena.h"
 
 enum {
-    MOST_INSTRUCTIONS = 20000000, /* of all stages together */
+    MOST_INSTRUCTIONS = 6000000, /* of all stages together */
     MOST_EXCHANGES = 256,
 };
 

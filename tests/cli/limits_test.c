@@ -67,6 +67,10 @@ TEST(oversized_scenarios_are_refused)
          "1048576 flows"},
         {RUN, JOB_ON("preset: host, count: 1024", "collective: all_reduce"), "j?: *j, ", 256, "}",
          "over 262144 ranks"},
+        {RUN,
+         IDEAL_HOSTS(2) "jobs: {a: {training: {layers: 4096, hidden: 256, heads: 4, sequence: 64,"
+                        " tensor: 2, global_batch: 100000, forward_time: 1us}}}",
+         "", 0, "", "over 6000000 operations"},
         {RUN, IDEAL_HOSTS(1024) ONE_FLOW_JOB "faults: [", "{kind: link-down, target: '*'}, ", 513,
          "]", "over 1048576 ports"},
     };

@@ -88,7 +88,7 @@ TEST(bad_steps_are_refused_where_they_stand)
         {"steps: [{" SUM ", group: dataa}]", "did you mean 'data'"},
         {"steps: [{" SUM ", overlapp: true}]", "did you mean 'overlap'"},
         {"steps: [{compute: 1ms, repeat: 0}]", "repeat"},
-        {"steps: [{repeat: 20000000, steps: [{compute: 1ns, repeat: 20000000}]}]", "operations"},
+        {"steps: [{repeat: 6000000, steps: [{compute: 1ns, repeat: 6000000}]}]", "operations"},
         {"steps: [{compute: 1ms}], tensor: 3", "does not divide the job's 2"},
         {"steps: [{compute: 1ms}], workload: w.txt", "several things to train"},
     };
@@ -102,8 +102,8 @@ TEST(bad_steps_are_refused_where_they_stand)
 TEST(steps_that_cannot_take_effect_are_reported)
 {
     g_autoptr(Study) study = load_study(
-        TRAINING_ON_HOSTS(2), "steps: [{compute: 1ms, overlap: true}, {repeat: 20000000, steps: "
-                              "[{" SUM ", group: tensor, repeat: 20000000}]}]");
+        TRAINING_ON_HOSTS(2), "steps: [{compute: 1ms, overlap: true}, {repeat: 6000000, steps: "
+                              "[{" SUM ", group: tensor, repeat: 6000000}]}]");
     g_autofree char *warnings = study_warnings(study);
     CHECK_CONTAINS(warnings, "steps.0.overlap has no effect");
     CHECK_CONTAINS(warnings, "group 'tensor' has one rank");
