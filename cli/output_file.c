@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "scenarios/load/key_path.h"
+
 static bool is_one_file(const char *first, const char *second)
 {
     struct stat a;
@@ -16,6 +18,21 @@ static bool is_one_file(const char *first, const char *second)
     return g_str_equal(first_in_full, second_in_full) ||
            (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
             a.st_ino == b.st_ino);
+}
+
+/* No value comes from these files, so they are no value's origin. */
+static bool names_job_file(const Value *written, const char *path)
+{
+    static const char *const KEYS[] = {"graph", "training.workload"};
+    const Value *jobs = value_get(written, "jobs");
+    for (uint32_t i = 0; jobs && i < jobs->count; i++) {
+        for (size_t key = 0; key < G_N_ELEMENTS(KEYS); key++) {
+            const Value *name = value_at(jobs->entries[i].value, KEYS[key]);
+            if (value_is(name, VALUE_SCALAR) && is_one_file(name->text, path))
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool draws_on(const Value *value, const char *path, GHashTable *seen)
@@ -36,7 +53,7 @@ static bool is_input(const char *path, const Options *options, const Value *writ
         if (is_one_file(path, *input))
             return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return is_one_file(path, options->database) || (written && draws_on(written, path, seen));
+    return is_one_file(path, options->database) || (written && (draws_on(written, path, seen) || names_job_file(written, path)));
 }
 
 /* A symbolic link stays one, and the file behind it is replaced. The caller frees the name. */

@@ -60,6 +60,27 @@ static bool list_jobs(Space *self, GError **error)
     return true;
 }
 
+static bool have_like_jobs(const Scenario *a, const Scenario *b)
+{
+    bool alike = a->settings.jobs.count == b->settings.jobs.count;
+    for (size_t i = 0; alike && i < a->settings.jobs.count; i++)
+        alike = g_str_equal(a->jobs[i].settings->source.name, b->jobs[i].settings->source.name) &&
+                a->jobs[i].settings->background == b->jobs[i].settings->background &&
+                uses_library(&a->jobs[i]) == uses_library(&b->jobs[i]);
+    return alike;
+}
+
+/* The jobs of the first point are those that are timed and tuned at every point. */
+static bool check_sweep(const Space *self, GError **error)
+{
+    for (size_t point = 1; point < self->study->run_count; point++) {
+        g_autoptr(Scenario) scenario = study_scenario(self->study, point);
+        if (!have_like_jobs(self->scenario, scenario))
+            return fail_input(error, "the sweep changes which jobs there are, or which are in the background or on a library; write those cases as designs, which are tuned one by one");
+    }
+    return true;
+}
+
 static bool settle_target(Space *self, GError **error)
 {
     const ScenarioSettings *settings = &self->scenario->settings;
@@ -224,7 +245,7 @@ Space *space_new(const Bench *bench, TuneTarget target, GError **error)
                     .timed = arena_new_list(arena),
                     .tuned = arena_new_list(arena),
                     .notices = arena_new_list(arena)};
-    if (!load(self, error) || !list_jobs(self, error) || !settle_target(self, error))
+    if (!load(self, error) || !check_sweep(self, error) || !list_jobs(self, error) || !settle_target(self, error))
         return NULL;
     open_dials(self);
     return g_steal_pointer(&self);

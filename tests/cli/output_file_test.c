@@ -145,3 +145,14 @@ TEST(a_name_with_quotes_is_one_word_in_the_commands_of_check)
     CHECK_CONTAINS(line, "it'\\''s $(x)");
     CHECK_RUNS(box, line, 0);
 }
+
+TEST(a_workload_is_not_overwritten)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", PAIR "jobs: {a: {training: {workload: w.txt}}}\n");
+    sandbox_write(box, "w.txt", "MICRO\n1\na -1 1000 NONE 0 1000 NONE 0 1000 NONE 0 0\n");
+    CHECK_RUNS(box, "run a.yaml --trace w.txt", 2);
+    CHECK_CONTAINS(box->err, "would overwrite an input");
+    CHECK_RUNS(box, "tune a.yaml -o w.txt", 2);
+    CHECK_CONTAINS(box->err, "would overwrite an input");
+}

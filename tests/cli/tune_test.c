@@ -310,3 +310,15 @@ TEST(tune_shortens_a_training_step_by_its_exposed_communication)
     CHECK_BETWEEN(number_at(design, "gain"), 0.35, 0.55);
     check_reproduced(box, scenario, "", design);
 }
+
+TEST(a_sweep_that_changes_the_jobs_is_refused)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "servers: {count: 2, gpus: 1, nics: 1}\n"
+                  "jobs: {a: &job {collective: all_reduce, size: 1KiB}, b: *job}\n");
+    CHECK_RUNS(box, "tune a.yaml --set 'sweep={jobs.b: [{size: 2KiB}, null]}'", 2);
+    CHECK_CONTAINS(box->err, "the sweep changes which jobs");
+    CHECK_RUNS(box, "tune a.yaml --set 'sweep={jobs.b.background: [false, true]}'", 2);
+    CHECK_CONTAINS(box->err, "the sweep changes which jobs");
+}
