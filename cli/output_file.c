@@ -53,7 +53,8 @@ static bool is_input(const char *path, const Options *options, const Value *writ
         if (is_one_file(path, *input))
             return true;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return is_one_file(path, options->database) || (written && (draws_on(written, path, seen) || names_job_file(written, path)));
+    return is_one_file(path, options->database) ||
+           (written && (draws_on(written, path, seen) || names_job_file(written, path)));
 }
 
 /* A symbolic link stays one, and the file behind it is replaced. The caller frees the name. */

@@ -14,8 +14,7 @@ bool output_file_check(const char *flag, const char *path, const Options *option
 /* Writes a file's contents. False, with errno set, on failure. */
 typedef bool (*FileFiller)(FILE *file, const void *context);
 
-/* A former file stays as it is until the new one is whole and on the disk, and hands on its mode.
- */
+/* A former file stays until the new one is whole and on the disk, and hands on its mode. */
 bool output_file_fill(const char *path, FileFiller fill, const void *context, GError **error);
 bool output_file_write(const char *path, const char *text, GError **error);
 

@@ -98,6 +98,13 @@ static void put_step(Table *table, const JobResult *job)
         table_put_real(table, STEP_PARTS[i].heading, 3, step.part_us[i] / 1e3);
 }
 
+static void put_trouble(Table *table, const RunCounters *counters)
+{
+    put_count(table, "pauses", counters->pause_frames);
+    put_count(table, "marks", counters->ecn_marks);
+    put_count(table, "drops", counters->drops);
+}
+
 /* Collectives, flows and training have different columns, so each kind gets a table. */
 static void print_jobs(const GPtrArray *runs, OutputFormat format)
 {
@@ -129,9 +136,7 @@ static void print_jobs(const GPtrArray *runs, OutputFormat format)
                 put_step(table, job);
             else
                 put_flow_summary(table, run, job);
-            put_count(table, "pauses", run->counters.pause_frames);
-            put_count(table, "marks", run->counters.ecn_marks);
-            put_count(table, "drops", run->counters.drops);
+            put_trouble(table, &run->counters);
             if (!all_completed)
                 table_put(table, "outcome", CELL_TEXT, "%s", job->outcome);
         }

@@ -15,8 +15,6 @@ typedef struct FitSample {
     const struct FitSample *stand_in;
 } FitSample;
 
-/* A FitSample for each observation that is affordable and finishes, in their order. NULL on
- * failure.
- */
+/* One for each observation that is affordable and finishes, in their order. NULL on failure. */
 GArray *baseline_run(const GArray *observations, const Bench *bench, Calibration *calibration,
                      GError **error);

@@ -7,8 +7,7 @@ enum {
     PMAX_STEPS = 14,
 };
 
-/* With more marks than this, the senders of any larger burst slow down before they have finished.
- */
+/* With more marks than this, the senders of any larger burst slow down before they finish. */
 static const double OPEN_LOOP_SHARE = 0.4;
 
 /* The queue rises and falls evenly, so the share is the mean of the ramp from 0 to the peak. */

@@ -21,8 +21,7 @@ typedef struct {
 } Observation;
 
 /* Appends the series' Observations by ascending size, and tells the calibration of their scale and
- * of what they replace in `scenario`, which is the bench's. They live in the calibration's arena.
- */
+ * of what they replace in `scenario`, which is the bench's. The calibration owns them. */
 bool observations_add(GArray *observations, const Series *series, const Bench *bench,
                       const Scenario *scenario, Calibration *calibration, GError **error);
 

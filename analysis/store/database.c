@@ -132,8 +132,7 @@ static bool check_or_create(Database *self, DatabaseAccess access, GError **erro
     int64_t version = sqlite3_column_int64(query, 1);
     bool empty = application == 0 && sqlite3_column_int64(query, 2) == 0;
     sqlite3_reset(query);
-    /* Only a write shows that the file and its folder take one; better now than after a long run.
-     */
+    /* Only a write shows that the file and its folder take one; better now than after a run. */
     g_autofree char *probe = g_strdup_printf("PRAGMA user_version = %d", (int)version);
     if (!empty)
         return check_identity(self->path, application, version, error) &&

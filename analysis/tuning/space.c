@@ -76,7 +76,9 @@ static bool check_sweep(const Space *self, GError **error)
     for (size_t point = 1; point < self->study->run_count; point++) {
         g_autoptr(Scenario) scenario = study_scenario(self->study, point);
         if (!have_like_jobs(self->scenario, scenario))
-            return fail_input(error, "the sweep changes which jobs there are, or which are in the background or on a library; write those cases as designs, which are tuned one by one");
+            return fail_input(
+                error, "the sweep changes which jobs there are, or which are in the background or "
+                       "on a library; write those cases as designs, which are tuned one by one");
     }
     return true;
 }
@@ -245,7 +247,8 @@ Space *space_new(const Bench *bench, TuneTarget target, GError **error)
                     .timed = arena_new_list(arena),
                     .tuned = arena_new_list(arena),
                     .notices = arena_new_list(arena)};
-    if (!load(self, error) || !check_sweep(self, error) || !list_jobs(self, error) || !settle_target(self, error))
+    if (!load(self, error) || !check_sweep(self, error) || !list_jobs(self, error) ||
+        !settle_target(self, error))
         return NULL;
     open_dials(self);
     return g_steal_pointer(&self);

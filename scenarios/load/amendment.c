@@ -82,8 +82,7 @@ static bool check_setting(Arena *arena, const SettingTable *table, const Entry *
     return valid;
 }
 
-/* The sections that presets of this name may hold, ended by NULL. NULL if there is no such preset.
- */
+/* The sections that presets of this name may hold, ended by NULL. NULL for an unknown name. */
 static GPtrArray *sections_of(const char *name, const Origin *origin, GError **error)
 {
     g_autoptr(GPtrArray) sections = g_ptr_array_new();

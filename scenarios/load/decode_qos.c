@@ -72,7 +72,7 @@ bool decode_ets(const Value *value, const char *path, EtsShares *ets, GError **e
         if (!decode_priority(entry->key, &priority, error))
             return false;
         listed |= 1U << priority;
-        if (entry->value->text && g_ascii_strcasecmp(entry->value->text, "strict") == 0)
+        if (value_says(entry->value, "strict"))
             ets->strict |= (PrioritySet)(1U << priority);
         else if (!decode_share(entry->value, &ets->share[priority], error))
             return false;

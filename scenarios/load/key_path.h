@@ -22,8 +22,7 @@ typedef struct {
 
 bool key_path_parse(Arena *arena, const char *text, Origin origin, KeyPath *path, GError **error);
 
-/* Appends to `paths` the KeyPaths that the stars stand for in `root`. It is an error if none does.
- */
+/* Appends to `paths` the KeyPaths that the stars stand for in `root`. Fails if there are none. */
 bool key_path_expand(const KeyPath *self, Arena *arena, const Value *root, GArray *paths,
                      GError **error);
 

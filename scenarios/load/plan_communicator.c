@@ -1,4 +1,4 @@
-/* Works out a collective job's ranks, and the schedule that the library would follow. */
+/* Works out the schedule that the library would follow for one collective on one group of ranks. */
 #include <inttypes.h>
 
 #include "models/collectives/connections.h"

@@ -3,8 +3,7 @@
 #include "scenarios/load/plan_training.h"
 #include "scenarios/load/stages.h"
 
-/* Routes are kept for each set of cables that are down together, and every flap may double those.
- */
+/* Routes are kept for each set of cables that are down together, and a flap may double those. */
 enum {
     MOST_FLAPS = 10
 };

@@ -1,5 +1,4 @@
-/* Gives every device and port its settings: those of its kind, under the overrides that match it.
- */
+/* Gives every device and port its settings: those of its kind, under matching overrides. */
 #include <string.h>
 
 #include "scenarios/load/device_names.h"

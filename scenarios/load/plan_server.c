@@ -1,11 +1,6 @@
 /* Builds the graph of a server from the `servers` section. */
 #include "scenarios/load/stages.h"
 
-static bool is_word(const Value *value, const char *word)
-{
-    return value_is(value, VALUE_SCALAR) && g_ascii_strcasecmp(value->text, word) == 0;
-}
-
 static bool join_listed_pair(ServerGraph *server, const PeerLinkSettings *settings,
                              const Value *pair, GHashTable *joined, GError **error)
 {
@@ -35,8 +30,8 @@ static bool join_listed_pair(ServerGraph *server, const PeerLinkSettings *settin
 static bool add_peer_links(ServerGraph *server, const PeerLinkSettings *settings, GError **error)
 {
     const Value *mesh = settings->mesh;
-    bool full = is_word(mesh, "full");
-    if (!full && !is_word(mesh, "off") && !is_word(mesh, "false") &&
+    bool full = value_says(mesh, "full");
+    if (!full && !value_says(mesh, "off") && !value_says(mesh, "false") &&
         !value_require(mesh, VALUE_LIST, "mesh", "off, full, or a list such as [[0, 1], [0, 3, 2]]",
                        error))
         return false;
@@ -102,7 +97,7 @@ static bool plug_device(ServerGraph *server, const PcieSettings *pcie, const Val
 {
     for (PartId part = 0; part < plugged_device_count(server, pcie); part++) {
         g_autofree char *own = name_of_part(server, part);
-        if (!is_word(name, own))
+        if (!value_says(name, own))
             continue;
         if (server_part(server, part)->parent != NO_PART)
             return fail_at(error, &name->origin, "%s is in the PCIe tree twice; remove one", own);
@@ -191,7 +186,7 @@ static bool set_rate(ServerGraph *server, const Entry *entry, GError **error)
 
 static bool add_pcie(ServerGraph *server, const PcieSettings *pcie, GError **error)
 {
-    if (is_word(pcie->tree, "auto"))
+    if (value_says(pcie->tree, "auto"))
         add_regular_tree(server, pcie);
     else if (!add_listed_tree(server, pcie, error))
         return false;

@@ -86,8 +86,7 @@ static bool plan_cohort(Planner *self, GroupKind kind, RankGroup members, const 
     for (uint32_t i = 0; i < members.size; i++)
         g_array_append_val(
             places, g_array_index(self->plan->places, RankPlace, rank_group_member(members, i)));
-    CohortPlan cohort = {kind, members,
-                         arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    CohortPlan cohort = {kind, members, arena_new_list(arena)};
     g_array_append_val(self->plan->cohorts, cohort);
     for (guint i = 0; i < settings->len; i++) {
         JobPlan *plan = arena_array(arena, JobPlan, 1);

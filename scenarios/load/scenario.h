@@ -139,8 +139,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 /* As `fabric.type` spells it. */
 const char *scenario_fabric_type(const Scenario *self);
 
-/* Whether any route may be other than a built topology's shortest paths, which go up and then down.
- */
+/* Whether any route may leave a built topology's shortest paths, which go up and then down. */
 bool scenario_has_own_routes(const Scenario *self);
 
 /* The payload per packet between two NICs. */

@@ -268,7 +268,7 @@ Study *study_load(const char *path, const StudyOptions *options, GError **error)
     Arena *arena = arena_new();
     g_autoptr(Study) study = arena_array(arena, Study, 1);
     study->arena = arena;
-    study->designs = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    study->designs = arena_new_list(arena);
     study->expectations = arena_new_array(arena, sizeof(Expectation));
     study->weights = arena_new_array(arena, sizeof(double));
     g_autoptr(GPtrArray) design_names = g_ptr_array_new();

@@ -1,18 +1,13 @@
 /* Refuses hardware that cannot be cabled to the scenario's type of fabric. */
 #include "scenarios/load/stages.h"
 
-static bool says(const Value *value, const char *word)
-{
-    return value_is(value, VALUE_SCALAR) && g_ascii_strcasecmp(value->text, word) == 0;
-}
-
 bool check_technology(const Scenario *scenario, const char *section, const Value *written,
                       GError **error)
 {
     const char *type = scenario_fabric_type(scenario);
     bool infiniband = g_ascii_strcasecmp(type, "infiniband") == 0;
     const Value *technology = value_get(written, "technology");
-    if (!says(technology, infiniband ? "ethernet" : "infiniband"))
+    if (!value_says(technology, infiniband ? "ethernet" : "infiniband"))
         return true;
     const Value *preset = value_get(written, "preset");
     const Origin *origin = origin_of(scenario->written, "fabric.type");

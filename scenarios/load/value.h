@@ -1,7 +1,6 @@
 /* A scenario as a tree in which every node knows where it was written.
  *
- * Nodes live in arenas and never change once built, so trees share whatever a merge leaves alone.
- */
+ * Nodes live in arenas and never change once built, so trees share what a merge leaves alone. */
 #pragma once
 
 #include "sim/base/arena.h"
@@ -49,6 +48,12 @@ void value_append(Arena *arena, Value *self, const Value *key, const Value *item
 static inline bool value_is(const Value *self, ValueKind kind)
 {
     return self && self->kind == kind;
+}
+
+/* Whether it is that scalar, in any letter case. */
+static inline bool value_says(const Value *self, const char *word)
+{
+    return value_is(self, VALUE_SCALAR) && g_ascii_strcasecmp(self->text, word) == 0;
 }
 
 /* Written, and not as null. */

@@ -52,6 +52,17 @@ static ProxyThread *thread_for(const Wirer *self, RankPlace rank, PartId fifo)
     return &self->fabric->proxy_threads[rank.server * gpus + (fifo < gpus ? fifo : rank.gpu)];
 }
 
+static SendTap *new_tap(const Wirer *self)
+{
+    Fabric *fabric = self->fabric;
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(PostedMessage));
+    g_ptr_array_add(fabric->message_lists, list);
+    SendTap *tap = arena_array(fabric->arena, SendTap, 1);
+    tap->messages = message_tap(list, (uint32_t)(self->group->job->plan - fabric->scenario->jobs),
+                                self->group->number, self->connection);
+    return tap;
+}
+
 static ConnectionEnds wire_over_network(const Wirer *self)
 {
     Fabric *fabric = self->fabric;
@@ -79,14 +90,7 @@ static ConnectionEnds wire_over_network(const Wirer *self)
     ConnectionEnds ends = {{new_fifo(self), in_sender(self, self->from.gpu, self->fifos.sender)},
                            {new_fifo(self), in_receiver(self, self->fifos.receiver, self->to.gpu)}};
     SimTime latency = scenario->settings.servers.proxy_latency;
-    if (fabric->message_lists) {
-        GArray *list = g_array_new(FALSE, FALSE, sizeof(PostedMessage));
-        g_ptr_array_add(fabric->message_lists, list);
-        ends.sender.tap = arena_array(fabric->arena, SendTap, 1);
-        ends.sender.tap->messages =
-            message_tap(list, (uint32_t)(self->group->job->plan - scenario->jobs),
-                        self->group->number, connection);
-    }
+    ends.sender.tap = fabric->message_lists ? new_tap(self) : NULL;
     send_proxy_start(fabric->arena,
                      &(ProxySpec){senders,
                                   wire,

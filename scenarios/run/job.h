@@ -20,8 +20,7 @@ typedef struct {
     void (*list_streams)(Job *job, GPtrArray *streams);
     /* Optional, like the next. Called only once the streams have been listed. */
     void (*after_window)(Job *job);
-    /* Whether it is getting on with something that shows in neither its progress nor its packets.
-     */
+    /* Whether it is doing work that shows in neither its progress nor its packets. */
     bool (*is_working)(const Job *job);
 } JobOps;
 

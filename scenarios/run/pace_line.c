@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* Members that still draw away from the last may load the links otherwise once they are held back.
- */
+/* Members that still draw away from the last may load the links otherwise once held back. */
 static const double MOST_SPREAD = 0.03;
 enum {
     SPREADING_LEAP = 4,

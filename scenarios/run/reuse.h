@@ -20,8 +20,7 @@ bool reuse_leave(Seat *seat, SimTime now);
 
 /* The rest are called between windows. */
 
-/* After every window: decides on the exchanges of several partitions whose last rank has arrived.
- */
+/* After every window: decides on the exchanges of several partitions that all have called. */
 void reuse_board_dispatch(ReuseBoard *self);
 
 /* How often a simulated exchange has begun or ended for a rank. */

@@ -1,5 +1,4 @@
-/* The times that one exchange has taken on one communicator, and whether they may stand for more.
- */
+/* The times that one exchange took on one communicator, and whether they may stand for more. */
 #pragma once
 
 #include <stdbool.h>

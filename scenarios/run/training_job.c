@@ -68,7 +68,7 @@ static void training_list_streams(Job *job, GPtrArray *streams)
     TrainingStream *stream = arena_array(arena, TrainingStream, 1);
     stream_init(&stream->stream, &TRAINING_STREAM, arena, job->plan->settings->start);
     stream->job = self;
-    stream->simulated = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    stream->simulated = arena_new_list(arena);
     for (uint32_t rank = 0; rank < job->part_count; rank++)
         g_array_append_val(stream->stream.servers,
                            g_array_index(job->plan->training->places, RankPlace, rank).server);
@@ -159,8 +159,7 @@ Job *training_job_start(Fabric *fabric, const JobPlan *plan)
     job_init(&self->job, &TRAINING_JOB, fabric, plan, training->places->len);
     self->job.fails_as_one = true;
     self->trainers = arena_array(fabric->arena, Trainer, training->places->len);
-    self->cohorts =
-        arena_adopt(fabric->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    self->cohorts = arena_new_list(fabric->arena);
     for (uint32_t rank = 0; rank < training->places->len; rank++)
         trainer_init(&self->trainers[rank], fabric, &self->job, rank);
     for (guint i = 0; i < training->cohorts->len; i++) {
