@@ -108,10 +108,51 @@ bool database_end(Database *self, bool succeeded, GError **error)
     return false;
 }
 
+static GBytes *read_schema(void)
+{
+    return g_resource_lookup_data(schema_files_get_resource(), "/store/schema.sql", 0, NULL);
+}
+
+/* Every "table.column". NULL on failure. */
+static GStrv list_columns(sqlite3 *connection)
+{
+    g_autoptr(sqlite3_stmt) query = NULL;
+    sqlite3_prepare_v2(connection,
+                       "SELECT t.name || '.' || c.name FROM sqlite_schema t, "
+                       "pragma_table_info(t.name) c WHERE t.type = 'table'",
+                       -1, &query, NULL);
+    g_autoptr(GStrvBuilder) columns = g_strv_builder_new();
+    int code = SQLITE_ERROR;
+    while (query && (code = sqlite3_step(query)) == SQLITE_ROW)
+        g_strv_builder_add(columns, (const char *)sqlite3_column_text(query, 0));
+    return code == SQLITE_DONE ? g_strv_builder_end(columns) : NULL;
+}
+
+/* A sound file that lacks a column is of another format, and must not be called damaged. */
+static bool check_columns(Database *self, GError **error)
+{
+    g_auto(GStrv) present = list_columns(self->connection);
+    if (!present)
+        return database_fail(self, error);
+    g_autoptr(GBytes) schema = read_schema();
+    sqlite3 *model = NULL;
+    sqlite3_open(":memory:", &model);
+    sqlite3_exec(model, g_bytes_get_data(schema, NULL), NULL, NULL, NULL);
+    g_auto(GStrv) needed = list_columns(model);
+    sqlite3_close(model);
+    for (char **column = needed; column && *column; column++)
+        if (!g_strv_contains((const char *const *)present, *column))
+            return fail_environment(error,
+                                    "'%s' has another format than this fabricsim's (it lacks %s), "
+                                    "and was left untouched; read it with the version that wrote "
+                                    "it, or name another with --db",
+                                    self->path, *column);
+    return true;
+}
+
 static bool create_schema(Database *self, GError **error)
 {
-    g_autoptr(GBytes) schema =
-        g_resource_lookup_data(schema_files_get_resource(), "/store/schema.sql", 0, NULL);
+    g_autoptr(GBytes) schema = read_schema();
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                              DATABASE_APPLICATION_ID, DATABASE_VERSION);
     return database_execute(self, g_bytes_get_data(schema, NULL), error) &&
@@ -135,7 +176,7 @@ static bool check_or_create(Database *self, DatabaseAccess access, GError **erro
     /* Only a write shows that the file and its folder take one; better now than after a run. */
     g_autofree char *probe = g_strdup_printf("PRAGMA user_version = %d", (int)version);
     if (!empty)
-        return check_identity(self->path, application, version, error) &&
+        return check_identity(self->path, application, version, error) && check_columns(self, error) &&
                (access == DATABASE_READ || database_execute(self, probe, error));
     if (access == DATABASE_READ)
         return fail_environment(error, "'%s' is empty; run a scenario first", self->path);

@@ -125,11 +125,14 @@ TEST(foreign_and_newer_databases_are_refused_untouched)
         {"a.yaml", "not a fabricsim database"},
         {"foreign.db", "not a fabricsim database"},
         {"newer.db", "newer fabricsim"},
+        {"other.db", "another format"},
     };
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "a.yaml", SEEDS(1));
     CHECK_RUNS(box, "run a.yaml --db newer.db", 0);
     g_free(sandbox_sql(box, "newer.db", "PRAGMA user_version = 1000"));
+    CHECK_RUNS(box, "run a.yaml --db other.db", 0);
+    g_free(sandbox_sql(box, "other.db", "ALTER TABLE stored_run RENAME COLUMN seed TO draw"));
     g_free(sandbox_sql(box, "foreign.db", "CREATE TABLE runs (id); PRAGMA user_version = 1"));
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(CASES); i++) {
         const char *name = CASES[i / 2][0];
