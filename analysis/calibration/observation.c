@@ -202,6 +202,22 @@ static int by_size(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Sizes this large are dear, and bound by a rate, so one says as much as its neighbours. */
+static void thin_large_rows(const Translator *self, GArray *rows)
+{
+    guint count = rows->len;
+    for (guint i = 1; i < rows->len;) {
+        const Observation *row = &g_array_index(rows, Observation, i);
+        if (row->size_bytes > GIB && row->size_bytes / 2 < row[-1].size_bytes)
+            g_array_remove_index(rows, i);
+        else
+            i++;
+    }
+    if (rows->len < count)
+        notice(self, "over 1GiB, %u of the sizes would add little, and are left out.",
+               count - rows->len);
+}
+
 /* The smallest and the largest size are always fitted. */
 static void mark_rows(const Translator *self, GArray *rows)
 {
@@ -365,6 +381,8 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
         return fail_input(error, "%s has no size of 64KiB or more; run perftest with -a",
                           series->source);
     g_array_sort(rows, by_size);
+    if (!stored)
+        thin_large_rows(&self, rows);
     mark_rows(&self, rows);
     tell_scale(&self, rows);
     g_array_append_vals(observations, rows->data, rows->len);

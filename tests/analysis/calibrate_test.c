@@ -145,3 +145,17 @@ TEST(the_surrogate_recovers_any_line_and_fits_one_of_two_twins)
         CHECK_NEAR(best.at[2], b, 0.05);
     }
 }
+
+TEST(sizes_over_a_gibibyte_are_thinned_to_doublings)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", TWO_GPUS RING);
+    /* These are too dear to simulate, so the notices alone show which were kept. */
+    sandbox_write(box, "m.csv",
+                  "size_bytes,time_us\n1048576,100\n1000000000000,3e7\n1500000000000,4.5e7\n"
+                  "2000000000000,6e7\n");
+    CHECK_RUNS(box, "calibrate a.yaml m.csv -o f.yaml --fit launch", 0);
+    CHECK_CONTAINS(box->err, "the row of 2000000000000 bytes");
+    CHECK(!strstr(box->err, "the row of 1500000000000 bytes"));
+    CHECK_CONTAINS(box->err, "over 1GiB, 1 of the sizes");
+}
