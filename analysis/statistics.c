@@ -31,15 +31,17 @@ static double variance_of_mean(Estimate estimate)
     return pow(estimate.margin / student_t(estimate.count - 1), 2);
 }
 
-bool estimates_differ(Estimate a, Estimate b)
+Estimate estimate_difference(Estimate a, Estimate b)
 {
+    Estimate gap = {a.mean - b.mean, 0, a.count + b.count};
     double of_a = variance_of_mean(a);
     double of_b = variance_of_mean(b);
-    if (of_a + of_b == 0)
-        return a.mean != b.mean;
+    if (!(of_a + of_b > 0))
+        return gap;
     double freedom = pow(of_a + of_b, 2) /
                      (of_a * of_a / (double)(a.count - 1) + of_b * of_b / (double)(b.count - 1));
-    return fabs(a.mean - b.mean) > student_t((size_t)(freedom + 1e-9)) * sqrt(of_a + of_b);
+    gap.margin = student_t((size_t)(freedom + 1e-9)) * sqrt(of_a + of_b);
+    return gap;
 }
 
 static int ascending(const void *a, const void *b)

@@ -16,8 +16,8 @@ Estimate estimate_of(const double *samples, size_t count);
 /* The two-sided 95% point. */
 double student_t(size_t degrees_of_freedom);
 
-/* Welch's test, for two samples or more each. */
-bool estimates_differ(Estimate a, Estimate b);
+/* a less b, with Welch's interval; for two samples or more each. */
+Estimate estimate_difference(Estimate a, Estimate b);
 
 /* For sorting: -1, 0 or 1. */
 static inline int compare_reals(double a, double b)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/comparison/headline.h"
 #include "analysis/comparison/wording.h"
 #include "cli/json_output.h"
 #include "cli/prediction_output.h"
@@ -9,7 +10,8 @@
 #include "cli/terminal.h"
 
 enum {
-    MOST_DETAILS_UNFOLDED = 4
+    MOST_DETAILS_UNFOLDED = 4,
+    MOST_HEADLINES = 12
 };
 
 typedef struct {
@@ -180,6 +182,19 @@ static void print_measures(const Page *page, Measure first, Measure last, bool e
     terminal_print(stdout, "\n");
 }
 
+/* It comes last, which is what stays on the screen. */
+static void print_verdict(const Page *page)
+{
+    g_autoptr(GPtrArray) sentences = headlines_of(page->comparison);
+    terminal_print(stdout, "\n");
+    prose_print(page->format, "Verdict:");
+    for (guint i = 0; i < MIN(sentences->len, MOST_HEADLINES); i++)
+        prose_print(page->format, "%s", (const char *)sentences->pdata[i]);
+    if (sentences->len > MOST_HEADLINES)
+        prose_print(page->format, "The table of times has %u more.",
+                    sentences->len - MOST_HEADLINES);
+}
+
 static void print_page(const Comparison *comparison, const Options *options)
 {
     Page page = {comparison, options->format, .known[MEASURE_TIME] = true};
@@ -200,6 +215,8 @@ static void print_page(const Comparison *comparison, const Options *options)
     g_autoptr(GPtrArray) sentences = comparison_explain(comparison);
     for (guint i = 0; i < sentences->len; i++)
         prose_print(page.format, "%s", (const char *)sentences->pdata[i]);
+    if (comparison->contenders->len > 1)
+        print_verdict(&page);
 }
 
 /* A measure's mean and margin, under their names in CSV and JSON. */

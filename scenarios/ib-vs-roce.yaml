@@ -6,6 +6,7 @@ servers: {preset: hgx-h100, count: 8}
 topology: {kind: leaf-spine, leaves: 8, spines: 4, wiring: top-of-rack}
 fabric: {rate: 400Gbps}
 
+# For the traffic of a mixture of experts, add --set jobs.job.collective=alltoall, which takes longer.
 jobs:
   job: {collective: all_reduce, size: 128MiB, env: {NCCL_ALGO: Ring}}
 
@@ -15,9 +16,8 @@ designs:
   roce-adaptive: {fabric.type: roce, fabric.routing: adaptive}
 
 sweep:
-  jobs.job.collective: [all_reduce, alltoall]
   # Where flows collide is chance, so each design runs with several hashes.
-  seed: [1, 2, 3]
+  seed: {from: 1, to: 8}
 
 expect:
   - {metric: outcome, equals: completed}
@@ -25,5 +25,5 @@ expect:
   # With the load spread evenly, what is left is framing (4,178 B against 4,122) and latency.
   - {metric: busbw_GBps, design: roce-adaptive, relative_to: infiniband, min: 90%}
   # Hashing 16 flows over 8 uplinks puts 4 or more on one of them, at some leaf, almost surely.
-  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 80%,
-     where: {jobs.job.collective: all_reduce}}
+  # Each then gets 25% of a link, where it would use about 28%.
+  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 95%}

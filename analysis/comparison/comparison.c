@@ -222,25 +222,51 @@ static const ComparedJob *counterpart_of(const Comparison *self, const ComparedJ
 /* With one seed there is no measure of noise. A ratio that prints as 1.000 is still a tie. */
 static const double LEAST_DIFFERENCE = 0.0005;
 
-/* A seed also fixes placement and patterns, so runs with the same seed are compared in pairs. */
-static bool times_differ(const ComparedJob *a, const ComparedJob *b)
+/* With more, a tie needs the whole confidence interval of the ratio to lie this near 1. */
+static const double WIDEST_TIE = 0.02;
+
+/* The caller frees them. */
+static double *log_times_of(const ComparedJob *row)
 {
-    if (a->seeds < 2 || b->seeds < 2)
-        return fabs(a->time_ratio - 1) >= LEAST_DIFFERENCE;
+    const GPtrArray *runs = row->sample->runs;
+    double *logs = g_new(double, runs->len);
+    for (guint i = 0; i < runs->len; i++)
+        logs[i] = log(read_measure(runs->pdata[i], row->job, MEASURE_TIME));
+    return logs;
+}
+
+static bool have_the_same_seeds(const GPtrArray *a, const GPtrArray *b)
+{
+    bool same = a->len == b->len;
+    for (guint i = 0; same && i < a->len; i++)
+        same = ((const RunResult *)a->pdata[i])->seed == ((const RunResult *)b->pdata[i])->seed;
+    return same;
+}
+
+/* Times are positive and skewed, so their logarithms are nearer to normal. A seed also fixes
+ * placement and patterns, so runs with the same seed are compared in pairs. */
+static Estimate log_time_ratio(const ComparedJob *a, const ComparedJob *b)
+{
     guint count = a->sample->runs->len;
-    bool paired = a->seeds == b->seeds;
-    g_autofree double *gaps = g_new0(double, count);
-    for (guint i = 0; paired && i < count; i++) {
-        const RunResult *of_a = a->sample->runs->pdata[i];
-        const RunResult *of_b = b->sample->runs->pdata[i];
-        paired = of_a->seed == of_b->seed;
-        gaps[i] =
-            read_measure(of_a, a->job, MEASURE_TIME) - read_measure(of_b, b->job, MEASURE_TIME);
-    }
-    if (!paired)
-        return estimates_differ(a->measures[MEASURE_TIME], b->measures[MEASURE_TIME]);
-    Estimate gap = estimate_of(gaps, count);
-    return fabs(gap.mean) > gap.margin;
+    g_autofree double *of_a = log_times_of(a);
+    g_autofree double *of_b = log_times_of(b);
+    if (!have_the_same_seeds(a->sample->runs, b->sample->runs))
+        return estimate_difference(estimate_of(of_a, count),
+                                   estimate_of(of_b, b->sample->runs->len));
+    for (guint i = 0; i < count; i++)
+        of_a[i] -= of_b[i];
+    return estimate_of(of_a, count);
+}
+
+static const char *verdict_on(const ComparedJob *row, const ComparedJob *base)
+{
+    const char *direction = row->time_ratio < 1 ? "faster" : "slower";
+    if (row->seeds < 2 || base->seeds < 2)
+        return fabs(row->time_ratio - 1) < LEAST_DIFFERENCE ? "tie" : direction;
+    Estimate gap = log_time_ratio(row, base);
+    if (fabs(gap.mean) > gap.margin && (gap.mean < 0) == (row->time_ratio < 1))
+        return direction;
+    return fabs(gap.mean) + gap.margin <= log1p(WIDEST_TIE) ? "tie" : "unclear";
 }
 
 static StepTimes mean_step_of(const ComparedJob *row)
@@ -270,11 +296,10 @@ static void relate(const Comparison *self, ComparedJob *row)
     row->busbw_ratio = row->measures[MEASURE_BUSBW].mean / base->measures[MEASURE_BUSBW].mean;
     if (base == row) {
         row->verdict = "baseline";
-    } else if (!isnan(row->time_ratio) && !times_differ(row, base)) {
-        row->verdict = "tie";
     } else if (!isnan(row->time_ratio)) {
-        row->verdict = row->time_ratio < 1 ? "faster" : "slower";
-        explain_step(self, row, base);
+        row->verdict = verdict_on(row, base);
+        if (g_str_equal(row->verdict, "faster") || g_str_equal(row->verdict, "slower"))
+            explain_step(self, row, base);
     }
 }
 

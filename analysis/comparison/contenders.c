@@ -39,6 +39,11 @@ static bool choose(const Reader *self, const char *name, Choice *choice)
         g_autofree char *study = g_strndup(name, (size_t)(colon - name));
         *choice = (Choice){store_find_study(self->studies, study), colon + 1};
     }
+    if (!choice->study && name && g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return fail_input(self->error,
+                          "%s is a file, not a stored study; 'fabricsim run' or 'fabricsim import' "
+                          "stores it and gives the study's number",
+                          name);
     return choice->study ||
            fail_input(self->error,
                       "%s has no %s; write STUDY, STUDY:DESIGN or run:ID, and see 'fabricsim list'",

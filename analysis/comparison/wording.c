@@ -30,8 +30,7 @@ const char *comparison_caveat(const Comparison *self)
 {
     for (guint i = 0; i < self->jobs->len; i++)
         if (g_array_index(self->jobs, ComparedJob, i).seeds > 1)
-            return "Means over seeds, ± a 95% confidence interval. A tie is a difference within "
-                   "that noise.";
+            return "Means over seeds, ± a 95% confidence interval.";
     return self->contenders->len > 1
                ? "One seed each, so chance is not measured; sweep 'seed' for confidence intervals."
                : NULL;

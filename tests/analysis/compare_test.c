@@ -37,9 +37,10 @@ TEST(intervals_follow_the_tables_of_students_t)
     Estimate low = estimate_of((const double[]){9, 10, 11}, 3);
     CHECK_EQUAL(low.mean, 10);
     CHECK_NEAR(low.margin, 4.303 / sqrt(3), 1e-9);
-    /* With four degrees of freedom, a gap counts from 2.776 x sqrt(2/3) = 2.27 on. */
-    CHECK(!estimates_differ(low, estimate_of((const double[]){11.2, 12.2, 13.2}, 3)));
-    CHECK(estimates_differ(low, estimate_of((const double[]){11.3, 12.3, 13.3}, 3)));
+    /* Two such samples have four degrees of freedom. */
+    Estimate gap = estimate_difference(estimate_of((const double[]){11, 12, 13}, 3), low);
+    CHECK_EQUAL(gap.mean, 2);
+    CHECK_NEAR(gap.margin, 2.776 * sqrt(2.0 / 3), 1e-9);
     CHECK(isnan(estimate_of((const double[]){1}, 1).margin));
 }
 
@@ -81,6 +82,7 @@ TEST(studies_designs_and_runs_can_be_mixed)
     CHECK_NEAR(number_of(mixed, 2, "time_ratio"), 4, 0.01);
     static const char *const WRONG[][2] = {
         {"compare 9", "has no 9"},
+        {"compare a.yaml", "is a file, not a stored study"},
         {"compare run:9", "has no run:9"},
         {"compare 1:x", "no such design"},
         {"compare 1 1:slow", "named twice"},
@@ -94,9 +96,17 @@ TEST(studies_designs_and_runs_can_be_mixed)
     }
 }
 
-TEST(a_difference_within_noise_is_a_tie)
+TEST(a_tie_needs_a_narrow_interval_and_a_wide_one_is_unclear)
 {
-    static const char *const CASES[][2] = {{"12 + seed", "slower"}, {"12 + 9 * (seed = 2)", "tie"}};
+    /* Against 12, 13 and 14. The differences of the first are 18 ± 19.9, but the logarithms of its
+     * ratios are 0.84 ± 0.55. Those of the last are 0 ± 0.002. */
+    static const char *const CASES[][3] = {
+        {"13 + 9 * seed", "slower", "slow takes 2.38 times as long as fast on 'a'."},
+        {"12 + seed", "slower", "slow takes 1.08 times as long as fast on 'a'."},
+        {"12 + 9 * (seed = 2)", "unclear", "but that is unclear"},
+        {"13", "unclear", "but that is unclear"},
+        {"10.98 + 1.01 * seed", "tie", "slow ties with fast on 'a'."},
+    };
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "a.yaml", RATES "sweep: {seed: [1, 2, 3]}");
     CHECK_RUNS(box, "run a.yaml --set jobs.a.size=1KB", 0);
@@ -111,8 +121,9 @@ TEST(a_difference_within_noise_is_a_tie)
         CHECK_EQUAL(number_of(document, 0, "time_us"), 13);
         CHECK_NEAR(number_of(document, 0, "time_us_ci95"), 4.303 / sqrt(3), 1e-6);
         CHECK_TEXT(verdict_of(document, 1), CASES[i][1]);
+        CHECK_RUNS(box, "compare", 0);
+        CHECK_CONTAINS(box->out, CASES[i][2]);
     }
-    CHECK_RUNS(box, "compare", 0);
     CHECK_CONTAINS(box->out, "13.00 ±2.48");
 }
 

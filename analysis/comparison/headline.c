@@ -1,4 +1,4 @@
-#include "analysis/report/headline.h"
+#include "analysis/comparison/headline.h"
 
 #include <string.h>
 
@@ -75,7 +75,7 @@ static char *format_ratio(double ratio)
 static void append_tally(GString *text, const Curve *curve)
 {
     static const char *const VERDICTS[][2] = {
-        {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied within the noise"}};
+        {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied"}, {"unclear", "unclear (add seeds)"}};
     const char *gap = ": ";
     for (size_t v = 0; v < G_N_ELEMENTS(VERDICTS); v++) {
         guint count = 0;
@@ -101,8 +101,8 @@ static char *describe_ratio(const Curve *curve, const char *baseline)
     const ComparedJob *first = row_of(curve, 0);
     if (!(least > 0 && least <= most))
         return NULL;
-    bool tie = curve->rows->len == 1 && g_strcmp0(first->verdict, "tie") == 0;
-    if (tie && fabs(least - 1) < 0.01)
+    const char *only_verdict = curve->rows->len == 1 ? first->verdict : NULL;
+    if (g_strcmp0(only_verdict, "tie") == 0)
         return g_strdup_printf("%s ties with %s on %s.", first->design, baseline, curve->name);
     GString *text = g_string_new(NULL);
     g_autofree char *from = format_ratio(least);
@@ -111,8 +111,8 @@ static char *describe_ratio(const Curve *curve, const char *baseline)
     if (!g_str_equal(from, to))
         g_string_append_printf(text, " to %s", to);
     g_string_append_printf(text, " times as long as %s on %s", baseline, curve->name);
-    if (tie)
-        g_string_append(text, ", but that is within the noise of so few seeds: a tie");
+    if (g_strcmp0(only_verdict, "unclear") == 0)
+        g_string_append(text, ", but that is unclear, since it may be chance: add seeds");
     if (curve->rows->len > 1)
         append_tally(text, curve);
     return g_string_free(g_string_append_c(text, '.'), FALSE);
