@@ -51,6 +51,9 @@ static const Command *find_command(const char *name, GError **error)
 static int dispatch(char **arguments, GError **error)
 {
     static const char *const HELP[] = {"--help", "-h", "help", NULL};
+    char *help_on_command[] = {arguments[0] ? arguments[1] : NULL, "--help", NULL};
+    if (help_on_command[0] && strcmp(arguments[0], "help") == 0)
+        arguments = help_on_command;
     if (!arguments[0] || g_strv_contains(HELP, arguments[0])) {
         print_usage(arguments[0] ? stdout : stderr);
         return arguments[0] ? EXIT_RAN : ERROR_INPUT;

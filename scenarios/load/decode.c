@@ -343,9 +343,12 @@ bool decode_check_keys(const SettingTable *table, const Value *map, const char *
 const Value *decode_section(const Decoder *self, const SettingTable *table, const Value *written,
                             const char *path, void *target)
 {
-    if (value_is_set(written) &&
-        !value_require(written, VALUE_MAP, path, "a map of keys and values", self->error))
+    if (value_is_set(written) && !value_is(written, VALUE_MAP)) {
+        g_autofree char *wanted = g_strdup_printf("a map of keys and values, such as {%s: ...}",
+                                                  setting_at(table, 0)->key);
+        value_require(written, VALUE_MAP, path, wanted, self->error);
         return NULL;
+    }
     if (!decode_check_keys(table, written, path, self->error))
         return NULL;
     Value *resolved = value_new(self->arena, VALUE_MAP, written->origin);

@@ -6,6 +6,7 @@
 
 enum {
     LONGEST_COMPARED = 63,
+    SHORTEST_PART = 4,
     MOST_LISTED = 24
 };
 
@@ -57,6 +58,19 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* Those that hold `part` in any case, such as each server with "H100". The caller frees the list. */
+static const char **words_holding(const char *const *words, const char *part)
+{
+    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    g_autofree char *wanted = g_ascii_strdown(part, -1);
+    for (int i = 0; strlen(part) >= SHORTEST_PART && words[i]; i++) {
+        g_autofree char *word = g_ascii_strdown(words[i], -1);
+        if (strstr(word, wanted))
+            g_ptr_array_add(found, (void *)words[i]);
+    }
+    return (const char **)g_ptr_array_free(found, FALSE);
+}
+
 char *words_suggest(const char *const *words, const char *wrong)
 {
     const char *best = NULL;
@@ -64,7 +78,7 @@ char *words_suggest(const char *const *words, const char *wrong)
     size_t best_distance = allowed + 1;
     for (int i = 0; words[i]; i++) {
         size_t distance = edit_distance(words[i], wrong);
-        if (strlen(wrong) >= 4 && strstr(words[i], wrong))
+        if (strlen(wrong) >= SHORTEST_PART && strstr(words[i], wrong))
             distance = MIN(distance, allowed);
         if (distance < best_distance) {
             best = words[i];
@@ -75,6 +89,7 @@ char *words_suggest(const char *const *words, const char *wrong)
         return g_strdup_printf("did you mean '%s'?", best);
     if (!words[0])
         return g_strdup("there is none to choose from");
-    g_autofree char *choices = words_join(words);
+    g_autofree const char **holding = words_holding(words, wrong);
+    g_autofree char *choices = words_join(holding[0] ? holding : words);
     return g_strdup_printf("use %s", choices);
 }

@@ -19,6 +19,8 @@ TEST(every_command_has_help)
         CHECK_RUNS(box, line, 0);
         CHECK_CONTAINS(box->out, example);
     }
+    CHECK_RUNS(box, "help run", 0);
+    CHECK_CONTAINS(box->out, "Usage: fabricsim run");
     CHECK_RUNS(box, "--version", 0);
     CHECK_TEXT(box->out, "fabricsim " FABRICSIM_VERSION "\n");
 }
@@ -36,6 +38,8 @@ TEST(bad_usage_and_input_give_status_2_and_leave_nothing_behind)
         {"run a.yaml -j 0", "from 1"},
         {"run a.yaml -j many", "--help"},
         {"run a.yaml --db", "--db"},
+        {"run a.yaml --set fabric=roce", "such as {type: ...}"},
+        {"run a.yaml --set servers.preset=H100", "use hgx-h100"},
         {"run a.yaml --design x", "no design 'x'"},
         {"run bad.yaml --json", "bad.yaml:2:1: unknown key 'sed'; did you mean 'seed'?"},
         {"check a.yaml --failures 3", "0, 1 or 2"},
