@@ -19,7 +19,8 @@ static bool check_usage(const Options *options, GError **error)
         return fail_input(error, "'calibrate' needs a measurement after the scenario: a file from "
                                  "nccl-tests or perftest, or a stored study");
     if (!options->output || !*options->output)
-        return fail_input(error, "'calibrate' needs -o FILE for the fitted parameters, as in -o fitted.yaml");
+        return fail_input(
+            error, "'calibrate' needs -o FILE for the fitted parameters, as in -o fitted.yaml");
     if (options->budget != OPTION_UNSET && options->budget < 1)
         return fail_input(error, "--budget takes a number of runs from 1 up");
     return output_file_check("-o", options->output, options, NULL, error);

@@ -59,9 +59,9 @@ const Command CHECK_COMMAND = {
     "check",
     "SCENARIO",
     "Find buffer cycles and mismatched settings without simulating",
-    "  fabricsim check site.yaml --fix\n"
-    "  fabricsim check site.yaml --design two-spines --failures 2\n"
-    "  fabricsim check --counters before/ after/\n",
+    "  fabricsim check cluster.yaml --fix\n"
+    "  fabricsim check cluster.yaml --failures 2\n"
+    "  fabricsim check --counters before after\n",
     OPTIONS_SCENARIO | OPTIONS_JSON | OPTIONS_CHECK,
     execute,
 };

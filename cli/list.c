@@ -31,7 +31,7 @@ const Command LIST_COMMAND = {
     "list",
     "",
     "List the stored studies",
-    "  fabricsim list --db results.db\n",
+    "  fabricsim list\n",
     OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV,
     execute,
 };

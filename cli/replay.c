@@ -201,8 +201,8 @@ const Command REPLAY_COMMAND = {
     "replay",
     "SCENARIO",
     "Run a scenario's jobs on real RDMA NICs, under mpirun or srun",
-    "  fabricsim replay allreduce.yaml --dry-run\n"
-    "  mpirun -n 32 fabricsim replay allreduce.yaml --iterations 20\n",
+    "  fabricsim replay cluster.yaml --dry-run\n"
+    "  mpirun -n 32 fabricsim replay cluster.yaml --iterations 20\n",
     OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
         OPTIONS_FLOWS | OPTIONS_REPLAY,
     execute,

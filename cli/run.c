@@ -278,10 +278,10 @@ const Command RUN_COMMAND = {
     "run",
     "SCENARIO",
     "Simulate a scenario file, print the results and store them",
-    "  fabricsim run allreduce.yaml\n"
-    "  fabricsim run allreduce.yaml --set servers.count=16 --set "
+    "  fabricsim run cluster.yaml\n"
+    "  fabricsim run cluster.yaml --set servers.count=16 --set "
     "jobs.gradients.env.NCCL_ALGO=Tree\n"
-    "  mpirun -n 8 fabricsim run sweep.yaml\n",
+    "  mpirun -n 8 fabricsim run cluster.yaml\n",
     OPTIONS_SCENARIO | OPTIONS_DATABASE | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_MARKDOWN |
         OPTIONS_BASELINE | OPTIONS_COMPARE | OPTIONS_FLOWS | OPTIONS_RUN,
     execute,

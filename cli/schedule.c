@@ -169,7 +169,7 @@ const Command SCHEDULE_COMMAND = {
     "schedule",
     "SCENARIO",
     "Print the rings, trees and steps of the first collective job",
-    "  fabricsim schedule allreduce.yaml --set jobs.gradients.size=1GiB --rank 9\n",
+    "  fabricsim schedule cluster.yaml --set jobs.gradients.size=1GiB --rank 9\n",
     OPTIONS_SCENARIO | OPTIONS_JSON | OPTIONS_CSV | OPTIONS_SCHEDULE,
     execute,
 };

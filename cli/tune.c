@@ -137,7 +137,7 @@ const Command TUNE_COMMAND = {
     "tune",
     "SCENARIO",
     "Search for the best library or fabric settings",
-    "  fabricsim tune allreduce.yaml\n"
+    "  fabricsim tune cluster.yaml\n"
     "  fabricsim tune incast.yaml --design dcqcn --search fabric --budget 100 -o tuned.yaml\n",
     OPTIONS_SCENARIO | OPTIONS_OUTPUT | OPTIONS_JSON | OPTIONS_TUNE,
     execute,

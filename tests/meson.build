@@ -125,6 +125,11 @@ foreach suite : suites
   test(suite, unit_tests, args: suite, depends: fabricsim, env: test_env, timeout: 300)
 endforeach
 
+test('docs/docs_test.py', files('docs/docs_test.py'),
+  depends: fabricsim,
+  env: test_env,
+  timeout: 300)
+
 # These boot QEMU guests, and run only when asked for: tests/run --suite hardware.
 hardware_suites = ['hardware/calibration_test.c', 'hardware/lab_test.c', 'hardware/replay_test.c']
 

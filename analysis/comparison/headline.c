@@ -74,8 +74,10 @@ static char *format_ratio(double ratio)
 
 static void append_tally(GString *text, const Curve *curve)
 {
-    static const char *const VERDICTS[][2] = {
-        {"faster", "faster"}, {"slower", "slower"}, {"tie", "tied"}, {"unclear", "unclear (add seeds)"}};
+    static const char *const VERDICTS[][2] = {{"faster", "faster"},
+                                              {"slower", "slower"},
+                                              {"tie", "tied"},
+                                              {"unclear", "unclear (add seeds)"}};
     const char *gap = ": ";
     for (size_t v = 0; v < G_N_ELEMENTS(VERDICTS); v++) {
         guint count = 0;

@@ -176,7 +176,8 @@ static bool check_or_create(Database *self, DatabaseAccess access, GError **erro
     /* Only a write shows that the file and its folder take one; better now than after a run. */
     g_autofree char *probe = g_strdup_printf("PRAGMA user_version = %d", (int)version);
     if (!empty)
-        return check_identity(self->path, application, version, error) && check_columns(self, error) &&
+        return check_identity(self->path, application, version, error) &&
+               check_columns(self, error) &&
                (access == DATABASE_READ || database_execute(self, probe, error));
     if (access == DATABASE_READ)
         return fail_environment(error, "'%s' is empty; run a scenario first", self->path);

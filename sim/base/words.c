@@ -58,7 +58,8 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-/* Those that hold `part` in any case, such as each server with "H100". The caller frees the list. */
+/* Those that hold `part` in any case, such as each server with "H100". The caller frees the list.
+ */
 static const char **words_holding(const char *const *words, const char *part)
 {
     GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, TRUE);

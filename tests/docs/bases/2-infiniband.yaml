@@ -1,0 +1,2 @@
+include: [1-roce.yaml]
+fabric: {type: infiniband}

@@ -1,0 +1,3 @@
+servers: {preset: hgx-h100, count: 2}
+jobs:
+  gradients: {collective: all_reduce, size: 64KiB}

@@ -1,0 +1,1 @@
+export NCCL_ALGO=Ring
