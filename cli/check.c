@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/loading.h"
 #include "cli/terminal.h"
+#include "sim/base/words.h"
 
 static guint count_of(const GPtrArray *all, Severity severity)
 {
@@ -48,9 +49,9 @@ static int execute(const Options *options, GError **error)
     } else {
         advice_print(stdout, all, (AdviceStyle){SEVERITY_INFO, G_MAXUINT, options->fix});
         terminal_print(stdout, "%s%u error%s and %u warning%s in %u design%s.\n",
-                       options->fix ? "# " : "", errors, errors == 1 ? "" : "s", warnings,
-                       warnings == 1 ? "" : "s", study->designs->len,
-                       study->designs->len == 1 ? "" : "s");
+                       options->fix ? "# " : "", errors, words_plural(errors), warnings,
+                       words_plural(warnings), study->designs->len,
+                       words_plural(study->designs->len));
     }
     return errors ? EXIT_CHECK_FAILED : EXIT_RAN;
 }

@@ -112,7 +112,7 @@ static void print_times(const Page *page)
         if (page->known[MEASURE_BUSBW])
             put_ratio(page, table, "busbw ratio", row->busbw_ratio);
         put_measure(page, table, row, MEASURE_TAIL);
-        if (strcmp(row->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+        if (!outcome_is_completed(row->outcome))
             table_put(table, "verdict", CELL_TEXT, "%s", row->outcome);
         else if (comparison->contenders->len > 1)
             table_put(table, "verdict", CELL_TEXT, "%s", row->verdict ? row->verdict : "-");

@@ -9,6 +9,7 @@
 #include "cli/trace_file.h"
 #include "hardware/keeper.h"
 #include "models/collectives/messages.h"
+#include "sim/base/words.h"
 
 enum {
     MOST_ITERATIONS = 1000000,
@@ -148,7 +149,7 @@ static int lead(Campaign *self, GError **error)
         return exit_status_of(error);
     FILE *remarks = remark_stream(options);
     terminal_print(remarks, "%s: %zu run%s on %d ranks\n", self->study->name,
-                   self->study->run_count, self->study->run_count == 1 ? "" : "s",
+                   self->study->run_count, words_plural((int64_t)self->study->run_count),
                    team_size(self->team));
     (void)fflush(remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);

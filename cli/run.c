@@ -136,7 +136,7 @@ static char *announce(const Study *study, FILE *stream)
     advice_print(stderr, advice, (AdviceStyle){SEVERITY_WARNING, MOST_WARNINGS});
     char *topology = scenario_summarize(first);
     terminal_print(stream, "%s: %zu run%s\nTopology: %s\n", study->name, study->run_count,
-                   study->run_count == 1 ? "" : "s", topology);
+                   words_plural((int64_t)study->run_count), topology);
     (void)fflush(stream);
     return topology;
 }

@@ -5,6 +5,7 @@
 
 #include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
+#include "sim/base/words.h"
 
 #define JOB "measured"
 #define ECHO "echo"
@@ -304,7 +305,7 @@ static void tell_scale(const Translator *self, const GArray *rows)
     calibration_say(self->calibration, self->calibration->scales,
                     "%s: %s on %s%" PRId64 " x %s, %u row%s from %s to %s%s", self->series->source,
                     self->operation, ranks, self->servers, self->scenario->settings.servers.preset,
-                    rows->len, rows->len == 1 ? "" : "s", least, most,
+                    rows->len, words_plural(rows->len), least, most,
                     self->series->host_memory ? ", in host memory" : "");
 }
 
@@ -389,25 +390,17 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
     return true;
 }
 
-static const JobResult *find_job(const RunResult *run, const char *name)
-{
-    for (guint i = 0; run && i < run->jobs->len; i++)
-        if (strcmp(g_array_index(run->jobs, JobResult, i).name, name) == 0)
-            return &g_array_index(run->jobs, JobResult, i);
-    return NULL;
-}
-
 const JobResult *observation_job(const Observation *self, const RunResult *run)
 {
-    return find_job(run, self->job);
+    return run ? result_find_job(run, self->job) : NULL;
 }
 
 double observation_time_us(const Observation *self, const RunResult *run)
 {
-    const JobResult *job = find_job(run, self->job);
+    const JobResult *job = observation_job(self, run);
     if (!job)
         return NAN;
-    double echo_us = self->echo_share > 0 ? find_job(run, ECHO)->time_us : 0;
+    double echo_us = self->echo_share > 0 ? result_find_job(run, ECHO)->time_us : 0;
     double time_us = self->scale * (job->time_us - self->echo_share * echo_us);
     return time_us > 0 ? time_us : (double)NAN;
 }

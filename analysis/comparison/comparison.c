@@ -42,11 +42,6 @@ const Field COMPARED_JOB_FIELDS[] = {
     {0},
 };
 
-static GPtrArray *new_list(Arena *arena)
-{
-    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-}
-
 /* The run's swept keys but for the seed. */
 static JsonNode *point_of(const RunResult *run)
 {
@@ -91,7 +86,7 @@ static const char *describe_point(Arena *arena, JsonObject *point)
 /* A list of Samples for each point, in the order in which the points first appear. */
 static GPtrArray *gather_points(const Comparison *self)
 {
-    GPtrArray *points = new_list(self->arena);
+    GPtrArray *points = arena_new_list(self->arena);
     g_autoptr(GHashTable) by_place = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint c = 0; c < self->contenders->len; c++) {
         const GPtrArray *runs = ((const Contender *)self->contenders->pdata[c])->runs;
@@ -100,7 +95,7 @@ static GPtrArray *gather_points(const Comparison *self)
             const char *where = describe_point(self->arena, json_node_get_object(point));
             GPtrArray *samples = g_hash_table_lookup(by_place, where);
             if (!samples) {
-                samples = new_list(self->arena);
+                samples = arena_new_list(self->arena);
                 g_hash_table_insert(by_place, (void *)where, samples);
                 g_ptr_array_add(points, samples);
             }
@@ -109,7 +104,7 @@ static GPtrArray *gather_points(const Comparison *self)
                 sample = arena_array(self->arena, Sample, 1);
                 *sample =
                     (Sample){c, arena_adopt(self->arena, json_to_string(point, FALSE), g_free),
-                             where, new_list(self->arena)};
+                             where, arena_new_list(self->arena)};
                 g_ptr_array_add(samples, sample);
             }
             g_ptr_array_add(sample->runs, runs->pdata[r]);
@@ -132,23 +127,15 @@ static void explain(Arena *arena, Sample *sample)
     sample->bottleneck = bottleneck_of(arena, sample->typical);
 }
 
-static const JobResult *job_named(const RunResult *run, const char *name)
-{
-    for (guint i = 0; i < run->jobs->len; i++)
-        if (strcmp(g_array_index(run->jobs, JobResult, i).name, name) == 0)
-            return &g_array_index(run->jobs, JobResult, i);
-    return NULL;
-}
-
 const JobResult *compared_job_result(const ComparedJob *row)
 {
-    return job_named(row->sample->typical, row->job);
+    return result_find_job(row->sample->typical, row->job);
 }
 
 static double read_measure(const RunResult *run, const char *job_name, Measure measure)
 {
     const Field *field = field_find(JOB_FIELDS, MEASURE_NAMES[measure]);
-    const JobResult *job = job_named(run, job_name);
+    const JobResult *job = result_find_job(run, job_name);
     if (field)
         return job ? field_number(field, job) : (double)NAN;
     if (measure == MEASURE_HOST_CORES)
@@ -172,8 +159,8 @@ static void add_job(Comparison *self, const Sample *sample, const JobResult *job
         row.measures[measure] = estimate_of(values, runs->len);
     }
     for (guint r = 0; r < runs->len; r++) {
-        const JobResult *other = job_named(runs->pdata[r], job->name);
-        if (other && strcmp(other->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED]) != 0)
+        const JobResult *other = result_find_job(runs->pdata[r], job->name);
+        if (other && !outcome_is_completed(other->outcome))
             row.outcome = other->outcome;
     }
     g_array_append_val(self->jobs, row);
@@ -195,7 +182,7 @@ static void add_point(Comparison *self, const GPtrArray *samples)
     for (guint n = 0; n < names->len; n++) {
         for (guint s = 0; s < samples->len; s++) {
             const Sample *sample = samples->pdata[s];
-            const JobResult *job = job_named(sample->typical, names->pdata[n]);
+            const JobResult *job = result_find_job(sample->typical, names->pdata[n]);
             if (job)
                 add_job(self, sample, job);
         }
@@ -330,7 +317,7 @@ Comparison *comparison_new(const GPtrArray *contenders, const char *baseline, GE
                          contenders,
                          0,
                          differences_find(arena, contenders),
-                         new_list(arena),
+                         arena_new_list(arena),
                          arena_new_array(arena, sizeof(ComparedJob))};
     if (baseline && !find_baseline(self, baseline, error))
         return NULL;

@@ -23,7 +23,7 @@ static const char *name_job(Arena *arena, const ComparedJob *row)
 
 static GPtrArray *gather_curves(Arena *arena, const Comparison *comparison)
 {
-    GPtrArray *all = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *all = arena_new_list(arena);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < comparison->jobs->len; i++) {
         ComparedJob *row = &g_array_index(comparison->jobs, ComparedJob, i);
@@ -32,8 +32,7 @@ static GPtrArray *gather_curves(Arena *arena, const Comparison *comparison)
         Curve *curve = g_hash_table_lookup(by_key, key);
         if (!curve) {
             curve = arena_array(arena, Curve, 1);
-            *curve = (Curve){
-                name, arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+            *curve = (Curve){name, arena_new_list(arena)};
             g_hash_table_insert(by_key, key, curve);
             g_ptr_array_add(all, curve);
         }
@@ -48,7 +47,7 @@ static char *describe_failure(const Curve *curve)
     const ComparedJob *first = NULL;
     guint count = 0;
     for (guint i = curve->rows->len; i-- > 0;) {
-        if (!g_str_equal(row_of(curve, i)->outcome, OUTCOME_NAMES[OUTCOME_COMPLETED])) {
+        if (!outcome_is_completed(row_of(curve, i)->outcome)) {
             first = row_of(curve, i);
             count++;
         }
