@@ -215,5 +215,11 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
         else if (sentence)
             found = (Bottleneck){RULES[i].cause, arena_printf(arena, "%s", sentence)};
     }
-    return found.cause ? found : elsewhere(arena, run);
+    if (!found.cause)
+        found = elsewhere(arena, run);
+    if (run->skipped_share > 0 && !isnan(compute_share_of(run)))
+        found.text = arena_printf(
+            arena, "%s Loads may be higher, since they leave out what fast fidelity skipped.",
+            found.text);
+    return found;
 }
