@@ -157,9 +157,10 @@ TEST(markdown_keeps_names_as_text)
 TEST(loads_that_leave_out_skipped_exchanges_are_said_to_be_low)
 {
     g_autoptr(Sandbox) box = sandbox_new();
-    sandbox_write(box, "a.yaml",
-                  IDEAL_HOSTS(2) "jobs: {a: {training: {steps: [{repeat: 30, steps: [\n"
-                                 "  {compute: 1ms}, {collective: all_reduce, size: 1MiB, group: data}]}]}}}");
+    sandbox_write(
+        box, "a.yaml",
+        IDEAL_HOSTS(2) "jobs: {a: {training: {steps: [{repeat: 30, steps: [\n"
+                       "  {compute: 1ms}, {collective: all_reduce, size: 1MiB, group: data}]}]}}}");
     CHECK_RUNS(box, "run a.yaml", 0);
     CHECK_RUNS(box, "compare --json", 0);
     CHECK(!strstr(box->out, "Loads may be higher"));

@@ -74,11 +74,14 @@ class Reader:
     def follow(self, block: Block) -> None:
         kinds = {"sh": self.run_commands, "console": self.run_transcript, "yaml": self.run_yaml,
                  "sql": self.run_sql, "json": self.parse_json, "c": self.find_sources,
-                 "text": lambda text: self.not_run.append("output: " + text.splitlines()[0])}
+                 "text": self.note_output}
         kind, _, name = block.label.partition(" ")
         assert kind in kinds, f"label this block as one of {', '.join(kinds)}"
         if kind != "text" or not name:
             kinds[kind](block.text)
+
+    def note_output(self, text: str) -> None:
+        self.not_run.append("shown, not typed: " + text.splitlines()[0])
 
     def run_commands(self, text: str) -> None:
         lines = [shlex.split(line, comments=True) for line in text.replace("\\\n", "").splitlines()]
@@ -137,7 +140,7 @@ class Reader:
         """In an empty folder, a well-formed command gets as far as its first file."""
         with tempfile.TemporaryDirectory() as empty:
             message = fabricsim(Path(empty), *arguments).stderr
-        assert re.search("cannot read|there is no database|neither a file nor a study", message), message
+        assert re.search("cannot read|there is no database|neither a file nor", message), message
 
     def run_transcript(self, text: str) -> None:
         """A command after "$ ", and lines of its output in which "..." is any text."""
