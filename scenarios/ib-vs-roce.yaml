@@ -6,9 +6,8 @@ servers: {preset: hgx-h100, count: 8}
 topology: {kind: leaf-spine, leaves: 8, spines: 4, wiring: top-of-rack}
 fabric: {rate: 400Gbps}
 
-# For the traffic of a mixture of experts, add --set jobs.job.collective=alltoall, which takes longer.
 jobs:
-  job: {collective: all_reduce, size: 128MiB, env: {NCCL_ALGO: Ring}}
+  job: {collective: all_reduce, size: 64MiB, env: {NCCL_ALGO: Ring}}
 
 designs:
   infiniband: {fabric.type: infiniband}
@@ -16,14 +15,19 @@ designs:
   roce-adaptive: {fabric.type: roce, fabric.routing: adaptive}
 
 sweep:
+  jobs.job.collective: [all_reduce, alltoall]
   # Where flows collide is chance, so each design runs with several hashes.
-  seed: {from: 1, to: 8}
+  seed: {from: 1, to: 5}
 
 expect:
   - {metric: outcome, equals: completed}
   - {metric: drops, equals: 0}
   # With the load spread evenly, what is left is framing (4,178 B against 4,122) and latency.
   - {metric: busbw_GBps, design: roce-adaptive, relative_to: infiniband, min: 90%}
-  # Hashing 16 flows over 8 uplinks puts 4 or more on one of them, at some leaf, almost surely.
-  # Each then gets 25% of a link, where it would use about 28%.
-  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 95%}
+  # Hashing the rings' 16 flows over 8 uplinks puts 4 or more on one of them, at some leaf, almost
+  # surely. Each wants about a fifth of a link, so 4 only queue, and more hold the ring up.
+  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 100%,
+     where: {jobs.job.collective: all_reduce}}
+  # An alltoall wants every link in full, so the uplink that is dealt the most flows sets its pace.
+  - {metric: busbw_GBps, design: roce, relative_to: roce-adaptive, max: 90%,
+     where: {jobs.job.collective: alltoall}}

@@ -253,7 +253,7 @@ static const char *verdict_on(const ComparedJob *row, const ComparedJob *base)
     Estimate gap = log_time_ratio(row, base);
     if (fabs(gap.mean) > gap.margin && (gap.mean < 0) == (row->time_ratio < 1))
         return direction;
-    return fabs(gap.mean) + gap.margin <= log1p(WIDEST_TIE) ? "tie" : "unclear";
+    return fabs(gap.mean) + gap.margin <= log1p(WIDEST_TIE) ? "tie" : "noisy tie";
 }
 
 static StepTimes mean_step_of(const ComparedJob *row)

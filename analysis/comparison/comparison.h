@@ -55,7 +55,7 @@ typedef struct {
     const char *outcome; /* "completed" only if it did with every seed */
     double time_ratio;   /* to the baseline's; null if that has no such job and point */
     double busbw_ratio;
-    const char *verdict; /* "baseline", "faster", "slower", "tie", "unclear" or null */
+    const char *verdict; /* "baseline", "faster", "slower", "tie", "noisy tie" or null */
     /* Of a training step that is faster or slower than the baseline's; otherwise null. */
     const char *changed_most; /* the metric of one of its parts */
     const char *step_change;  /* a sentence */

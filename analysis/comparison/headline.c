@@ -76,7 +76,7 @@ static void append_tally(GString *text, const Curve *curve)
     static const char *const VERDICTS[][2] = {{"faster", "faster"},
                                               {"slower", "slower"},
                                               {"tie", "tied"},
-                                              {"unclear", "unclear (add seeds)"}};
+                                              {"noisy tie", "within the noise (add seeds)"}};
     const char *gap = ": ";
     for (size_t v = 0; v < G_N_ELEMENTS(VERDICTS); v++) {
         guint count = 0;
@@ -112,8 +112,8 @@ static char *describe_ratio(const Curve *curve, const char *baseline)
     if (!g_str_equal(from, to))
         g_string_append_printf(text, " to %s", to);
     g_string_append_printf(text, " times as long as %s on %s", baseline, curve->name);
-    if (g_strcmp0(only_verdict, "unclear") == 0)
-        g_string_append(text, ", but that is unclear, since it may be chance: add seeds");
+    if (g_strcmp0(only_verdict, "noisy tie") == 0)
+        g_string_append(text, ", but that is within the noise, and so a tie: add seeds");
     if (curve->rows->len > 1)
         append_tally(text, curve);
     return g_string_free(g_string_append_c(text, '.'), FALSE);

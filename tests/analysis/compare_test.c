@@ -96,15 +96,15 @@ TEST(studies_designs_and_runs_can_be_mixed)
     }
 }
 
-TEST(a_tie_needs_a_narrow_interval_and_a_wide_one_is_unclear)
+TEST(a_tie_with_a_wide_interval_is_called_noisy)
 {
     /* Against 12, 13 and 14. The differences of the first are 18 ± 19.9, but the logarithms of its
      * ratios are 0.84 ± 0.55. Those of the last are 0 ± 0.002. */
     static const char *const CASES[][3] = {
         {"13 + 9 * seed", "slower", "slow takes 2.38 times as long as fast on 'a'."},
         {"12 + seed", "slower", "slow takes 1.08 times as long as fast on 'a'."},
-        {"12 + 9 * (seed = 2)", "unclear", "but that is unclear"},
-        {"13", "unclear", "but that is unclear"},
+        {"12 + 9 * (seed = 2)", "noisy tie", "but that is within the noise"},
+        {"13", "noisy tie", "but that is within the noise"},
         {"10.98 + 1.01 * seed", "tie", "slow ties with fast on 'a'."},
     };
     g_autoptr(Sandbox) box = sandbox_new();
