@@ -119,13 +119,28 @@ unit_tests = executable('unit_tests', support, suites,
   dependencies: [analysis, check, fuzz_targets, hardware, run, cunit],
   build_by_default: false)
 
+# For ThreadSanitizer, which needs a build of its own.
+executable('thread_tests', 'scenarios/threads_test.c', 'sim/crew_test.c',
+  'support/random_fabric.c', 'support/rig.c', 'support/simulate.c', 'support/test.c',
+  dependencies: [run, cunit],
+  build_by_default: false)
+
 test_env = {'FABRICSIM': fabricsim.full_path(), 'FABRICSIM_SOURCE': meson.project_source_root()}
 
 foreach suite : suites
-  test(suite, unit_tests, args: suite, depends: fabricsim, env: test_env, timeout: 300)
+  # The longest start first, so that no core is idle at the end.
+  is_long = suite in ['cli/examples_test.c', 'models/schedule_data_test.c']
+  test(suite, unit_tests,
+    args: suite,
+    depends: fabricsim,
+    env: test_env,
+    priority: is_long.to_int(),
+    timeout: 300)
 endforeach
 
 test('docs/docs_test.py', files('docs/docs_test.py'),
+  suite: 'manual',
+  priority: 1,
   depends: fabricsim,
   env: test_env,
   timeout: 300)

@@ -63,6 +63,10 @@ static void with_ranks(const char *servers, const char *placement, CommunicatorC
 static void with_first_ranks(const char *servers, int first, int last, int step,
                              CommunicatorCheck check)
 {
+#ifdef __SANITIZE_ADDRESS__
+    /* Every count would take a minute under the sanitizers. */
+    step = MAX(step, 7);
+#endif
     for (int ranks = first; ranks <= last; ranks += step) {
         g_autofree char *placement = g_strdup_printf("ranks: 0-%d", ranks - 1);
         with_ranks(servers, placement, check);
