@@ -31,24 +31,52 @@ static SimTime since_of(LaneId lane)
     return lane_blocked_since(lane.port, lane.priority);
 }
 
-/* Returns a number that changes with the lanes and with what waits in them. */
-static uint64_t list_waiting(DeadlockWatch *self)
+static void list_waiting(DeadlockWatch *self)
 {
     const Lookout *lookout = self->lookout;
-    uint64_t signature = 0;
     g_array_set_size(self->waiting, 0);
     for (const PauseLog *log = lookout->logs; log < lookout->logs + lookout->port_count; log++) {
         const Port *port = log->port;
         for (unsigned left = port->backlog & port_held_lanes(port); left; left &= left - 1) {
             LaneId lane = {port, (unsigned)__builtin_ctz(left)};
-            if (self->now - since_of(lane) < LONG_PAUSE)
-                continue;
-            g_array_append_val(self->waiting, lane);
-            signature = random_mix(signature + (uint64_t)since_of(lane));
-            signature += lane_census_is_switch(lookout->census, port)
-                             ? (uint64_t)port->lanes[lane.priority].queued_bytes
-                             : lane_census_of(lookout->census, lane)->users->len;
+            if (self->now - since_of(lane) >= LONG_PAUSE)
+                g_array_append_val(self->waiting, lane);
         }
+    }
+}
+
+/* A lane can be stuck only behind a switch that has a stuck lane of its own. Leaving the others out
+ * settles ordinary back-pressure, which is a tree, without a look at any packet. */
+static void prune_waiting(DeadlockWatch *self)
+{
+    const Lookout *lookout = self->lookout;
+    GArray *waiting = self->waiting;
+    for (guint before = 0; waiting->len > 0 && waiting->len != before;) {
+        g_autofree bool *waits = g_new0(bool, lookout->fabric->scenario->topology->device_count);
+        for (guint i = 0; i < waiting->len; i++) {
+            const Port *port = lane_at(waiting, i).port;
+            waits[pause_log_of(port)->device] = lane_census_is_switch(lookout->census, port);
+        }
+        guint kept = 0;
+        for (guint i = 0; i < waiting->len; i++)
+            if (waits[pause_log_of(lane_at(waiting, i).port->peer)->device])
+                g_array_index(waiting, LaneId, kept++) = lane_at(waiting, i);
+        before = waiting->len;
+        g_array_set_size(waiting, kept);
+    }
+}
+
+/* Changes with the waiting lanes and with what waits in them. */
+static uint64_t signature_of(const DeadlockWatch *self)
+{
+    LaneCensus *census = self->lookout->census;
+    uint64_t signature = 0;
+    for (guint i = 0; i < self->waiting->len; i++) {
+        LaneId lane = lane_at(self->waiting, i);
+        signature = random_mix(signature + (uint64_t)since_of(lane));
+        signature += lane_census_is_switch(census, lane.port)
+                         ? (uint64_t)lane.port->lanes[lane.priority].queued_bytes
+                         : lane_census_of(census, lane)->users->len;
     }
     return signature;
 }
@@ -179,7 +207,9 @@ static void catch_users(DeadlockWatch *self, Deadlock *deadlock, const Knot *kno
 void deadlock_watch_look(DeadlockWatch *self, SimTime now)
 {
     self->now = now;
-    uint64_t signature = list_waiting(self);
+    list_waiting(self);
+    prune_waiting(self);
+    uint64_t signature = signature_of(self);
     self->repeats = signature == self->signature ? self->repeats + 1 : 0;
     self->signature = signature;
     /* A second search sees what was still in flight at the first. After that only a fault's end

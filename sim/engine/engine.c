@@ -4,7 +4,7 @@
 
 /* Partitions whose next events are summed up in one entry, so that idle ones are passed in bulk. */
 enum {
-    GROUP_SIZE = 32
+    GROUP_SIZE = 16
 };
 
 /* Bounds a window where no link does, so that the caller regains control. */
