@@ -23,8 +23,9 @@ static bool recognise(const Reading *reading)
 }
 
 /* JSON-GLib has no limits, and recurses. Its comments and single quotes, which are not JSON, could
- * hide brackets from this count, so they fail too. */
-static bool is_within_limits(const char *text)
+ * hide brackets from this count, so they fail too. Returns what follows the first document, or NULL
+ * past a limit. */
+static const char *skip_document(const char *text)
 {
     int depth = 0;
     size_t values = 0;
@@ -38,10 +39,12 @@ static bool is_within_limits(const char *text)
             depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
             values += *c == ',' || *c == '[' || *c == '{';
             if (depth < 0 || depth > DEEPEST_NESTING || values > MOST_VALUES || strchr("'/#", *c))
-                return false;
+                return NULL;
+            if (depth == 0 && values > 0)
+                return c + 1;
         }
     }
-    return true;
+    return "";
 }
 
 /* These take NULL, and a node of the wrong type, for a missing one. */
@@ -128,11 +131,16 @@ static bool read_json(Reading *reading, GError **error)
 {
     g_autoptr(JsonParser) parser = json_parser_new();
     g_autofree char *text = text_without_commands(reading->text);
-    if (!is_within_limits(text))
+    const char *rest = skip_document(text);
+    if (!rest)
         return reading_fail(reading, 0, error,
                             "this JSON is damaged, or over the limit of %d values in %d levels; "
                             "import the text that the run printed",
                             MOST_VALUES, DEEPEST_NESTING);
+    /* JSON-GLib would take a second document, and lose one of the two. */
+    if (rest[strspn(rest, " \t\n")])
+        return reading_fail(reading, 0, error,
+                            "more follows the end of this JSON; give each run a file of its own");
     if (!json_parser_load_from_data(parser, text, -1, NULL))
         return reading_fail(reading, 0, error,
                             "this JSON of nccl-tests is truncated or damaged; import the text that "
