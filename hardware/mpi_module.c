@@ -3,6 +3,10 @@
 
 #include "hardware/mpi_ops.h"
 
+enum {
+    QUIET_US = G_USEC_PER_SEC / 2
+};
+
 typedef struct {
     MPI_Request request;
     WorldMessage message;
@@ -103,6 +107,9 @@ static void finalize(MpiState *self)
             g_bytes_unref(unread.bytes);
         g_thread_yield();
     }
+    /* MPICH 4.0 on UCX's TCP hangs if a rank that is still polling answers another's disconnection:
+     * that one then blocks in a barrier, and never answers in turn (pmodels/mpich#6596). */
+    g_usleep(QUIET_US);
     MPI_Finalize();
     g_free(self);
 }

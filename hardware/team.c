@@ -7,7 +7,9 @@ enum {
     TEND_US = 20000,
     HEARTBEAT_US = G_USEC_PER_SEC,
     VERDICT_US = 5 * G_USEC_PER_SEC, /* that a failed rank waits for rank 0 */
+    /* After a failure, which may be a rank's death: for the last messages, and then for MPI. */
     FAREWELL_US = G_USEC_PER_SEC,
+    LEAVING_US = 3 * G_USEC_PER_SEC,
     /* A rank that has been idle this long naps, which then adds under 1% to what it is timing. */
     DROWSY_US = 50000,
     IDLE_PER_NAP = 250,
@@ -292,15 +294,29 @@ static void await_end(Team *self, GError **error)
 }
 
 /* MPI must not be left with unread messages, and a farewell is each rank's last. */
-static void await_farewells(Team *self)
+static void await_farewells(Team *self, gint64 patience_us)
 {
-    gint64 end_us = g_get_monotonic_time() + FAREWELL_US;
-    for (int left = team_size(self) - 1; left > 0 && g_get_monotonic_time() < end_us;) {
+    gint64 end_us = g_get_monotonic_time() + patience_us;
+    for (int left = partner_limit(self) - first_partner(self);
+         left > 0 && g_get_monotonic_time() < end_us;) {
         WorldMessage message = {0};
         team_rest(self, world_receive(self->world, &message));
         left -= message.tag == TAG_FAREWELL;
         g_bytes_unref(message.bytes);
     }
+}
+
+/* Rank 0 answers the farewells all at once, so that the ranks leave together. */
+static void take_leave(Team *self, int status)
+{
+    bool failed = status >= ERROR_INPUT;
+    gint64 timeout_us = (gint64)self->timeout_s * G_USEC_PER_SEC;
+    if (team_rank(self) != 0)
+        tell_status(self, TAG_FAREWELL, status, "");
+    await_farewells(self, failed ? FAREWELL_US : timeout_us);
+    if (team_rank(self) == 0)
+        tell_status(self, TAG_FAREWELL, status, "");
+    world_leave(self->world, status, failed ? LEAVING_US : MAX(timeout_us, LEAVING_US));
 }
 
 int team_finish(Team *self, int status, GError **error)
@@ -309,7 +325,6 @@ int team_finish(Team *self, int status, GError **error)
     if (team_rank(self) != 0) {
         await_end(self, error);
         status = self->status;
-        tell_status(self, TAG_FAREWELL, status, "");
     } else {
         (void)fflush(stdout);
         if (*error) {
@@ -317,12 +332,11 @@ int team_finish(Team *self, int status, GError **error)
             status = (*error)->code;
         }
         tell_status(self, TAG_END, status, "");
-        await_farewells(self);
     }
     g_clear_error(error);
     for (int rank = 0; rank < team_size(self); rank++)
         g_clear_pointer(&self->parts[rank], g_bytes_unref);
-    world_leave(self->world, status);
+    take_leave(self, status);
     g_clear_pointer(&self->whole, g_bytes_unref);
     g_queue_clear_full(&self->letters, free_letter);
     g_free(self->parts);

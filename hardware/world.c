@@ -7,7 +7,7 @@
 #include "hardware/module.h"
 
 enum {
-    LEAVING_US = 3 * G_USEC_PER_SEC
+    ABORTING_US = 3 * G_USEC_PER_SEC
 };
 
 struct World {
@@ -100,23 +100,29 @@ bool world_receive(World *self, WorldMessage *message)
     return self->state && self->ops->receive(self->state, message);
 }
 
-static void *exit_later(void *status)
+typedef struct {
+    int status;
+    gint64 after_us;
+} Deadline;
+
+static void *exit_later(void *data)
 {
-    g_usleep(LEAVING_US);
-    _exit(GPOINTER_TO_INT(status));
+    const Deadline *deadline = data;
+    g_usleep((gulong)deadline->after_us);
+    _exit(deadline->status);
 }
 
 /* MPI waits for ever for a peer that is dead or cut off. */
-static void set_deadline(int status)
+static void set_deadline(Deadline deadline)
 {
     (void)fflush(NULL);
-    g_thread_unref(g_thread_new("deadline", exit_later, GINT_TO_POINTER(status)));
+    g_thread_unref(g_thread_new("deadline", exit_later, g_memdup2(&deadline, sizeof deadline)));
 }
 
-void world_leave(World *self, int status)
+void world_leave(World *self, int status, gint64 patience_us)
 {
     if (self->state) {
-        set_deadline(status);
+        set_deadline((Deadline){status, patience_us});
         self->ops->finalize(self->state);
     }
     g_free(self);
@@ -124,7 +130,7 @@ void world_leave(World *self, int status)
 
 void world_abort(World *self, int status)
 {
-    set_deadline(status);
+    set_deadline((Deadline){status, ABORTING_US});
     if (self->state)
         self->ops->abort(status);
     _exit(status);

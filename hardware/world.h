@@ -28,8 +28,9 @@ void world_send(World *self, int to, int tag, GBytes *bytes);
 /* Never waits. Returns false if no message has come. It also moves sends along. */
 bool world_receive(World *self, WorldMessage *message);
 
-/* Every rank calls it. Should the others not come within 3 s, the process exits with `status`. */
-void world_leave(World *self, int status);
+/* All ranks call it at about the same moment. Should the others not come within `patience_us`, the
+ * process exits with `status`, which the launcher may take for a crash. */
+void world_leave(World *self, int status, gint64 patience_us);
 
 /* Ends this process within 3 s, and asks the launcher to end the rest. */
 G_NORETURN void world_abort(World *self, int status);

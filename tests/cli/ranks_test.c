@@ -51,7 +51,7 @@ static bool has_mpi(void)
     return false;
 }
 
-/* $PROGRAM in `arguments` is fabricsim. The ranks talk through shared memory alone. */
+/* $PROGRAM in `arguments` is fabricsim. The ranks talk through shared memory, unless it says. */
 static GSubprocess *launch(Sandbox *box, const char *arguments)
 {
     g_autofree char *program = g_canonicalize_filename(g_getenv("FABRICSIM"), NULL);
@@ -123,6 +123,21 @@ TEST(ranks_on_one_machine_share_its_cores_and_a_failed_expectation_is_their_stat
     if (CHECK(take != NULL))
         CHECK_BETWEEN(g_ascii_strtoll(take + strlen("which take "), NULL, 10), 2,
                       MAX(g_get_num_processors(), 2));
+}
+
+TEST(ranks_that_talk_tcp_end_with_the_studys_status)
+{
+    if (!has_mpi())
+        return;
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", INCAST("1KB"));
+    /* A careless parting hangs MPICH 4.0 in most such runs. */
+    for (int i = 0; i < 3; i++)
+        CHECK_LAUNCH(box,
+                     "-n 4 env MPIR_CVAR_NOLOCAL=1 UCX_TLS=self,tcp UCX_NET_DEVICES=lo $PROGRAM "
+                     "run a.yaml",
+                     0);
+    CHECK_SQL(box, STUDIES, "1|1\n2|1\n3|1\n");
 }
 
 TEST(ranks_that_disagree_or_lack_the_file_are_refused)
