@@ -7,7 +7,7 @@
 #include "hardware/module.h"
 
 enum {
-    ABORTING_US = 3 * G_USEC_PER_SEC
+    ABORTING_US = G_USEC_PER_SEC
 };
 
 struct World {

@@ -32,5 +32,5 @@ bool world_receive(World *self, WorldMessage *message);
  * process exits with `status`, which the launcher may take for a crash. */
 void world_leave(World *self, int status, gint64 patience_us);
 
-/* Ends this process within 3 s, and asks the launcher to end the rest. */
+/* Ends this process within a second, and asks the launcher to end the rest. */
 G_NORETURN void world_abort(World *self, int status);
