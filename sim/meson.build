@@ -24,6 +24,7 @@ engine = declare_dependency(
     files(
       'engine/crew.c',
       'engine/engine.c',
+      'engine/lineup.c',
       'engine/partition.c',
     ),
     dependencies: base))

@@ -48,7 +48,7 @@ SimTime seat_peer_called_at(const Seat *self, SimTime now)
         return 0;
     /* A later call cannot have been felt here, and whether it shows depends on the threads. */
     SimTime felt_until =
-        now - (cohort->in_one_partition ? 0 : engine_lookahead(cohort->job->fabric->engine));
+        now - (cohort->in_one_partition ? 0 : engine_longest_window(cohort->job->fabric->engine));
     SimTime called_at = peer->called_at[(self->calls - 1) % CALLS_KEPT];
     return called_at <= felt_until ? called_at : 0;
 }

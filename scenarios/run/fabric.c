@@ -105,6 +105,20 @@ static void connect_cables(Fabric *self)
     }
 }
 
+/* Odd and even tiers take turns, unless a cable joins two devices of one tier. */
+static void choose_sides(Fabric *self)
+{
+    const Topology *topology = self->scenario->topology;
+    const uint32_t *tiers = topology_tiers(topology, self->arena);
+    g_autofree bool *sides = g_new0(bool, engine_partition_count(self->engine));
+    for (PortCursor at = {0}; fabric_next_port(self, &at);) {
+        if (tiers[at.device] == tiers[topology->devices[at.device].ports[at.index].peer])
+            return;
+        sides[engine_partition_number(self->engine, at.port->partition)] = tiers[at.device] % 2;
+    }
+    engine_take_turns(self->engine, sides);
+}
+
 static void apply_faults(Fabric *self)
 {
     const Scenario *scenario = self->scenario;
@@ -132,6 +146,7 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
         build_switch(self, id);
     wire_path_choice(self);
     connect_cables(self);
+    choose_sides(self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
         infiniband_attach(self);
     sharp_build_engines(self);

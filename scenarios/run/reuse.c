@@ -145,7 +145,7 @@ static void decide(Reuse *self)
     for (uint32_t member = 0; member < size_of(self); member++)
         called_at = MAX(called_at, seat_called_at(&cohort->seats[member]));
     SimTime soonest =
-        called_at + (cohort->in_one_partition ? 0 : engine_lookahead(cohort->job->fabric->engine));
+        called_at + (cohort->in_one_partition ? 0 : engine_longest_window(cohort->job->fabric->engine));
     uint32_t plan = seat_plan(cohort->seats);
     bool launched = self->eager[plan];
     if (self->is_sample)

@@ -144,7 +144,7 @@ static void notice_ended_jobs(Simulation *self)
     /* Other partitions may have run up to a window past the end. Running all of them exactly that
      * far keeps the counters independent of where the window's edge fell. */
     Engine *engine = self->fabric->engine;
-    SimTime settled = MIN(self->jobs_ended_at + engine_lookahead(engine), self->limit + 1);
+    SimTime settled = MIN(self->jobs_ended_at + engine_longest_window(engine), self->limit + 1);
     while (run_window(self, settled))
         continue;
     conclude(self, OUTCOME_COMPLETED, self->jobs_ended_at);

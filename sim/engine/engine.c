@@ -1,10 +1,12 @@
 #include "sim/engine/engine.h"
 
-#include "sim/engine/crew.h"
+#include <string.h>
 
-/* Partitions whose next events are summed up in one entry, so that idle ones are passed in bulk. */
+#include "sim/engine/crew.h"
+#include "sim/engine/lineup.h"
+
 enum {
-    GROUP_SIZE = 16
+    SIDE_COUNT = 2
 };
 
 /* Bounds a window where no link does, so that the caller regains control. */
@@ -13,18 +15,9 @@ enum {
 /* With SLOT_HORIZON on top, slot times still fit the 44 bits that a key has for them. */
 #define EPOCH_LENGTH (4 * SECOND)
 
-typedef struct {
-    Partition *partition;
-    int64_t load; /* events */
-} Member;
-
 /* The partitions that one thread runs. */
 typedef struct {
-    _Alignas(64) Member *members;
-    SimTime *due;       /* per member: no event before this */
-    SimTime *group_due; /* the same per group */
-    uint32_t member_count;
-    uint32_t group_count;
+    _Alignas(64) Lineup sides[SIDE_COUNT];
     int64_t window_events;
 } Shard;
 
@@ -33,6 +26,8 @@ struct Engine {
     Partition *partitions;
     uint32_t partition_count;
     uint32_t capacity;
+    bool *sides; /* by partition; all on the first unless they take turns */
+    bool takes_turns;
     Division division;
     Arena *shard_arena;
     Shard *shards;
@@ -41,6 +36,7 @@ struct Engine {
     SimTime lookahead;
     SimTime epoch;
     SimTime window_end;
+    bool window_side;
     int64_t window_events; /* of the latest */
     int64_t events;
 };
@@ -54,40 +50,16 @@ static void engine_clear(void *data)
         partition_clear(&self->partitions[i]);
 }
 
-/* In cache lines of its own. */
-static SimTime *never_due(Arena *arena, uint32_t count)
-{
-    SimTime *times = arena_allocate(arena, (size_t)round_up(count, 8) * sizeof(SimTime), 64);
-    for (uint32_t i = 0; i < count; i++)
-        times[i] = TIME_NEVER;
-    return times;
-}
-
-static void shard_init(Shard *self, Arena *arena, uint32_t capacity)
-{
-    self->members = arena_array(arena, Member, capacity);
-    self->group_count = (uint32_t)divide_up(capacity, GROUP_SIZE);
-    self->due = never_due(arena, capacity);
-    self->group_due = never_due(arena, self->group_count);
-}
-
-static void shard_add(Shard *self, Partition *partition)
-{
-    uint32_t index = self->member_count++;
-    self->members[index].partition = partition;
-    partition->due = &self->due[index];
-    partition->group_due = &self->group_due[index / GROUP_SIZE];
-}
-
 Engine *engine_new(Arena *arena, uint32_t partition_count)
 {
     Engine *self = arena_array(arena, Engine, 1);
     self->arena = arena;
     self->partitions = arena_array(arena, Partition, partition_count);
     self->capacity = partition_count;
-    self->division.shard_count = 1;
+    self->sides = arena_array(arena, bool, partition_count);
+    self->division = (Division){1, arena_array(arena, uint32_t, partition_count)};
     self->shards = arena_array(arena, Shard, 1);
-    shard_init(self->shards, arena, partition_count);
+    lineup_init(self->shards->sides, arena, partition_count);
     self->lookahead = LONGEST_WINDOW;
     return arena_adopt(arena, self, engine_clear);
 }
@@ -97,8 +69,33 @@ Partition *engine_add_partition(Engine *self, uint32_t slot_count)
     g_assert(self->partition_count < self->capacity && !self->shard_arena);
     Partition *partition = &self->partitions[self->partition_count++];
     partition_init(partition, self->arena, slot_count);
-    shard_add(self->shards, partition);
+    lineup_add(self->shards->sides, partition);
     return partition;
+}
+
+static void line_up(Engine *self)
+{
+    const uint32_t *shards = self->division.shards;
+    uint32_t count = self->division.shard_count;
+    Arena *arena = arena_new();
+    uint32_t *sizes = arena_array(arena, uint32_t, (size_t)count * SIDE_COUNT);
+    for (uint32_t i = 0; i < self->partition_count; i++)
+        sizes[shards[i] * SIDE_COUNT + self->sides[i]]++;
+    self->shards = arena_array(arena, Shard, count);
+    for (uint32_t i = 0; i < count * SIDE_COUNT; i++)
+        lineup_init(&self->shards[i / SIDE_COUNT].sides[i % SIDE_COUNT], arena, sizes[i]);
+    for (uint32_t i = 0; i < self->partition_count; i++)
+        lineup_add(&self->shards[shards[i]].sides[self->sides[i]], &self->partitions[i]);
+    arena_free(self->shard_arena);
+    self->shard_arena = arena;
+}
+
+void engine_take_turns(Engine *self, const bool *sides)
+{
+    g_assert(!self->shard_arena);
+    memcpy(self->sides, sides, self->partition_count * sizeof *sides);
+    self->takes_turns = true;
+    line_up(self);
 }
 
 void engine_divide(Engine *self, const Division *division)
@@ -110,21 +107,7 @@ void engine_divide(Engine *self, const Division *division)
         self->crew = count > 1 ? crew_new(count, division->least_events == 0) : NULL;
     }
     self->division = *division;
-    Arena *arena = arena_new();
-    uint32_t *sizes = arena_array(arena, uint32_t, count);
-    for (uint32_t i = 0; i < self->partition_count; i++)
-        sizes[division->shards[i]]++;
-    self->shards = arena_array(arena, Shard, count);
-    for (uint32_t shard = 0; shard < count; shard++)
-        shard_init(&self->shards[shard], arena, sizes[shard]);
-    for (uint32_t i = 0; i < self->partition_count; i++) {
-        Partition *partition = &self->partitions[i];
-        SimTime due = *partition->due;
-        shard_add(&self->shards[division->shards[i]], partition);
-        partition_note_due(partition, due);
-    }
-    arena_free(self->shard_arena);
-    self->shard_arena = arena;
+    line_up(self);
 }
 
 uint32_t engine_partition_count(const Engine *self)
@@ -139,9 +122,10 @@ uint32_t engine_partition_number(const Engine *self, const Partition *partition)
 
 void engine_take_loads(Engine *self, int64_t *events)
 {
-    for (Shard *shard = self->shards; shard < self->shards + self->division.shard_count; shard++) {
-        for (uint32_t i = 0; i < shard->member_count; i++) {
-            Member *member = &shard->members[i];
+    for (uint32_t place = 0; place < self->division.shard_count * SIDE_COUNT; place++) {
+        const Lineup *lineup = &self->shards[place / SIDE_COUNT].sides[place % SIDE_COUNT];
+        for (uint32_t i = 0; i < lineup->member_count; i++) {
+            LineupMember *member = &lineup->members[i];
             events[engine_partition_number(self, member->partition)] = member->load;
             member->load = 0;
         }
@@ -159,52 +143,32 @@ void engine_limit_lookahead(Engine *self, SimTime delay)
     self->lookahead = MIN(self->lookahead, delay);
 }
 
-SimTime engine_lookahead(const Engine *self)
+SimTime engine_longest_window(const Engine *self)
 {
-    return self->lookahead;
+    return self->takes_turns ? 2 * self->lookahead : self->lookahead;
+}
+
+static SimTime next_event_of_side(const Engine *self, bool side)
+{
+    SimTime earliest = TIME_NEVER;
+    for (uint32_t shard = 0; shard < self->division.shard_count; shard++) {
+        SimTime next = lineup_next_event(&self->shards[shard].sides[side]);
+        earliest = MIN(earliest, next);
+    }
+    return earliest;
 }
 
 SimTime engine_next_event(const Engine *self)
 {
-    SimTime earliest = TIME_NEVER;
-    for (const Shard *shard = self->shards; shard < self->shards + self->division.shard_count;
-         shard++)
-        for (uint32_t group = 0; group < shard->group_count; group++)
-            earliest = MIN(earliest, shard->group_due[group]);
-    return earliest;
-}
-
-static int64_t run_group(const Shard *self, uint32_t group, SimTime end)
-{
-    uint32_t first = group * GROUP_SIZE;
-    uint32_t last = MIN(first + GROUP_SIZE, self->member_count);
-    SimTime *due = self->due;
-    int64_t total = 0;
-    for (uint32_t i = first; i < last; i++) {
-        if (due[i] < end) {
-            Member *member = &self->members[i];
-            int64_t events = partition_run(member->partition, end);
-            member->load += events;
-            total += events;
-            due[i] = partition_next_event(member->partition);
-        }
-    }
-    SimTime earliest = TIME_NEVER;
-    for (uint32_t i = first; i < last; i++)
-        earliest = MIN(earliest, due[i]);
-    self->group_due[group] = earliest;
-    return total;
+    SimTime next[] = {next_event_of_side(self, false), next_event_of_side(self, true)};
+    return MIN(next[0], next[1]);
 }
 
 static void run_shard(void *engine, uint32_t index)
 {
     const Engine *self = engine;
     Shard *shard = &self->shards[index];
-    int64_t events = 0;
-    for (uint32_t group = 0; group < shard->group_count; group++)
-        if (shard->group_due[group] < self->window_end)
-            events += run_group(shard, group, self->window_end);
-    shard->window_events = events;
+    shard->window_events = lineup_run(&shard->sides[self->window_side], self->window_end);
 }
 
 static void for_each_shard(const Engine *self, CrewTask task, void *data)
@@ -219,7 +183,9 @@ static void for_each_shard(const Engine *self, CrewTask task, void *data)
 
 bool engine_run_window(Engine *self, SimTime limit)
 {
-    SimTime start = engine_next_event(self);
+    SimTime next[] = {next_event_of_side(self, false), next_event_of_side(self, true)};
+    bool side = self->window_side = next[1] < next[0];
+    SimTime start = next[side];
     if (start >= limit)
         return false;
     if (start - self->epoch > EPOCH_LENGTH) {
@@ -227,7 +193,9 @@ bool engine_run_window(Engine *self, SimTime limit)
         for (uint32_t i = 0; i < self->partition_count; i++)
             partition_move_epoch(&self->partitions[i], start);
     }
-    self->window_end = MIN(start + self->lookahead, limit);
+    /* The other side acts no sooner than its own next event, or than this side can make it. */
+    SimTime end = MIN(next[!side] + self->lookahead, start + engine_longest_window(self));
+    self->window_end = MIN(end, limit);
     if (self->crew) {
         for_each_shard(self, run_shard, self);
         for_each_shard(self, self->division.collect, self->division.owner);

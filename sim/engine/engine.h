@@ -5,6 +5,9 @@
  * in the cache, and the outcome does not depend on their order or on where the windows' edges fall.
  * Idle time and idle partitions are skipped.
  *
+ * Where every link joins two sides, such as the odd and even tiers of a fat tree, the sides can take
+ * turns. Each then overtakes the other by a lookahead, so its windows are twice as long.
+ *
  * For the same reason the partitions can be divided into shards, which threads run side by side. */
 #pragma once
 
@@ -20,9 +23,16 @@ Partition *engine_add_partition(Engine *self, uint32_t slot_count);
 
 /* Declares that one partition can affect another after `delay`, which is positive. */
 void engine_limit_lookahead(Engine *self, SimTime delay);
-SimTime engine_lookahead(const Engine *self);
 
-/* Runs one window, cut short at `limit`. Returns false if no event precedes `limit`. */
+/* Declares, by partition, two sides such that no partition affects another of its own side. At most
+ * once, after the last partition is added and before any division. */
+void engine_take_turns(Engine *self, const bool *sides);
+
+/* No partition is ever further than this ahead of the event with which a window began. */
+SimTime engine_longest_window(const Engine *self);
+
+/* Runs one window, cut short at `limit`. Returns false if no event precedes `limit`, and only then
+ * do all partitions stand at the same time. */
 bool engine_run_window(Engine *self, SimTime limit);
 
 /* No event is pending before this time; TIME_NEVER if none is pending at all. */

@@ -1,0 +1,71 @@
+#include "sim/engine/lineup.h"
+
+enum {
+    GROUP_SIZE = 16
+};
+
+/* In cache lines of its own. */
+static SimTime *never_due(Arena *arena, uint32_t count)
+{
+    SimTime *times = arena_allocate(arena, (size_t)round_up(count, 8) * sizeof(SimTime), 64);
+    for (uint32_t i = 0; i < count; i++)
+        times[i] = TIME_NEVER;
+    return times;
+}
+
+void lineup_init(Lineup *self, Arena *arena, uint32_t capacity)
+{
+    self->members = arena_array(arena, LineupMember, capacity);
+    self->group_count = (uint32_t)divide_up(capacity, GROUP_SIZE);
+    self->due = never_due(arena, capacity);
+    self->group_due = never_due(arena, self->group_count);
+}
+
+void lineup_add(Lineup *self, Partition *partition)
+{
+    SimTime due = partition->due ? *partition->due : TIME_NEVER;
+    uint32_t index = self->member_count++;
+    self->members[index].partition = partition;
+    partition->due = &self->due[index];
+    partition->group_due = &self->group_due[index / GROUP_SIZE];
+    partition_note_due(partition, due);
+}
+
+SimTime lineup_next_event(const Lineup *self)
+{
+    SimTime earliest = TIME_NEVER;
+    for (uint32_t group = 0; group < self->group_count; group++)
+        earliest = MIN(earliest, self->group_due[group]);
+    return earliest;
+}
+
+static int64_t run_group(const Lineup *self, uint32_t group, SimTime end)
+{
+    uint32_t first = group * GROUP_SIZE;
+    uint32_t last = MIN(first + GROUP_SIZE, self->member_count);
+    SimTime *due = self->due;
+    int64_t total = 0;
+    for (uint32_t i = first; i < last; i++) {
+        if (due[i] < end) {
+            LineupMember *member = &self->members[i];
+            int64_t events = partition_run(member->partition, end);
+            member->load += events;
+            total += events;
+            due[i] = partition_next_event(member->partition);
+        }
+    }
+    SimTime earliest = TIME_NEVER;
+    for (uint32_t i = first; i < last; i++)
+        earliest = MIN(earliest, due[i]);
+    self->group_due[group] = earliest;
+    return total;
+}
+
+int64_t lineup_run(const Lineup *self, SimTime end)
+{
+    int64_t events = 0;
+    for (uint32_t group = 0; group < self->group_count; group++)
+        if (self->group_due[group] < end)
+            events += run_group(self, group, end);
+    return events;
+}
