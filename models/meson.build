@@ -97,6 +97,8 @@ models = declare_dependency(
       'switch/path_choice.c',
       'switch/path_in_turn.c',
       'switch/switch.c',
+      'switch/switch_egress.c',
+      'switch/switch_ingress.c',
       'switch/switch_warm_up.c',
       'switch/watchdog.c',
     ),

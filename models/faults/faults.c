@@ -6,9 +6,9 @@
 static void add_loss(const FaultSettings *fault, Port *port, Random random)
 {
     CableLoss *loss = arena_array(port->pool->arena, CableLoss, 1);
-    *loss = (CableLoss){port->losses,       fault->at,      fault_spell(fault).until,
-                        fault->probability, fault->packets, random};
-    port->losses = loss;
+    *loss = (CableLoss){
+        .from = fault->at, fault_spell(fault).until, fault->probability, fault->packets, random};
+    port_add_loss(port, loss);
 }
 
 static void add_slowdown(const FaultSettings *fault, Nic *nic)

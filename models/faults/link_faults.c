@@ -67,17 +67,6 @@ static void set_rate(Port *port, BitsPerSecond rate, SimTime now)
         timer_set_by(&pfc->refresh, now + pfc->pause_length / 2);
 }
 
-/* So that a repaired cable is as cheap to simulate as any other. */
-static void remove_past_outages(Port *port, SimTime now)
-{
-    for (CableLoss **loss = &port->losses; *loss;) {
-        if ((*loss)->outage_edge && (*loss)->until <= now)
-            *loss = (*loss)->next;
-        else
-            loss = &(*loss)->next;
-    }
-}
-
 static void on_edge(void *owner, SimTime now)
 {
     LinkFaults *self = owner;
@@ -98,7 +87,7 @@ static void on_edge(void *owner, SimTime now)
     }
     set_rate(self->port, rate, now);
     set_closure(self, closure, now);
-    remove_past_outages(self->port, now);
+    port_remove_past_outages(self->port, now);
     self->edge.purpose =
         self->port->losses && self->port->backlog && !closure ? TIMER_WORK : TIMER_UPKEEP;
     if (next != TIME_NEVER)
@@ -121,9 +110,12 @@ void link_faults_add(Port *port, bool of_switch, const FaultSettings *fault)
     if (fault_cuts_cable(fault)) {
         CableLoss *outage = arena_array(arena, CableLoss, 1);
         Spell spell = fault_spell(fault);
-        *outage = (CableLoss){
-            port->losses,    spell.from, spell.until, 1, LOSE_ANY_FRAME, .outage_edge = &self->edge,
-            .outages = spell};
-        port->losses = outage;
+        *outage = (CableLoss){.from = spell.from,
+                              spell.until,
+                              1,
+                              LOSE_ANY_FRAME,
+                              .outage_edge = &self->edge,
+                              .outages = spell};
+        port_add_loss(port, outage);
     }
 }

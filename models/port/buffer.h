@@ -72,15 +72,19 @@ static inline void buffer_release(SharedBuffer *self, Port *ingress, const Packe
                                   SimTime now)
 {
     Bytes size = packet->buffered_bytes;
-    if (!buffer_is_lossless(ingress, packet)) {
+    unsigned priority = packet->priority;
+    if (G_UNLIKELY(!priority_is_in(ingress->lossless, priority))) {
         self->used -= size;
         return;
     }
-    Lane *lane = &ingress->lanes[packet->priority];
-    Bytes from_headroom = MIN(size, lane->headroom_bytes);
-    lane->headroom_bytes -= from_headroom;
-    lane->shared_bytes -= size - from_headroom;
-    self->used -= size - from_headroom;
-    if (G_UNLIKELY(priority_is_in(ingress->holding, packet->priority)))
-        ingress->flow_control->on_released(ingress, packet->priority, now);
+    Lane *lane = &ingress->lanes[priority];
+    if (G_UNLIKELY(lane->headroom_bytes > 0)) {
+        Bytes from_headroom = MIN(size, lane->headroom_bytes);
+        lane->headroom_bytes -= from_headroom;
+        size -= from_headroom;
+    }
+    lane->shared_bytes -= size;
+    self->used -= size;
+    if (G_UNLIKELY(priority_is_in(ingress->holding, priority)))
+        ingress->flow_control->on_released(ingress, priority, now);
 }

@@ -90,6 +90,25 @@ void port_drop_outgoing(Port *self, Packet *packet, DropCause cause)
     packet_free(self->pool, packet);
 }
 
+void port_add_loss(Port *self, CableLoss *loss)
+{
+    loss->next = self->losses;
+    self->losses = loss;
+    self->traits |= PORT_LOSES;
+}
+
+void port_remove_past_outages(Port *self, SimTime now)
+{
+    for (CableLoss **loss = &self->losses; *loss;) {
+        if ((*loss)->outage_edge && (*loss)->until <= now)
+            *loss = (*loss)->next;
+        else
+            loss = &(*loss)->next;
+    }
+    if (!self->losses)
+        self->traits &= (uint8_t)~PORT_LOSES;
+}
+
 static bool is_exposed(const Packet *packet, LossScope scope)
 {
     if (scope == LOSE_ANY_FRAME)

@@ -66,6 +66,7 @@ typedef enum {
     PORT_CREDITED = 1, /* InfiniBand's link layer */
     PORT_PEER_CUTS_THROUGH = 2,
     PORT_PEER_ELSEWHERE = 4, /* another thread may be running it: see crossing.h */
+    PORT_LOSES = 8,          /* it has `losses` */
 } PortTraits;
 
 /* Why a switch does not simply queue a packet for a port. */
@@ -179,10 +180,16 @@ void port_drop_outgoing(Port *self, Packet *packet, DropCause cause);
 /* NULL if the port has dropped no data or acknowledgement that was on its way to `target`. */
 const DropRecord *port_drops_for(const Port *self, const QueuePair *target);
 
+/* Borrows `loss`, and sets its `next`. */
+void port_add_loss(Port *self, CableLoss *loss);
+
+/* So that a repaired cable is as cheap to simulate as any other. */
+void port_remove_past_outages(Port *self, SimTime now);
+
 /* Whether the cable loses the packet, in which case it is dropped. */
 bool port_loses(Port *self, Packet *packet, SimTime now);
 
-/* port_send() for a port with traits or losses. */
+/* port_send() for a port with traits. */
 void port_send_with_traits(Port *self, Packet *packet, SimTime now);
 
 /* Arbitrates between several lanes; port_charge_lane() must follow. */
@@ -272,16 +279,21 @@ static inline void port_deliver(Port *peer, Packet *packet, SimTime arrival)
         slot_set_remotely(peer->partition, peer->arrival_slot, arrival);
 }
 
-/* Puts the packet on the cable. The transmitter must be idle. */
-static inline void port_send(Port *self, Packet *packet, SimTime now)
+/* port_send() for a port without traits. */
+G_ALWAYS_INLINE static inline void port_send_plainly(Port *self, Packet *packet, SimTime now)
 {
-    if (G_UNLIKELY(self->traits || self->losses)) {
-        port_send_with_traits(self, packet, now);
-        return;
-    }
     port_count_sent(self, packet);
     port_occupy(self, packet, now);
     port_deliver(self->peer, packet, self->busy_until + self->flight);
+}
+
+/* Puts the packet on the cable. The transmitter must be idle. */
+static inline void port_send(Port *self, Packet *packet, SimTime now)
+{
+    if (G_UNLIKELY(self->traits))
+        port_send_with_traits(self, packet, now);
+    else
+        port_send_plainly(self, packet, now);
 }
 
 /* Has the transmit handler called as soon as the transmitter is idle. */

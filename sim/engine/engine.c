@@ -12,8 +12,10 @@ enum {
 /* Bounds a window where no link does, so that the caller regains control. */
 #define LONGEST_WINDOW (10 * MICROSECOND)
 
-/* With SLOT_HORIZON on top, slot times still fit the 44 bits that a key has for them. */
-#define EPOCH_LENGTH (4 * SECOND)
+#define EPOCH_LENGTH (SECOND / 2)
+
+_Static_assert(SLOT_LEAST_AGE + EPOCH_LENGTH + 2 * LONGEST_WINDOW + SLOT_HORIZON < SLOT_MOST_AGE,
+               "every slot's time fits its key");
 
 /* The partitions that one thread runs. */
 typedef struct {

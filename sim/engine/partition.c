@@ -8,17 +8,20 @@ enum {
     TIMER_SURROUNDINGS_BYTES = 192
 };
 
-_Static_assert(sizeof(EventTarget) <= 2 * sizeof(uint64_t), "the tree is as long as its targets");
+_Static_assert(sizeof(EventHandler) == sizeof(SlotKey) && sizeof(void *) == sizeof(SlotKey),
+               "handlers and owners line up with the tree");
 
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count)
 {
     g_assert(slot_count <= MOST_SLOTS);
-    self->slot_count = MAX(slot_count, 1);
-    /* Slots are numbered from slot_count, so the tree can lie where no target does. */
-    size_t tree_size = 2 * sizeof(uint64_t) * self->slot_count;
-    void *block = arena_allocate(arena, 2 * tree_size, 64);
-    self->tree = memset(block, 0xff, tree_size);
-    self->targets = block;
+    size_t count = self->slot_count = MAX(slot_count, 1);
+    self->tree = arena_allocate(arena, 4 * count * sizeof(SlotKey), 64);
+    for (size_t node = 0; node < 2 * count; node++)
+        self->tree[node] = SLOT_IDLE;
+    /* Slots are numbered from `count`, so each array can begin where the one before is in use. */
+    self->handlers = (void *)(self->tree + count);
+    self->owners = (void *)(self->tree + 2 * count);
+    self->epoch = -SLOT_LEAST_AGE;
     self->first_timer = TIME_NEVER;
 }
 
@@ -32,7 +35,7 @@ Slot slot_new(Partition *partition, EventHandler handler, void *owner)
 {
     g_assert(partition->slots_taken < partition->slot_count);
     Slot slot = partition->slot_count + partition->slots_taken++;
-    partition->targets[slot] = (EventTarget){handler, owner};
+    slot_intercept(partition, slot, (EventTarget){handler, owner});
     return slot;
 }
 
@@ -108,7 +111,7 @@ void timer_set(Timer *self, SimTime at)
     self->at = at;
     self->is_set = true;
     if (at < partition->window_end)
-        partition->stop_key = MIN(partition->stop_key, slot_key(partition, 0, at));
+        partition->stop_key = MIN(partition->stop_key, slot_key(partition, 0, at).bits);
     else
         partition_note_due(partition, at);
 }
@@ -147,16 +150,17 @@ static SimTime time_of(const Partition *self, uint64_t key)
 /* At least one must be due. */
 G_GNUC_NO_INLINE static int64_t run_slots(Partition *self)
 {
-    const uint64_t *root = &self->tree[1];
-    const EventTarget *targets = self->targets;
+    const SlotKey *root = &self->tree[1];
+    const EventHandler *handlers = self->handlers;
+    void *const *owners = self->owners;
     int64_t events = 0;
-    uint64_t key = *root;
+    uint64_t key = root->bits;
     do {
-        const EventTarget *target = &targets[key & ((1U << SLOT_BITS) - 1)];
+        size_t slot = key & ((1U << SLOT_BITS) - 1);
         self->last_event = time_of(self, key);
-        target->handler(target->owner, self->last_event);
+        handlers[slot](owners[slot], self->last_event);
         events++;
-        key = *root;
+        key = root->bits;
     } while (key < self->stop_key);
     return events;
 }
@@ -168,8 +172,8 @@ int64_t partition_run(Partition *self, SimTime end)
     if (self->warms_up)
         self->warm_up.handler(self->warm_up.owner, end);
     for (;;) {
-        self->stop_key = slot_key(self, 0, MIN(self->first_timer, end));
-        if (self->tree[1] < self->stop_key) {
+        self->stop_key = slot_key(self, 0, MIN(self->first_timer, end)).bits;
+        if (self->tree[1].bits < self->stop_key) {
             events += run_slots(self);
         } else if (self->first_timer < end) {
             fire_first_timer(self);
@@ -184,7 +188,7 @@ int64_t partition_run(Partition *self, SimTime end)
 
 SimTime partition_next_event(const Partition *self)
 {
-    SimTime slot_at = self->tree[1] == SLOT_IDLE ? TIME_NEVER : time_of(self, self->tree[1]);
+    SimTime slot_at = slot_is_set(self, 1) ? time_of(self, self->tree[1].bits) : TIME_NEVER;
     return MIN(slot_at, self->first_timer);
 }
 
@@ -197,10 +201,11 @@ SimTime partition_next_timer(const Partition *self, TimerPurpose purpose)
     return earliest;
 }
 
-void partition_move_epoch(Partition *self, SimTime epoch)
+void partition_move_epoch(Partition *self, SimTime now)
 {
+    SimTime epoch = now - SLOT_LEAST_AGE;
     for (uint32_t node = 1; node < 2 * self->slot_count; node++)
-        if (self->tree[node] != SLOT_IDLE)
-            self->tree[node] -= (uint64_t)(epoch - self->epoch) << SLOT_BITS;
+        if (slot_is_set(self, node))
+            self->tree[node].bits -= (uint64_t)(epoch - self->epoch) << SLOT_BITS;
     self->epoch = epoch;
 }

@@ -10,6 +10,7 @@
  * alarms were created. It never depends on when an alarm was set. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
 #include "sim/base/arena.h"
@@ -58,19 +59,32 @@ enum {
     SLOT_BITS = 20,
     MOST_SLOTS = 1 << (SLOT_BITS - 1)
 };
-#define SLOT_IDLE UINT64_MAX
+
+/* A slot's time since the partition's epoch, and under it the slot's number. Positive doubles are
+ * ordered as their bits are, and processors take the less of two in one instruction. */
+typedef union {
+    uint64_t bits;
+    double order;
+} SlotKey;
+
+#define SLOT_IDLE ((SlotKey){.order = INFINITY})
 
 /* A slot may be set at most this far ahead; keys count from an epoch that follows the clock. */
 #define SLOT_HORIZON (8 * SECOND)
 
+/* The times since the epoch whose keys are normal, finite doubles. */
+#define SLOT_LEAST_AGE (INT64_C(0x001) << (52 - SLOT_BITS))
+#define SLOT_MOST_AGE (INT64_C(0x7fe) << (52 - SLOT_BITS))
+
 struct Partition {
-    _Alignas(64) uint64_t *tree; /* the root is at 1 */
+    _Alignas(64) SlotKey *tree; /* the root is at 1 */
     SimTime epoch;
-    uint64_t stop_key;    /* slots fire below it: the window's end, or the first timer */
-    EventTarget *targets; /* by slot */
-    SimTime *due;         /* the engine's note of this partition's next event */
-    SimTime *group_due;   /* and of the earliest among its neighbours in memory */
-    SimTime first_timer;  /* the time at the heap's root, or TIME_NEVER */
+    uint64_t stop_key;      /* slots fire below it: the window's end, or the first timer */
+    EventHandler *handlers; /* by slot */
+    void **owners;          /* likewise */
+    SimTime *due;           /* the engine's note of this partition's next event */
+    SimTime *group_due;     /* and of the earliest among its neighbours in memory */
+    SimTime first_timer;    /* the time at the heap's root, or TIME_NEVER */
     SimTime window_end;
     SimTime last_event;
     /* Optional. Before a window that is likely to be busy it is told the window's end, and
@@ -97,8 +111,8 @@ SimTime partition_next_event(const Partition *self);
 /* The earliest pending timer of that purpose, or TIME_NEVER. Walks the whole heap. */
 SimTime partition_next_timer(const Partition *self, TimerPurpose purpose);
 
-/* No slot may be set before `epoch`. */
-void partition_move_epoch(Partition *self, SimTime epoch);
+/* No slot may be set before `now`. */
+void partition_move_epoch(Partition *self, SimTime now);
 
 /* A slot stays set when it fires: its handler must move or clear it. */
 Slot slot_new(Partition *partition, EventHandler handler, void *owner);
@@ -106,38 +120,39 @@ Slot slot_new(Partition *partition, EventHandler handler, void *owner);
 /* Puts `target` in the place of the slot's handler, and returns that for `target` to call. */
 static inline EventTarget slot_intercept(Partition *partition, Slot slot, EventTarget target)
 {
-    EventTarget earlier = partition->targets[slot];
-    partition->targets[slot] = target;
+    EventTarget earlier = {partition->handlers[slot], partition->owners[slot]};
+    partition->handlers[slot] = target.handler;
+    partition->owners[slot] = target.owner;
     return earlier;
 }
 
-static inline uint64_t slot_key(const Partition *partition, Slot slot, SimTime at)
+static inline SlotKey slot_key(const Partition *partition, Slot slot, SimTime at)
 {
-    return (uint64_t)(at - partition->epoch) << SLOT_BITS | slot;
+    return (SlotKey){(uint64_t)(at - partition->epoch) << SLOT_BITS | slot};
 }
 
-/* Plays `node`, which holds `key`, against its sibling, and moves both up to the parent. At the
+/* Plays `node`, which holds `order`, against its sibling, and moves both up to the parent. At the
  * root and beyond it only scribbles on node 0, which is spare. */
-static inline void slot_play_round(uint64_t *tree, size_t *node, uint64_t *key)
+static inline void slot_play_round(SlotKey *tree, size_t *node, double *order)
 {
     *node ^= 1;
-    *key = MIN(*key, tree[*node]);
+    *order = MIN(*order, tree[*node].order);
     *node /= 2;
-    tree[*node] = *key;
+    tree[*node].order = *order;
 }
 
 /* A lone NIC needs one round, and most other partitions at least four. */
-G_ALWAYS_INLINE static inline void slot_replay(uint64_t *tree, size_t node, uint64_t key)
+G_ALWAYS_INLINE static inline void slot_replay(SlotKey *tree, size_t node, SlotKey key)
 {
-    tree[node] = key;
-    slot_play_round(tree, &node, &key);
+    double order = tree[node].order = key.order;
+    slot_play_round(tree, &node, &order);
     if (node <= 1)
         return;
-    slot_play_round(tree, &node, &key);
-    slot_play_round(tree, &node, &key);
-    do
-        slot_play_round(tree, &node, &key);
-    while (node > 1);
+    slot_play_round(tree, &node, &order);
+    slot_play_round(tree, &node, &order);
+    slot_play_round(tree, &node, &order);
+    while (node > 1)
+        slot_play_round(tree, &node, &order);
 }
 
 /* Only from the partition's own events. */
@@ -153,7 +168,7 @@ static inline void slot_clear(Partition *partition, Slot slot)
 
 static inline bool slot_is_set(const Partition *partition, Slot slot)
 {
-    return partition->tree[slot] != SLOT_IDLE;
+    return partition->tree[slot].bits != SLOT_IDLE.bits;
 }
 
 static inline void partition_note_due(Partition *self, SimTime at)

@@ -300,3 +300,18 @@ TEST(an_outage_shorter_than_a_timeout_fails_no_job)
         CHECK_TEXT(run->outcome, "completed");
     }
 }
+
+/* A port that is down no longer pauses its peer, yet may hold packets in its headroom. */
+TEST(a_port_that_goes_down_while_pausing_gives_back_its_headroom)
+{
+    g_autoptr(Rig) rig = rig_new("switch.pfc.xoff=100KB;" ONE_FLOW(ENDLESS) FAULTS(
+        "{kind: pause-storm, target: server0, duration: 100us}," CUT("[server1, switch0]",
+                                                                     "at: 50us")));
+    const Port *port = rig_port(rig, "switch0", "server1.nic0");
+    rig_run_to(rig, 60 * MICROSECOND);
+    CHECK(port->lanes[DATA_PRIORITY].headroom_bytes > 0);
+    rig_run_to(rig, 300 * MICROSECOND);
+    CHECK_EQUAL(port->lanes[DATA_PRIORITY].headroom_bytes, 0);
+    CHECK_EQUAL(port->lanes[DATA_PRIORITY].shared_bytes, 0);
+    CHECK_EQUAL(port->buffer->used, 0);
+}

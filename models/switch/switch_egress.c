@@ -1,0 +1,99 @@
+/* A packet's way from a switch's queue to the cable. It gives up its buffer as it starts to leave.
+ */
+#include "models/switch/switch_private.h"
+
+/* For a packet that has just left the lane. */
+static inline void count_dequeued(Port *egress, unsigned priority, Bytes size)
+{
+    Lane *lane = &egress->lanes[priority];
+    __builtin_prefetch(lane->queue.head);
+    lane->queued_bytes -= size;
+    if (lane->queued_bytes == 0)
+        egress->backlog &= (PrioritySet)~priority_bit(priority);
+}
+
+G_ALWAYS_INLINE static inline Packet *dequeue(Switch *self, SwitchPort *egress, unsigned priority,
+                                              SimTime now)
+{
+    Lane *lane = &egress->port.lanes[priority];
+    Packet *packet = G_LIKELY(lane->queue.head) ? packet_queue_pop(&lane->queue)
+                                                : input_rota_pop(egress->rotas[priority]);
+    count_dequeued(&egress->port, priority, packet->buffered_bytes);
+    switch_mark_at(MARK_ON_DEPARTURE, self, egress, packet, lane->queued_bytes);
+    if (G_UNLIKELY(packet->kind == PACKET_COPY))
+        switch_release_flooded(self, packet->original, now);
+    else
+        buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+    return packet;
+}
+
+/* A host is sent the copy, and ignores it. A routed port discards it. */
+static void spend_copy(SwitchPort *egress, Packet *copy, SimTime now)
+{
+    if (egress->faces_nic) {
+        port_occupy(&egress->port, copy, now);
+        port_count_sent(&egress->port, copy);
+    }
+    packet_free(egress->port.pool, copy);
+}
+
+G_GNUC_NO_INLINE static void transmit_any(SwitchPort *egress, SimTime now)
+{
+    Port *port = &egress->port;
+    PrioritySet ready = port_begin_transmit(port, now);
+    if (ready) {
+        unsigned priority = port_next_lane(port, ready);
+        Packet *packet = dequeue(port->device, egress, priority, now);
+        if (lanes_contend(ready))
+            port_charge_lane(port, priority, packet);
+        if (G_UNLIKELY(packet->kind == PACKET_COPY))
+            spend_copy(egress, packet, now);
+        else
+            port_send(port, packet, now);
+    }
+    port_end_transmit(port, now);
+}
+
+/* Takes a short cut where one short FIFO has a plain cable to itself. As in switch_ingress.c, every
+ * call is a last act. */
+void switch_on_transmit(void *owner, SimTime now)
+{
+    Port *port = owner;
+    PrioritySet ready = port_ready_lanes(port);
+    if (G_UNLIKELY(port->control_due || port->traits || !ready || lanes_contend(ready))) {
+        transmit_any(owner, now);
+        return;
+    }
+    Switch *self = port->device;
+    unsigned priority = (unsigned)__builtin_ctz(ready);
+    Lane *lane = &port->lanes[priority];
+    if (G_UNLIKELY(lane->queued_bytes > self->plain_queue_bytes ||
+                   lane->queue.head->kind == PACKET_COPY)) {
+        transmit_any(owner, now);
+        return;
+    }
+    Packet *packet = packet_queue_pop(&lane->queue);
+    count_dequeued(port, priority, packet->buffered_bytes);
+    port_send_plainly(port, packet, now);
+    if (lane->queue.head)
+        slot_set(port->partition, port->transmit_slot, port->busy_until);
+    else
+        slot_clear(port->partition, port->transmit_slot);
+    /* The packet stays as it is until it arrives. */
+    buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+}
+
+const Packet *switch_lane_head(const SwitchPort *egress, unsigned priority)
+{
+    const InputRota *rota = egress->rotas[priority];
+    return rota ? rota->last->next->packets.head : egress->port.lanes[priority].queue.head;
+}
+
+void switch_drop_head(SwitchPort *egress, unsigned priority, DropCause cause, SimTime now)
+{
+    Packet *packet = dequeue(egress->port.device, egress, priority, now);
+    if (packet->kind == PACKET_COPY)
+        packet_free(egress->port.pool, packet);
+    else
+        port_drop_outgoing(&egress->port, packet, cause);
+}

@@ -1,0 +1,229 @@
+/* A packet's way from a switch's input to the cable or queue of an output.
+ *
+ * Most packets take short cuts, on which every call is its caller's last act and keeps the order of
+ * the arguments. That spares the compiler saving and moving registers. */
+#include "models/switch/switch_private.h"
+
+static inline NextHops next_hops(const Switch *self, const Packet *packet)
+{
+    return self->hops[self->choices[packet->header.route_group]];
+}
+
+static inline SwitchPort *exit_to(const Switch *self, NextHops hops, uint32_t member)
+{
+    return &self->ports[self->hop_ports[hops.first + member]];
+}
+
+static inline uint32_t hash_among(const Switch *self, NextHops hops, const Packet *packet)
+{
+    return ecmp_member(packet->header.flow_hash, self->salt, hops.count);
+}
+
+/* NULL if there is no route. */
+static SwitchPort *choose_egress(Switch *self, const Packet *packet, SimTime now)
+{
+    NextHops hops = next_hops(self, packet);
+    if (hops.count == 0)
+        return next_hops_unreachable(hops) ? NULL : &self->ports[packet->header.last_port];
+    uint32_t member = 0;
+    if (hops.count > 1)
+        member = self->path_choice ? self->path_choice->choose(self, hops, packet, now)
+                                   : hash_among(self, hops, packet);
+    return exit_to(self, hops, member);
+}
+
+static inline bool is_too_long_for_lossy(const Switch *self, const Port *ingress,
+                                         const SwitchPort *egress, const Packet *packet)
+{
+    return !buffer_is_lossless(ingress, packet) &&
+           (double)egress->port.lanes[packet->priority].queued_bytes >
+               egress->settings->lossy_alpha * (double)buffer_free_bytes(&self->buffer);
+}
+
+static inline void count_queued(Lane *lane, const Packet *packet)
+{
+    lane->queued_bytes += packet->buffered_bytes;
+    lane->peak_queued_bytes = MAX(lane->peak_queued_bytes, lane->queued_bytes);
+}
+
+static void join_queue(Switch *self, const Port *ingress, SwitchPort *egress, Packet *packet,
+                       SimTime now)
+{
+    unsigned priority = packet->priority;
+    packet->ingress = ingress->index;
+    if (egress->settings->service_order == SERVICE_FIFO) {
+        packet_queue_push(&egress->port.lanes[priority].queue, packet);
+    } else {
+        if (!egress->rotas[priority])
+            egress->rotas[priority] = input_rota_new(self->pool->arena, self->port_count);
+        input_rota_push(egress->rotas[priority], packet);
+    }
+    count_queued(&egress->port.lanes[priority], packet);
+    port_add_backlog(&egress->port, priority, now);
+}
+
+G_GNUC_NO_INLINE static void enqueue_any(Port *ingress, SimTime now, Packet *packet,
+                                         SwitchPort *egress)
+{
+    Switch *self = ingress->device;
+    if (is_too_long_for_lossy(self, ingress, egress, packet)) {
+        port_drop_outgoing(&egress->port, packet, DROP_BUFFER);
+        return;
+    }
+    if (!buffer_admit(&self->buffer, ingress, packet, now))
+        return;
+    switch_mark_at(MARK_ON_ARRIVAL, self, egress, packet,
+                   egress->port.lanes[packet->priority].queued_bytes);
+    join_queue(self, ingress, egress, packet, now);
+}
+
+/* For a packet that has been charged to the pool. */
+G_GNUC_NO_INLINE static void join_fifo(Port *ingress, SimTime now, Packet *packet,
+                                       SwitchPort *egress)
+{
+    unsigned priority = packet->priority;
+    Lane *lane = egress->port.lanes + priority;
+    packet->ingress = ingress->index;
+    count_queued(lane, packet);
+    /* Behind another packet it changes nothing for the transmitter, only for the credits. */
+    if (packet_queue_push(&lane->queue, packet) || egress->port.traits & PORT_CREDITED)
+        port_add_backlog(&egress->port, priority, now);
+}
+
+/* The short cut for a lossless packet within its threshold, bound for a short FIFO. */
+G_GNUC_NO_INLINE static void enqueue(Port *ingress, SimTime now, Packet *packet, SwitchPort *egress)
+{
+    Switch *self = ingress->device;
+    packet->buffered_bytes = buffer_cells_for(&self->buffer, packet->frame_bytes);
+    if (G_LIKELY(
+            buffer_is_lossless(ingress, packet) &&
+            egress->port.lanes[packet->priority].queued_bytes <= self->plain_queue_bytes &&
+            buffer_charge_pool(&self->buffer, ingress, packet->priority, packet->buffered_bytes)))
+        join_fifo(ingress, now, packet, egress);
+    else
+        enqueue_any(ingress, now, packet, egress);
+}
+
+void switch_release_flooded(Switch *self, Packet *packet, SimTime now)
+{
+    if (--packet->copies_left > 0)
+        return;
+    buffer_release(&self->buffer, &self->ports[packet->ingress].port, packet, now);
+    port_drop_outgoing(&self->ports[packet->header.last_port].port, packet, DROP_FLOOD);
+}
+
+/* The packet is stored once, and keeps its buffer until the last copy has headed its queue. */
+static void flood(Switch *self, Port *ingress, Packet *packet, SimTime now)
+{
+    if (!buffer_admit(&self->buffer, ingress, packet, now))
+        return;
+    packet->ingress = ingress->index;
+    packet->copies_left = 1;
+    for (SwitchPort *egress = self->ports; egress < self->ports + self->port_count; egress++) {
+        if (&egress->port == ingress || egress->port.closure ||
+            is_too_long_for_lossy(self, ingress, egress, packet))
+            continue;
+        Packet *copy = packet_new(self->pool);
+        *copy = *packet;
+        copy->kind = PACKET_COPY;
+        copy->flags = 0;
+        copy->original = packet;
+        packet->copies_left++;
+        join_queue(self, ingress, egress, copy, now);
+    }
+    switch_release_flooded(self, packet, now);
+}
+
+static void turn_away(Switch *self, Port *ingress, SwitchPort *egress, Packet *packet, SimTime now)
+{
+    if (!egress)
+        port_drop_incoming(ingress, packet, DROP_NO_ROUTE);
+    else if (!(egress->port.closure & PORT_MAC_EXPIRED))
+        port_drop_outgoing(&egress->port, packet, DROP_LINK_DOWN);
+    else if (self->floods_lossless || !buffer_is_lossless(ingress, packet))
+        flood(self, ingress, packet, now);
+    else
+        port_drop_outgoing(&egress->port, packet, DROP_FLOOD);
+}
+
+/* `egress` is NULL if there is no route. */
+G_GNUC_NO_INLINE static void forward_any(Port *ingress, SimTime now, Packet *packet,
+                                         SwitchPort *egress)
+{
+    if (G_UNLIKELY(packet->frame_bytes > ingress->largest_frame))
+        port_drop_incoming(ingress, packet, DROP_MTU);
+    else if (G_UNLIKELY(!egress || egress->port.closure))
+        turn_away(ingress->device, ingress, egress, packet, now);
+    else if (G_UNLIKELY(packet->frame_bytes > egress->port.largest_frame))
+        port_drop_outgoing(&egress->port, packet, DROP_MTU);
+    else if (G_UNLIKELY(--packet->header.ttl == 0))
+        port_drop_incoming(ingress, packet, DROP_TTL);
+    else if (port_is_clear(&egress->port, packet->priority, now))
+        port_send(&egress->port, packet, now);
+    else
+        enqueue(ingress, now, packet, egress);
+}
+
+G_GNUC_NO_INLINE static void route_any(Port *ingress, SimTime now, Packet *packet)
+{
+    forward_any(ingress, now, packet, choose_egress(ingress->device, packet, now));
+}
+
+/* The short cut for a packet that nothing will drop on its way to the output. */
+G_GNUC_NO_INLINE static void forward(Port *ingress, SimTime now, Packet *packet, SwitchPort *egress)
+{
+    const Switch *self = ingress->device;
+    Port *output = &egress->port;
+    if (G_UNLIKELY(packet->frame_bytes > self->least_largest_frame || output->closure ||
+                   packet->header.ttl == 1)) {
+        forward_any(ingress, now, packet, egress);
+    } else if (output->busy_until > now || output->backlog) {
+        packet->header.ttl--;
+        enqueue(ingress, now, packet, egress);
+    } else if (G_UNLIKELY(output->blocked | output->control_due | output->traits)) {
+        forward_any(ingress, now, packet, egress);
+    } else {
+        packet->header.ttl--;
+        port_send_plainly(output, packet, now);
+    }
+}
+
+void switch_on_arrival(void *owner, SimTime now)
+{
+    Port *ingress = owner;
+    Packet *packet = port_receive(ingress);
+    const Switch *self = ingress->device;
+    NextHops hops = next_hops(self, packet);
+    if (hops.count == 1)
+        forward(ingress, now, packet, exit_to(self, hops, 0));
+    else if (hops.count == 0 && G_LIKELY(!next_hops_unreachable(hops)))
+        forward(ingress, now, packet, &self->ports[packet->header.last_port]);
+    else if (hops.count > 1 && G_LIKELY(!self->path_choice))
+        forward(ingress, now, packet, exit_to(self, hops, hash_among(self, hops, packet)));
+    else
+        route_any(ingress, now, packet);
+}
+
+/* Under cut-through. An output that is faster than the input would run dry, so it gets the packet
+ * only once its tail is in. */
+void switch_on_head_arrival(void *owner, SimTime now)
+{
+    SwitchPort *input = owner;
+    Port *ingress = &input->port;
+    Switch *self = ingress->device;
+    SwitchPort *egress = g_steal_pointer(&input->storing_for);
+    if (!egress) {
+        Packet *packet = ingress->inbound.head;
+        port_classify(ingress, packet);
+        egress = choose_egress(self, packet, now);
+        Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
+        if (to_come > 0 && egress &&
+            egress->port.pace.scaled_ps_per_byte < ingress->pace.scaled_ps_per_byte) {
+            input->storing_for = egress;
+            slot_set(ingress->partition, ingress->arrival_slot,
+                     now + pace_time(ingress->pace, to_come));
+            return;
+        }
+    }
+    forward_any(ingress, now, port_receive(ingress), egress);
+}
