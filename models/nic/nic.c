@@ -1,6 +1,5 @@
 #include "models/nic/nic.h"
 
-#include "models/nic/nic_warm_up.h"
 #include "models/nic/queue_pair_private.h"
 #include "models/port/buffer.h"
 #include "models/port/pfc.h"
@@ -167,7 +166,6 @@ void nic_init(Nic *self, const NicSpec *spec)
                                        &settings->port, on_arrival, on_transmit});
     pfc_attach(&self->port, &settings->pfc, spec->pool->arena);
     timer_init(&self->drain, spec->partition, TIMER_WORK, on_drain, self);
-    nic_attach_warm_up(self);
 
     /* Each lossless priority gets an even part of the buffer, and pauses a headroom short of it.
      * Under global pause they all share one part. */

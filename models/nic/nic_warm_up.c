@@ -3,11 +3,15 @@
 #include "models/nic/queue_pair_private.h"
 #include "models/port/warm_up.h"
 
-/* The NICs of one partition; any beyond these go without. */
+enum {
+    REPLY_DEPTH = 4 /* the waiting acknowledgements to fetch for each NIC */
+};
+
+/* The NICs of one partition. */
 typedef struct {
+    const Nic *first;
     size_t count;
-    const Nic *nics[WARM_UP_WIDTH];
-} NicList;
+} NicRow;
 
 static void warm_sender(const Nic *nic)
 {
@@ -21,21 +25,29 @@ static void warm_sender(const Nic *nic)
         requester_prefetch(sender);
 }
 
-static void warm_up(void *owner, SimTime end)
+static void warm_nics(const Nic *const *nics, size_t count, SimTime end)
 {
-    const NicList *list = owner;
-    for (size_t i = 0; i < list->count; i++) {
-        const Nic *nic = list->nics[i];
-        prefetch_bytes(&nic->port, offsetof(Port, lanes));
-        prefetch(&nic->port.pool);
-        prefetch_bytes(&nic->settings, offsetof(Nic, buffer) - offsetof(Nic, settings));
-    }
     PacketWalk arrivals;
     arrivals.count = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        packet_walk_add(&arrivals, list->nics[i]->port.inbound.head);
-        warm_sender(list->nics[i]);
+    for (size_t i = 0; i < count; i++) {
+        packet_walk_add(&arrivals, nics[i]->port.inbound.head);
+        warm_sender(nics[i]);
+        port_prefetch_pauses(&nics[i]->port);
     }
+    PacketWalk replies;
+    replies.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Port *port = &nics[i]->port;
+        if (!port->backlog)
+            continue;
+        unsigned priority = (unsigned)__builtin_ctz(port->backlog);
+        packet_walk_add(&replies, port->lanes[priority].queue.head);
+        const QueuePair *sender = nics[i]->senders[priority].head;
+        if (sender)
+            prefetch(requester_message(&sender->requester, sender->requester.sending));
+    }
+    for (int depth = 1; depth < REPLY_DEPTH; depth++)
+        packet_walk_step(&replies, end);
     while (arrivals.count > 0) {
         for (size_t i = 0; i < arrivals.count; i++)
             responder_prefetch(arrivals.next[i]->header.target);
@@ -43,17 +55,35 @@ static void warm_up(void *owner, SimTime end)
     }
 }
 
-void nic_attach_warm_up(Nic *nic)
+static void warm_up(void *const *owners, size_t count, SimTime end)
 {
-    Partition *partition = nic->port.partition;
-    /* A lone NIC has nothing to overlap with. */
-    if (partition->slot_count <= SLOTS_PER_PORT)
-        return;
-    if (!partition->warm_up.handler)
-        partition->warm_up = (EventTarget){warm_up, arena_array(nic->port.pool->arena, NicList, 1)};
-    if (partition->warm_up.handler != warm_up)
-        return;
-    NicList *list = partition->warm_up.owner;
-    if (list->count < WARM_UP_WIDTH)
-        list->nics[list->count++] = nic;
+    const Nic *nics[WARM_UP_WIDTH];
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        const NicRow *row = owners[i];
+        for (const Nic *nic = row->first; nic < row->first + row->count; nic++) {
+            prefetch_bytes(&nic->port, offsetof(Port, lanes));
+            prefetch(&nic->port.pool);
+            prefetch_bytes(&nic->settings, offsetof(Nic, buffer) - offsetof(Nic, settings));
+            nics[taken++] = nic;
+            if (taken == WARM_UP_WIDTH) {
+                warm_nics(nics, taken, end);
+                taken = 0;
+            }
+        }
+    }
+    warm_nics(nics, taken, end);
+}
+
+void nics_attach_warm_up(const Nic *nics, size_t count, Arena *arena)
+{
+    NicRow *row = arena_array(arena, NicRow, count);
+    for (const Nic *nic = nics; nic < nics + count; nic++) {
+        WarmUp *warming = &nic->port.partition->warm_up;
+        if (!warming->owner) {
+            row->first = nic;
+            *warming = (WarmUp){warm_up, row++};
+        }
+        ((NicRow *)warming->owner)->count++;
+    }
 }

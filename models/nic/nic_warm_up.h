@@ -4,5 +4,5 @@
 
 #include "models/nic/nic.h"
 
-/* Once its port is set up. */
-void nic_attach_warm_up(Nic *nic);
+/* The NICs of a partition must lie next to each other. */
+void nics_attach_warm_up(const Nic *nics, size_t count, Arena *arena);

@@ -170,7 +170,7 @@ static void acknowledge(QueuePair *queue_pair, int64_t psn, SimTime now)
         queue_pair->listener->on_acknowledged(queue_pair->owner, now);
 }
 
-static void on_cnp(QueuePair *queue_pair, SimTime now)
+G_GNUC_NO_INLINE static void on_cnp(QueuePair *queue_pair, SimTime now)
 {
     Requester *self = &queue_pair->requester;
     if (!self->congestion) {

@@ -31,7 +31,7 @@ static void send_cnp(void *owner, SimTime now)
     nic_send_control(nic, packet, now);
 }
 
-static void on_mark(QueuePair *queue_pair, SimTime now)
+G_GNUC_NO_INLINE static void on_mark(QueuePair *queue_pair, SimTime now)
 {
     Responder *self = &queue_pair->responder;
     const NicSettings *settings = queue_pair->nic->settings;
@@ -45,7 +45,7 @@ static void on_mark(QueuePair *queue_pair, SimTime now)
 }
 
 /* A gap draws one NAK. If that or the packet it asks for is lost too, only the timeout helps. */
-static void on_unexpected(QueuePair *queue_pair, const Packet *packet, SimTime now)
+G_GNUC_NO_INLINE static void on_unexpected(QueuePair *queue_pair, const Packet *packet, SimTime now)
 {
     Responder *self = &queue_pair->responder;
     if (packet->psn < self->expected_psn) {

@@ -127,7 +127,7 @@ struct Port {
     SimTime busy_until;
     Pace pace;
     int64_t tx_packets;
-    CableLoss *losses; /* between the counters, which GCC would else add as a slower vector */
+    double alpha; /* between the counters, which GCC would else add as a slower vector */
     int64_t tx_data_packets;
     PrioritySet backlog; /* lanes with something to send */
     PrioritySet blocked; /* lanes that the peer holds back */
@@ -138,7 +138,7 @@ struct Port {
 
     Lane lanes[PRIORITY_COUNT];
 
-    double alpha;
+    CableLoss *losses;
     Bytes headroom;
     SharedBuffer *buffer;
     PacketPool *pool;
@@ -250,7 +250,7 @@ static inline Packet *port_receive(Port *self)
 /* Keeps the idle transmitter busy for one frame. */
 static inline void port_occupy(Port *self, const Packet *packet, SimTime now)
 {
-    self->busy_until = now + pace_time(self->pace, packet->frame_bytes + WIRE_GAP_BYTES);
+    self->busy_until = now + pace_time(self->pace, (Bytes)packet->frame_bytes + WIRE_GAP_BYTES);
 }
 
 static inline void port_count_sent(Port *self, const Packet *packet)

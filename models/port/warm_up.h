@@ -5,12 +5,22 @@
  * beforehand lets those waits overlap. */
 #pragma once
 
-#include "models/port/port.h"
+#include "models/port/pfc.h"
 #include "sim/base/prefetch.h"
 
 enum {
     WARM_UP_WIDTH = 64 /* the most queues that are walked side by side */
 };
+
+/* What a port that pauses or is paused reads for the next pause frame. */
+static inline void port_prefetch_pauses(const Port *port)
+{
+    PrioritySet lanes = port->holding | port->blocked;
+    if (!lanes || port->traits & PORT_CREDITED)
+        return;
+    prefetch_bytes(port->pfc, offsetof(Pfc, lanes));
+    prefetch(&port->pfc->lanes[__builtin_ctz(lanes)]);
+}
 
 /* Only `count` needs a start. */
 typedef struct {

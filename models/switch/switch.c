@@ -1,5 +1,4 @@
 #include "models/switch/switch_private.h"
-#include "models/switch/switch_warm_up.h"
 
 void switch_init(Switch *self, const SwitchSpec *spec)
 {
@@ -14,7 +13,6 @@ void switch_init(Switch *self, const SwitchSpec *spec)
                      .pool = spec->pool};
     self->salt = random_next(&self->random);
     switch_use_routes(self, spec->routes);
-    switch_attach_warm_up(self);
 }
 
 void switch_use_routes(Switch *self, const SwitchRoutes *routes)

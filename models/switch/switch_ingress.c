@@ -77,9 +77,14 @@ G_GNUC_NO_INLINE static void enqueue_any(Port *ingress, SimTime now, Packet *pac
     join_queue(self, ingress, egress, packet, now);
 }
 
+/* Out of line, since it is rare and needs many registers. */
+G_GNUC_NO_INLINE static void announce_backlog(Port *egress, SimTime now, unsigned priority)
+{
+    port_add_backlog(egress, priority, now);
+}
+
 /* For a packet that has been charged to the pool. */
-G_GNUC_NO_INLINE static void join_fifo(Port *ingress, SimTime now, Packet *packet,
-                                       SwitchPort *egress)
+static inline void join_fifo(Port *ingress, SimTime now, Packet *packet, SwitchPort *egress)
 {
     unsigned priority = packet->priority;
     Lane *lane = egress->port.lanes + priority;
@@ -87,7 +92,7 @@ G_GNUC_NO_INLINE static void join_fifo(Port *ingress, SimTime now, Packet *packe
     count_queued(lane, packet);
     /* Behind another packet it changes nothing for the transmitter, only for the credits. */
     if (packet_queue_push(&lane->queue, packet) || egress->port.traits & PORT_CREDITED)
-        port_add_backlog(&egress->port, priority, now);
+        announce_backlog(&egress->port, now, priority);
 }
 
 /* The short cut for a lossless packet within its threshold, bound for a short FIFO. */
@@ -180,7 +185,7 @@ G_GNUC_NO_INLINE static void forward(Port *ingress, SimTime now, Packet *packet,
     } else if (output->busy_until > now || output->backlog) {
         packet->header.ttl--;
         enqueue(ingress, now, packet, egress);
-    } else if (G_UNLIKELY(output->blocked | output->control_due | output->traits)) {
+    } else if (G_UNLIKELY(output->control_due || output->traits || output->blocked)) {
         forward_any(ingress, now, packet, egress);
     } else {
         packet->header.ttl--;

@@ -3,25 +3,26 @@
 #include "models/port/warm_up.h"
 
 enum {
-    LEAST_PORTS = 12,   /* fewer have too little to overlap */
-    DEPARTURE_DEPTH = 4 /* the waiting packets to fetch for each port */
+    DEPARTURE_DEPTH = 8, /* the waiting packets to fetch for each port */
+    CHOICES_BYTES = 256  /* of the routes; a larger table is used too sparsely */
 };
 
-static void warm_ports(const SwitchPort *ports, size_t count, unsigned priority, SimTime end)
+typedef struct {
+    const Port *port;
+    const Lane *lane;
+} BusyLane;
+
+static void warm_lanes(const BusyLane *lanes, size_t count, SimTime end)
 {
-    for (size_t i = 0; i < count; i++) {
-        prefetch_bytes(&ports[i].port, offsetof(Port, lanes));
-        prefetch(&ports[i].port.lanes[priority]);
-    }
     PacketWalk arrivals;
     PacketWalk departures;
     arrivals.count = departures.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const Port *port = &ports[i].port;
+        const Port *port = lanes[i].port;
         packet_walk_add(&arrivals, port->inbound.head);
-        packet_walk_add(&departures, port->lanes[priority].queue.head);
+        packet_walk_add(&departures, port->blocked ? NULL : lanes[i].lane->queue.head);
         prefetch(port->peer);
-        prefetch(&port->alpha);
+        port_prefetch_pauses(port);
     }
     for (int depth = 1; depth < DEPARTURE_DEPTH; depth++) {
         packet_walk_step(&arrivals, end);
@@ -31,16 +32,32 @@ static void warm_ports(const SwitchPort *ports, size_t count, unsigned priority,
         packet_walk_step(&arrivals, end);
 }
 
-static void warm_up(void *owner, SimTime end)
+static void warm_up(void *const *owners, size_t count, SimTime end)
 {
-    const Switch *device = owner;
-    for (uint32_t first = 0; first < device->port_count; first += WARM_UP_WIDTH)
-        warm_ports(device->ports + first, MIN(device->port_count - first, WARM_UP_WIDTH),
-                   device->usual_priority, end);
+    for (size_t i = 0; i < count; i++)
+        prefetch_bytes(owners[i], offsetof(Switch, random));
+    BusyLane lanes[WARM_UP_WIDTH];
+    size_t taken = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Switch *device = owners[i];
+        prefetch_bytes(device->choices, CHOICES_BYTES);
+        prefetch(device->hops);
+        prefetch(device->hop_ports);
+        for (uint32_t index = 0; index < device->port_count; index++) {
+            const Port *port = &device->ports[index].port;
+            lanes[taken] = (BusyLane){port, &port->lanes[device->usual_priority]};
+            prefetch_bytes(port, offsetof(Port, lanes));
+            prefetch(lanes[taken].lane);
+            if (++taken == WARM_UP_WIDTH) {
+                warm_lanes(lanes, taken, end);
+                taken = 0;
+            }
+        }
+    }
+    warm_lanes(lanes, taken, end);
 }
 
 void switch_attach_warm_up(Switch *device)
 {
-    if (device->port_count >= LEAST_PORTS)
-        device->partition->warm_up = (EventTarget){warm_up, device};
+    device->partition->warm_up = (WarmUp){warm_up, device};
 }

@@ -1,8 +1,10 @@
 #include "scenarios/run/fabric.h"
 
 #include "models/faults/faults.h"
+#include "models/nic/nic_warm_up.h"
 #include "models/nic/traffic_class.h"
 #include "models/port/pfc.h"
+#include "models/switch/switch_warm_up.h"
 #include "scenarios/run/bond.h"
 #include "scenarios/run/failover.h"
 #include "scenarios/run/infiniband.h"
@@ -14,6 +16,11 @@
 /* RoCE's UDP source port, the only part of the five-tuple that varies, has this many values. */
 enum {
     SOURCE_PORTS = 1 << 14
+};
+
+/* A smaller fabric stays in the processor's caches by itself. */
+enum {
+    LEAST_NICS_TO_WARM_UP = 256
 };
 
 static Random stream_of(const Fabric *self, const char *name)
@@ -119,6 +126,16 @@ static void choose_sides(Fabric *self)
     engine_take_turns(self->engine, sides);
 }
 
+static void attach_warm_ups(Fabric *self)
+{
+    uint32_t nic_count = self->scenario->topology->nic_count;
+    if (nic_count < LEAST_NICS_TO_WARM_UP)
+        return;
+    nics_attach_warm_up(self->nics, nic_count, self->arena);
+    for (uint32_t i = 0; i < self->switch_count; i++)
+        switch_attach_warm_up(&self->switches[i]);
+}
+
 static void apply_faults(Fabric *self)
 {
     const Scenario *scenario = self->scenario;
@@ -147,6 +164,7 @@ Fabric *fabric_new(Arena *arena, const Scenario *scenario)
     wire_path_choice(self);
     connect_cables(self);
     choose_sides(self);
+    attach_warm_ups(self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
         infiniband_attach(self);
     sharp_build_engines(self);

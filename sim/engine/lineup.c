@@ -1,7 +1,10 @@
 #include "sim/engine/lineup.h"
 
+#include "sim/base/prefetch.h"
+
 enum {
-    GROUP_SIZE = 16
+    GROUP_SIZE = 16,
+    BATCH_SLOTS = 128 /* warmed up together: enough to overlap their waits, and to stay cached */
 };
 
 /* In cache lines of its own. */
@@ -39,20 +42,48 @@ SimTime lineup_next_event(const Lineup *self)
     return earliest;
 }
 
+/* Warms up `first`, and others like it before `last`. Returns the next member to consider. */
+G_GNUC_NO_INLINE static uint32_t warm_batch(const Lineup *self, uint32_t first, uint32_t last,
+                                            SimTime end)
+{
+    for (uint32_t i = first; i < last; i++)
+        prefetch_bytes(self->members[i].partition, sizeof(Partition));
+    WarmUp kind = self->members[first].partition->warm_up;
+    void *owners[GROUP_SIZE];
+    size_t count = 0;
+    uint32_t next = first;
+    for (uint32_t slots = 0; next < last && slots < BATCH_SLOTS; next++) {
+        const Partition *partition = self->members[next].partition;
+        if (!self->members[next].warms_up || self->due[next] >= end)
+            continue;
+        if (partition->warm_up.fetch != kind.fetch)
+            break;
+        partition_prefetch(partition);
+        owners[count++] = partition->warm_up.owner;
+        slots += partition->slot_count;
+    }
+    kind.fetch(owners, count, end);
+    return next;
+}
+
 static int64_t run_group(const Lineup *self, uint32_t group, SimTime end)
 {
     uint32_t first = group * GROUP_SIZE;
     uint32_t last = MIN(first + GROUP_SIZE, self->member_count);
     SimTime *due = self->due;
     int64_t total = 0;
-    for (uint32_t i = first; i < last; i++) {
-        if (due[i] < end) {
-            LineupMember *member = &self->members[i];
-            int64_t events = partition_run(member->partition, end);
-            member->load += events;
-            total += events;
-            due[i] = partition_next_event(member->partition);
-        }
+    for (uint32_t i = first, cold = first; i < last; i++) {
+        if (due[i] >= end)
+            continue;
+        LineupMember *member = &self->members[i];
+        if (member->warms_up && i >= cold)
+            cold = warm_batch(self, i, last, end);
+        Partition *partition = member->partition;
+        int64_t events = partition_run(partition, end);
+        member->warms_up = partition->warm_up.fetch && 2 * events >= partition->slot_count;
+        member->load += events;
+        total += events;
+        due[i] = partition_next_event(partition);
     }
     SimTime earliest = TIME_NEVER;
     for (uint32_t i = first; i < last; i++)

@@ -5,7 +5,8 @@
 
 typedef struct {
     Partition *partition;
-    int64_t load; /* events */
+    int64_t load;  /* events */
+    bool warms_up; /* it can, and its last window was busy */
 } LineupMember;
 
 typedef struct {

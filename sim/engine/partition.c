@@ -165,12 +165,15 @@ G_GNUC_NO_INLINE static int64_t run_slots(Partition *self)
     return events;
 }
 
+void partition_prefetch(const Partition *self)
+{
+    prefetch_bytes(self->tree, 4 * sizeof(SlotKey) * self->slot_count);
+}
+
 int64_t partition_run(Partition *self, SimTime end)
 {
     int64_t events = 0;
     self->window_end = end;
-    if (self->warms_up)
-        self->warm_up.handler(self->warm_up.owner, end);
     for (;;) {
         self->stop_key = slot_key(self, 0, MIN(self->first_timer, end)).bits;
         if (self->tree[1].bits < self->stop_key) {
@@ -180,7 +183,6 @@ int64_t partition_run(Partition *self, SimTime end)
             events++;
         } else {
             self->window_end = 0;
-            self->warms_up = self->warm_up.handler && 2 * events >= self->slot_count;
             return events;
         }
     }

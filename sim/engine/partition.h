@@ -23,6 +23,12 @@ typedef struct {
     void *owner;
 } EventTarget;
 
+/* Prefetches what the events before `end` will need in several partitions, and changes nothing. */
+typedef struct {
+    void (*fetch)(void *const *owners, size_t count, SimTime end);
+    void *owner;
+} WarmUp;
+
 /* What a pending timer says about a run in which nothing moves. */
 typedef enum {
     TIMER_WORK,   /* something will happen */
@@ -87,9 +93,6 @@ struct Partition {
     SimTime first_timer;    /* the time at the heap's root, or TIME_NEVER */
     SimTime window_end;
     SimTime last_event;
-    /* Optional. Before a window that is likely to be busy it is told the window's end, and
-     * prefetches what the events will need. It changes nothing. */
-    EventTarget warm_up;
     PendingTimer *heap; /* the root is at 1 */
     TimerPlace *places; /* by rank */
     uint32_t heap_size;
@@ -97,11 +100,14 @@ struct Partition {
     uint32_t slot_count;
     uint32_t slots_taken;
     bool root_is_vacant; /* its timer is firing */
-    bool warms_up;       /* its last window was busy */
+    WarmUp warm_up;      /* optional, for windows that are likely to be busy */
 };
 
 void partition_init(Partition *self, Arena *arena, uint32_t slot_count);
 void partition_clear(Partition *self);
+
+/* The alarms, which every event reads. */
+void partition_prefetch(const Partition *self);
 
 /* Runs every event before `end`, and returns how many there were. */
 int64_t partition_run(Partition *self, SimTime end);
@@ -151,7 +157,7 @@ G_ALWAYS_INLINE static inline void slot_replay(SlotKey *tree, size_t node, SlotK
     slot_play_round(tree, &node, &order);
     slot_play_round(tree, &node, &order);
     slot_play_round(tree, &node, &order);
-    while (node > 1)
+    while (G_UNLIKELY(node > 1))
         slot_play_round(tree, &node, &order);
 }
 

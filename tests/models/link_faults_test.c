@@ -19,6 +19,16 @@ static const char *failure_of(const RunResult *run)
     return finding ? finding->message : "";
 }
 
+TEST(tiers_take_turns_unless_a_cable_joins_two_of_one_tier)
+{
+    g_autoptr(Rig) chain = rig_new(CUSTOM("a, b, c", "[a, c], [c, b], [server1, a], [server0, b]")
+                                       ONE_FLOW("size: 1"));
+    g_autoptr(Rig) triangle = rig_new(TRIANGLE ONE_FLOW("size: 1"));
+    SimTime lookahead = MICROSECOND + 84 * (SimTime)PS_PER_BYTE;
+    CHECK_EQUAL(engine_longest_window(simulation_fabric(chain->simulation)->engine), 2 * lookahead);
+    CHECK_EQUAL(engine_longest_window(simulation_fabric(triangle->simulation)->engine), lookahead);
+}
+
 TEST(a_cut_path_fails_with_status_12_after_eight_timeouts)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FABRICS); i++) {

@@ -138,6 +138,86 @@ TEST(a_token_wakes_idle_partitions_in_any_order_and_stops_at_the_limit)
     CHECK_EQUAL(engine_next_event(engine), 3 * NANOSECOND * COUNT);
 }
 
+enum {
+    PLAYERS = 40,
+    BALLS = 60
+};
+#define GAME_END (500 * NANOSECOND)
+
+typedef struct Game Game;
+
+/* Goes from side to side, in one to three lookaheads. */
+typedef struct {
+    Game *game;
+    Timer at_player[PLAYERS];
+    unsigned player;
+    Random random;
+} Ball;
+
+struct Game {
+    Ball balls[BALLS];
+    SimTime clocks[PLAYERS];
+    uint64_t digests[PLAYERS]; /* of which ball came when, in order */
+    int64_t windows;
+};
+
+static void on_ball(void *owner, SimTime now)
+{
+    Ball *self = owner;
+    Game *game = self->game;
+    CHECK(now >= game->clocks[self->player]);
+    game->clocks[self->player] = now;
+    game->digests[self->player] = random_mix(game->digests[self->player] + (uint64_t)now * BALLS +
+                                             (uint64_t)(self - game->balls));
+    self->player = (self->player + 1 + 2 * random_below(&self->random, PLAYERS)) % PLAYERS;
+    timer_set(&self->at_player[self->player],
+              now + NANOSECOND + random_below(&self->random, 5) * NANOSECOND / 2);
+}
+
+static Game *play(Arena *arena, unsigned balls, bool in_turns)
+{
+    Game *game = arena_array(arena, Game, 1);
+    Engine *engine = engine_new(arena, PLAYERS);
+    engine_limit_lookahead(engine, NANOSECOND);
+    bool sides[PLAYERS];
+    for (unsigned player = 0; player < PLAYERS; player++) {
+        Partition *partition = engine_add_partition(engine, 0);
+        sides[player] = player % 2;
+        for (Ball *ball = game->balls; ball < game->balls + balls; ball++)
+            timer_init(&ball->at_player[player], partition, TIMER_WORK, on_ball, ball);
+    }
+    for (unsigned i = 0; i < balls; i++) {
+        Ball *ball = &game->balls[i];
+        ball->game = game;
+        ball->random = (Random){i};
+        timer_set(&ball->at_player[ball->player = i % PLAYERS], (SimTime)i * 37);
+    }
+    if (in_turns)
+        engine_take_turns(engine, sides);
+    for (SimTime start = engine_next_event(engine); engine_run_window(engine, GAME_END);
+         start = engine_next_event(engine)) {
+        CHECK(engine_last_event(engine) < start + engine_longest_window(engine));
+        game->windows++;
+    }
+    CHECK(engine_next_event(engine) >= GAME_END);
+    return game;
+}
+
+TEST(sides_that_take_turns_see_the_same_events_in_half_as_many_visits)
+{
+    static const unsigned COUNTS[] = {1, 3, BALLS};
+    for (size_t i = 0; i < G_N_ELEMENTS(COUNTS); i++) {
+        g_autoptr(Arena) arena = arena_new();
+        const Game *together = play(arena, COUNTS[i], false);
+        const Game *in_turns = play(arena, COUNTS[i], true);
+        for (unsigned player = 0; player < PLAYERS; player++)
+            CHECK(in_turns->digests[player] == together->digests[player]);
+        /* A window visits one side in place of both. */
+        if (COUNTS[i] == BALLS)
+            CHECK_NEAR(in_turns->windows, together->windows, 0.02);
+    }
+}
+
 TEST(timers_are_found_by_purpose_and_set_by_only_brings_them_forward)
 {
     g_autoptr(Arena) arena = arena_new();
