@@ -1,12 +1,14 @@
 #include "analysis/tuning/dials.h"
 
 /* An export holds for every collective of a process, so none may leave one with nothing to run:
- * Tree and NVLS are asked of all_reduce alone. Naming LL128 skips NCCL's test of its safety. */
+ * all but Ring are asked of all_reduce alone. Naming LL128 skips NCCL's test of its safety. */
 const Dial NCCL_DIALS[] = {
+    {{"NCCL_COLLNET_ENABLE"}, {{{"1"}}}, NEEDS_ALL_REDUCE | NEEDS_SHARP, .acts_with_next = true},
     {{"NCCL_ALGO"},
      {{{"Ring"}},
       {{"allreduce:tree"}, NEEDS_ALL_REDUCE},
-      {{"allreduce:nvls,nvlstree"}, NEEDS_ALL_REDUCE}},
+      {{"allreduce:nvls,nvlstree"}, NEEDS_ALL_REDUCE},
+ {{"allreduce:collnetdirect,collnetchain"}, NEEDS_ALL_REDUCE | NEEDS_SHARP}},
      .acts_with_next = true},
     {{"NCCL_PROTO"}, {{{"Simple"}}, {{"LL128"}, NEEDS_SAFE_LL128}, {{"LL"}}}},
     {{"NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS"},

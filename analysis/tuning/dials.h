@@ -14,6 +14,7 @@ typedef enum {
     NEEDS_QUEUE_PAIRS = 1 << 0,
     NEEDS_ALL_REDUCE = 1 << 1,
     NEEDS_SAFE_LL128 = 1 << 2,
+    NEEDS_SHARP = 1 << 3,
 } Needs;
 
 /* A value for each of the dial's names. NULL unsets a variable. */

@@ -133,6 +133,8 @@ static Needs needs_met(const Space *self, const Scenario *scenario)
     bool has_queue_pairs =
         scenario->topology->server_count > 1 && scenario->settings.fabric.type != FABRIC_TCP;
     Needs met = NEEDS_SAFE_LL128 | (has_queue_pairs ? NEEDS_QUEUE_PAIRS : 0);
+    if (has_queue_pairs && scenario_has_sharp(scenario))
+        met |= NEEDS_SHARP;
     for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
         const JobPlan *job = &scenario->jobs[i];
         if (!g_ptr_array_find_with_equal_func(self->tuned, job->settings->source.name, g_str_equal,

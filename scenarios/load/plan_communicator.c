@@ -79,7 +79,7 @@ static bool adopt_wire(Planner *self, WireOptions wire)
 
 static void settle_collnet(const Planner *self, TransportRules *rules)
 {
-    if (!rules->collnet || plan_can_reduce(self->scenario))
+    if (!rules->collnet || scenario_has_sharp(self->scenario))
         return;
     rules->collnet = false;
     report_ignored(

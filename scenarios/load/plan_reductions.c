@@ -101,12 +101,3 @@ bool plan_reductions(Scenario *scenario, JobPlan *job, GError **error)
     }
     return true;
 }
-
-bool plan_can_reduce(const Scenario *scenario)
-{
-    const Topology *topology = scenario->topology;
-    for (DeviceId device = topology->nic_count; device < topology->device_count; device++)
-        if (!scenario->devices[device].whole_switch->sharp)
-            return false;
-    return true;
-}

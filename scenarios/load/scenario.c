@@ -177,6 +177,15 @@ bool scenario_has_own_routes(const Scenario *self)
     return own;
 }
 
+bool scenario_has_sharp(const Scenario *self)
+{
+    const Topology *topology = self->topology;
+    for (DeviceId device = topology->nic_count; device < topology->device_count; device++)
+        if (!self->devices[device].whole_switch->sharp)
+            return false;
+    return true;
+}
+
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b)
 {
     if (self->settings.fabric.path_mtu != SETTING_WORD)

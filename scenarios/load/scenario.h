@@ -142,6 +142,9 @@ const char *scenario_fabric_type(const Scenario *self);
 /* Whether any route may leave a built topology's shortest paths, which go up and then down. */
 bool scenario_has_own_routes(const Scenario *self);
 
+/* Whether every switch can sum an all-reduce. */
+bool scenario_has_sharp(const Scenario *self);
+
 /* The payload per packet between two NICs. */
 Bytes scenario_path_mtu(const Scenario *self, DeviceId a, DeviceId b);
 

@@ -16,7 +16,6 @@ bool plan_collective(Scenario *scenario, JobPlan *job, GError **error);
 /* One group of a collective job, on these RankPlaces, which it borrows. */
 bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, GError **error);
 bool plan_training(Scenario *scenario, JobPlan *job, GError **error);
-bool plan_can_reduce(const Scenario *scenario);
 bool plan_reductions(Scenario *scenario, JobPlan *job, GError **error);
 bool plan_faults(Scenario *scenario, GError **error);
 

@@ -111,6 +111,21 @@ TEST(tune_cures_collisions_with_queue_pairs)
     check_reproduced(box, COLLIDING_RING, ONE_SIMPLE_CHANNEL, design);
 }
 
+/* A small ring all-reduce crosses the switch 2 x 15 times, and one that the switch sums once. */
+TEST(tune_turns_sharp_on_where_the_switches_have_it)
+{
+    const char *scenario = "servers: {preset: hgx-h100, count: 16, gpus: 1, nics: 1}\n"
+                           "fabric: {type: infiniband}\n"
+                           "jobs: {g: {collective: all_reduce, size: 256KiB}}\n";
+    g_autoptr(Sandbox) box = sandbox_with(scenario);
+    CHECK_RUNS(box, "tune a.yaml --json --budget 30 -o tuned.yaml", 0);
+    g_autoptr(JsonNode) document = sandbox_json(box);
+    CHECK_CONTAINS(text_at(first_design(document), "exports"), "export NCCL_COLLNET_ENABLE=1");
+    check_reproduced(box, scenario, "", first_design(document));
+    CHECK_RUNS(box, "tune a.yaml --json --budget 30 --set switch.sharp=false", 0);
+    CHECK(!strstr(box->out, "COLLNET") && !strstr(box->out, "collnet"));
+}
+
 TEST(tune_mends_a_badly_set_ecn)
 {
     const char *pins = " --set nic.dcqcn.cut_period=4us --set nic.dcqcn.cnp_interval=4us"
