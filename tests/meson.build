@@ -24,6 +24,7 @@ suites = [
   'cli/check_command_test.c',
   'cli/commands_test.c',
   'cli/examples_test.c',
+  'cli/install_packages_test.c',
   'cli/limits_test.c',
   'cli/output_file_test.c',
   'cli/output_test.c',
