@@ -8,7 +8,7 @@ const Dial NCCL_DIALS[] = {
      {{{"Ring"}},
       {{"allreduce:tree"}, NEEDS_ALL_REDUCE},
       {{"allreduce:nvls,nvlstree"}, NEEDS_ALL_REDUCE},
- {{"allreduce:collnetdirect,collnetchain"}, NEEDS_ALL_REDUCE | NEEDS_SHARP}},
+      {{"allreduce:collnetdirect,collnetchain"}, NEEDS_ALL_REDUCE | NEEDS_SHARP}},
      .acts_with_next = true},
     {{"NCCL_PROTO"}, {{{"Simple"}}, {{"LL128"}, NEEDS_SAFE_LL128}, {{"LL"}}}},
     {{"NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS"},

@@ -30,7 +30,8 @@ static int install_as(Sandbox *box, int user_id)
     g_autofree char *program = g_strdup(g_getenv("FABRICSIM"));
     g_autofree char *script = source_path("scripts/install-packages");
     g_autofree char *quoted_script = g_shell_quote(script);
-    g_autofree char *arguments = g_strdup_printf("PATH=. USER_ID=%d %s extra", user_id, quoted_script);
+    g_autofree char *arguments =
+        g_strdup_printf("PATH=. USER_ID=%d %s extra", user_id, quoted_script);
     g_setenv("FABRICSIM", "/usr/bin/env", TRUE);
     int status = sandbox_run(box, arguments);
     g_setenv("FABRICSIM", program, TRUE);
