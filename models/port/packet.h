@@ -78,8 +78,13 @@ typedef struct Packet {
     uint8_t flags; /* PacketFlags */
     /* Notes of the device that holds the packet. */
     uint8_t priority;
-    uint16_t ingress;
-    uint32_t buffered_bytes;
+    union {
+        struct {
+            uint16_t ingress;
+            uint32_t buffered_bytes;
+        };
+        Pace pace; /* on a cable to a port that cuts through: at which it was sent */
+    };
 } Packet;
 
 _Static_assert(sizeof(Packet) == 64, "a packet is one cache line");

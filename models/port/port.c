@@ -42,6 +42,7 @@ void port_send_with_traits(Port *self, Packet *packet, SimTime now)
     if (port_emit(self, packet, now)) {
         if (self->traits & PORT_CREDITED)
             self->flow_control->on_sending(self, packet, now);
+        packet->pace = self->pace;
         SimTime arrival = now + pace_time(self->pace, awaited) + self->flight;
         if (self->traits & PORT_PEER_ELSEWHERE)
             outbox_put(&self->outbox[OUTBOX_DATA], packet, arrival);

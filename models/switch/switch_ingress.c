@@ -210,7 +210,7 @@ void switch_on_arrival(void *owner, SimTime now)
 }
 
 /* Under cut-through. An output that is faster than the input would run dry, so it gets the packet
- * only once its tail is in. */
+ * only once its tail is in. The cable's rate may have changed since the packet was sent. */
 void switch_on_head_arrival(void *owner, SimTime now)
 {
     SwitchPort *input = owner;
@@ -223,10 +223,10 @@ void switch_on_head_arrival(void *owner, SimTime now)
         egress = choose_egress(self, packet, now);
         Bytes to_come = port_wire_bytes(ingress, packet) - CUT_THROUGH_BYTES;
         if (to_come > 0 && egress &&
-            egress->port.pace.scaled_ps_per_byte < ingress->pace.scaled_ps_per_byte) {
+            egress->port.pace.scaled_ps_per_byte < packet->pace.scaled_ps_per_byte) {
             input->storing_for = egress;
             slot_set(ingress->partition, ingress->arrival_slot,
-                     now + pace_time(ingress->pace, to_come));
+                     now + pace_time(packet->pace, to_come));
             return;
         }
     }

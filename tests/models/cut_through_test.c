@@ -30,6 +30,18 @@ TEST(only_an_output_that_is_no_faster_cuts_through)
     CHECK_NEAR(flow_of(up, 0)->time_us, 4 + (WRITE + ACK) * 80e-6 + (WRITE + HEAD) * 20e-6, 1e-9);
 }
 
+TEST(a_frame_arrives_at_the_rate_at_which_it_was_sent)
+{
+    /* It is on the cable from 0 to 1 us. Its acknowledgement finds the cable sound. */
+    const char *sets = CUT_THROUGH ONE_FLOW("size: 4096");
+    const char *fault = "kind: link-degrade, target: server1, rate: 100Gbps";
+    g_autoptr(RunResult) fast =
+        rig_result("%s faults=[{%s, at: 500ns, duration: 1us}]", sets, fault);
+    CHECK_NEAR(flow_of(fast, 0)->time_us, 4 + (HEAD + WRITE + HEAD + ACK) * 20e-6, 1e-9);
+    g_autoptr(RunResult) slow = rig_result("%s faults=[{%s, duration: 500ns}]", sets, fault);
+    CHECK_NEAR(flow_of(slow, 0)->time_us, 4 + WRITE * 80e-6 + (WRITE + HEAD + ACK) * 20e-6, 1e-9);
+}
+
 TEST(a_packet_that_waits_for_its_tail_is_granted_once)
 {
     g_autoptr(RunResult) run = rig_result(
