@@ -78,6 +78,7 @@ models = declare_dependency(
       'nic/selective_responder.c',
       'nic/storm_guard.c',
       'nic/tcp.c',
+      'nic/traffic.c',
       'port/credits.c',
       'port/crossing.c',
       'port/eee.c',

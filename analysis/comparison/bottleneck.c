@@ -217,9 +217,10 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
     }
     if (!found.cause)
         found = elsewhere(arena, run);
-    if (run->skipped_share > 0 && !isnan(compute_share_of(run)))
-        found.text = arena_printf(
-            arena, "%s Loads may be higher, since they leave out what fast fidelity skipped.",
-            found.text);
+    if (run->skipped_share > 0 && !isnan(compute_share_of(run)) && run->fabric.blocked_us > 0)
+        found.text = arena_printf(arena,
+                                  "%s Ports may be held up for longer, since that is not counted "
+                                  "in the exchanges that fast fidelity reused.",
+                                  found.text);
     return found;
 }

@@ -47,12 +47,17 @@ bool tcp_may_send(const Tcp *self, const Scoreboard *board)
     return self->owes_resend || board->in_flight < (int64_t)self->congestion_window;
 }
 
+unsigned tcp_data_overhead(const QueuePair *queue_pair)
+{
+    return header_bytes(queue_pair->selective->tcp->cores) + ETHERNET_FRAME_BYTES +
+           queue_pair->tag_bytes;
+}
+
 void tcp_frame_data(QueuePair *queue_pair, Packet *packet, SimTime now)
 {
     Tcp *self = queue_pair->selective->tcp;
     const Scoreboard *board = &queue_pair->selective->board;
-    packet->frame_bytes = (uint16_t)(packet->payload_bytes + header_bytes(self->cores) +
-                                     ETHERNET_FRAME_BYTES + queue_pair->tag_bytes);
+    packet->frame_bytes = (uint16_t)(packet->payload_bytes + tcp_data_overhead(queue_pair));
     self->owes_resend = false;
     self->peak_in_flight = MAX(self->peak_in_flight, board->in_flight);
     /* There is no timer for delayed ACKs, so a lone segment must not wait for a second. */

@@ -15,6 +15,9 @@ void tcp_attach(QueuePair *queue_pair, const TcpSettings *settings, HostCores *c
 
 bool tcp_may_send(const Tcp *self, const Scoreboard *board);
 
+/* The bytes of a segment's frame beside its payload. */
+unsigned tcp_data_overhead(const QueuePair *queue_pair);
+
 /* Turns an RDMA packet into a segment. Data must be on the scoreboard already. */
 void tcp_frame_data(QueuePair *queue_pair, Packet *packet, SimTime now);
 void tcp_frame_ack(const QueuePair *queue_pair, Packet *packet);

@@ -90,3 +90,6 @@ int64_t strand_run_unit(const StrandRun *self, int64_t units);
 
 /* Leaves out `count` of those parts, which must be like the present one. */
 void strand_run_leave_out(StrandRun *self, int64_t count, int64_t units);
+
+/* Appends QueuePairLoads for all that one launch receives over the network, and answers. */
+void kernel_list_loads(const Kernel *self, GArray *loads);

@@ -62,3 +62,34 @@ void strand_run_leave_out(StrandRun *self, int64_t count, int64_t units)
             receive_proxy_forget(self->sources[i].proxy,
                                  count * divide_up(strand->sources[i].slices, units));
 }
+
+static void list_slices(const StrandRun *self, uint32_t source, GArray *runs)
+{
+    const Strand *strand = self->strand;
+    for (int64_t index = 0; index < strand->step_count; index++) {
+        Step step = schedule_step(self->kernel->spec.schedule, strand, index);
+        if (source < step.sources.first || source >= step.sources.first + step.sources.count)
+            continue;
+        SliceRun run = {protocol_wire_bytes(strand->protocol, step.bytes), 1};
+        if (runs->len > 0 && g_array_index(runs, SliceRun, runs->len - 1).bytes == run.bytes)
+            g_array_index(runs, SliceRun, runs->len - 1).count++;
+        else
+            g_array_append_val(runs, run);
+    }
+}
+
+void kernel_list_loads(const Kernel *self, GArray *loads)
+{
+    g_autoptr(GPtrArray) strands = g_ptr_array_new();
+    kernel_list_all_strands(self, strands);
+    for (guint i = 0; i < strands->len; i++) {
+        const StrandRun *run = strands->pdata[i];
+        for (uint32_t source = 0; source < run->strand->source_count; source++) {
+            if (!run->sources[source].proxy)
+                continue;
+            g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(SliceRun));
+            list_slices(run, source, slices);
+            receive_proxy_list_loads(run->sources[source].proxy, slices, loads);
+        }
+    }
+}

@@ -27,6 +27,7 @@ struct ReceiveProxy {
     int64_t offered;
     int64_t expected;
     SimTime expected_from;
+    int64_t cycle; /* divides the queue pairs, and the slices of every launch so far */
 };
 
 static void init_proxy(Proxy *self, Arena *arena, const ProxySpec *spec,
@@ -178,12 +179,19 @@ ReceiveProxy *receive_proxy_start(Arena *arena, const ProxySpec *spec)
     ReceiveProxy *self = arena_array(arena, ReceiveProxy, 1);
     init_proxy(&self->proxy, arena, spec, &RECEIVER, offer_slot);
     spec->fifo->writer = (EventTarget){plan_offer, self};
+    self->cycle = spec->wire->queue_pairs;
     return self;
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
 }
 
 void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTime now)
 {
     self->expected += slices;
+    self->cycle = common_divisor(slices, self->cycle);
     self->expected_from = at;
     plan_offer(self, now);
 }
@@ -191,4 +199,44 @@ void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTim
 void receive_proxy_forget(ReceiveProxy *self, int64_t slices)
 {
     self->expected -= slices;
+}
+
+static void add_writes(QueuePairLoad *writer, QueuePairLoad *peer, Bytes bytes, WriteKind kind,
+                       double count)
+{
+    WriteTraffic one = queue_pair_write_traffic(writer->sender, bytes, kind);
+    traffic_add(&writer->traffic, one.sent, count);
+    traffic_add(&peer->traffic, one.answered, count);
+}
+
+/* How many of a launch's first slices a queue pair carries, as a mean over launches. The turns go
+ * on from one launch to the next, so each begins at some multiple of the cycle. */
+static double turns_among(const ReceiveProxy *self, int64_t rail, int64_t slices)
+{
+    const WireOptions *wire = self->proxy.spec.wire;
+    if (wire->splits)
+        return (double)slices;
+    int64_t in_phase = (slices + self->cycle - 1 - rail % self->cycle) / self->cycle;
+    return (double)(in_phase * self->cycle) / (double)wire->queue_pairs;
+}
+
+void receive_proxy_list_loads(const ReceiveProxy *self, const GArray *runs, GArray *loads)
+{
+    const WireOptions *wire = self->proxy.spec.wire;
+    for (int64_t rail = 0; rail < wire->queue_pairs; rail++) {
+        QueuePairLoad receiver = {self->proxy.rails[rail].queue_pair};
+        QueuePairLoad sender = {queue_pair_peer(receiver.sender)};
+        int64_t first = 0;
+        for (guint i = 0; i < runs->len; i++) {
+            SliceRun run = g_array_index(runs, SliceRun, i);
+            Bytes bytes = wire->splits ? message_share(wire, run.bytes, rail).bytes : run.bytes;
+            double turns =
+                turns_among(self, rail, first + run.count) - turns_among(self, rail, first);
+            first += run.count;
+            add_writes(&sender, &receiver, bytes, WRITE_WITH_IMMEDIATE, turns);
+            if (rail == 0)
+                add_writes(&receiver, &sender, CTS_BYTES, WRITE_PLAIN, (double)run.count);
+        }
+        g_array_append_vals(loads, (QueuePairLoad[]){sender, receiver}, 2);
+    }
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "models/collectives/messages.h"
-#include "models/nic/queue_pair.h"
+#include "models/nic/traffic.h"
 #include "models/server/fifo.h"
 
 /* Watches a sender. The kernel says what it put in each slot, and the proxy notes what it posts. */
@@ -43,3 +43,18 @@ void receive_proxy_expect(ReceiveProxy *self, int64_t slices, SimTime at, SimTim
 
 /* So many of those will not come. */
 void receive_proxy_forget(ReceiveProxy *self, int64_t slices);
+
+typedef struct {
+    QueuePair *sender;
+    Traffic traffic;
+} QueuePairLoad;
+
+/* So many slices of one length. */
+typedef struct {
+    Bytes bytes;
+    int64_t count;
+} SliceRun;
+
+/* Appends a QueuePairLoad for both ends of each queue pair: what they would send for the SliceRuns
+ * of one launch, in order. */
+void receive_proxy_list_loads(const ReceiveProxy *self, const GArray *runs, GArray *loads);

@@ -220,6 +220,18 @@ void fast_forward_extrapolate(FastForward *self, SimTime now)
 {
     for (const Group *group = self->groups; group < self->groups + self->group_count; group++)
         footprint_extrapolate(group->members.footprint, now);
+    for (guint i = 0; i < self->eager_jobs->len; i++) {
+        Job *job = self->eager_jobs->pdata[i];
+        job->ops->show_traffic(job, now);
+    }
+}
+
+void fast_forward_resume(FastForward *self)
+{
+    for (guint i = 0; i < self->eager_jobs->len; i++) {
+        Job *job = self->eager_jobs->pdata[i];
+        job->ops->hide_traffic(job);
+    }
 }
 
 void fast_forward_report(const FastForward *self, SimTime ended_at, RunResult *result)

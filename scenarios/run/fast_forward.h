@@ -23,7 +23,9 @@ void fast_forward_look(FastForward *self, SimTime idle_until);
 /* When the last jump so far ends. */
 SimTime fast_forward_jumps_until(const FastForward *self);
 
-/* Brings the extrapolated counters up to `now`, for someone who is about to read them. */
+/* Brings the extrapolated counters up to `now`, for someone who is about to read them. If the run
+ * is to go on, fast_forward_resume() must follow. */
 void fast_forward_extrapolate(FastForward *self, SimTime now);
+void fast_forward_resume(FastForward *self);
 
 void fast_forward_report(const FastForward *self, SimTime ended_at, RunResult *result);

@@ -18,9 +18,12 @@ typedef struct {
     void (*resume)(Job *job, uint32_t part, SimTime at);
     /* Appends its Streams. Called at most once, before the run. */
     void (*list_streams)(Job *job, GPtrArray *streams);
-    /* Optional, like the next. Called only once the streams have been listed. */
+    /* Optional, as a set of three. Called only once the streams have been listed. */
     void (*after_window)(Job *job);
-    /* Whether it is doing work that shows in neither its progress nor its packets. */
+    /* Adds the packets that it has not simulated to the ports' counters, and takes them out. */
+    void (*show_traffic)(Job *job, SimTime now);
+    void (*hide_traffic)(Job *job);
+    /* Optional: whether it is doing work that shows in neither its progress nor its packets. */
     bool (*is_working)(const Job *job);
 } JobOps;
 

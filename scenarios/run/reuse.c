@@ -5,6 +5,7 @@
 
 #include "scenarios/run/collective_stream.h"
 #include "scenarios/run/forecast.h"
+#include "scenarios/run/reused_traffic.h"
 #include "scenarios/run/samples.h"
 
 /* What two exchanges of a rank may compete for. */
@@ -42,8 +43,9 @@ struct Reuse {
     Reuse *next_ready;
     Notes *notes;     /* by member, like the next */
     SimTime *took;    /* in the last simulated exchange */
-    Samples *samples; /* by plan, like the next */
+    Samples *samples; /* by plan, like the next three */
     Stream **streams;
+    ReusedTraffic *traffic;
     bool *eager; /* it will be simulated, so a member need not wait for the others to begin */
     /* The latest exchange that all members have called, and when the last did. */
     uint32_t plan;
@@ -59,6 +61,7 @@ struct ReuseBoard {
     const Job *job;
     Reuse *cohorts;
     guint cohort_count;
+    Ledger *ledger;
     _Atomic(Reuse *) ready;
     _Atomic int64_t changes;
 };
@@ -145,7 +148,8 @@ static void decide(Reuse *self)
     for (uint32_t member = 0; member < size_of(self); member++)
         called_at = MAX(called_at, seat_called_at(&cohort->seats[member]));
     SimTime soonest =
-        called_at + (cohort->in_one_partition ? 0 : engine_longest_window(cohort->job->fabric->engine));
+        called_at +
+        (cohort->in_one_partition ? 0 : engine_longest_window(cohort->job->fabric->engine));
     uint32_t plan = seat_plan(cohort->seats);
     bool launched = self->eager[plan];
     if (self->is_sample)
@@ -155,12 +159,16 @@ static void decide(Reuse *self)
     self->is_sample = launched;
     self->began_at = called_at;
     bool reused = review(self, called_at) && !launched;
+    SimTime ends_at = soonest;
     for (uint32_t member = 0; member < size_of(self); member++) {
         if (!reused && !launched)
             launch(&cohort->seats[member], soonest);
         SimTime takes = reused ? samples_estimate(&self->samples[plan], member) : 0;
         timer_set(&self->notes[member].release, MAX(called_at + takes, soonest));
+        ends_at = MAX(ends_at, called_at + takes);
     }
+    if (reused && self->uses & USES_NETWORK)
+        reused_traffic_note(&self->traffic[plan], called_at, ends_at);
     self->samples[plan].turn += reused;
 }
 
@@ -271,6 +279,19 @@ void reuse_board_list_simulated(const ReuseBoard *self, GPtrArray *streams)
     }
 }
 
+void reuse_board_show_traffic(ReuseBoard *self, SimTime now)
+{
+    for (Reuse *each = self->cohorts; each < self->cohorts + self->cohort_count; each++)
+        for (uint32_t plan = 0; plan < each->cohort->plan->plans->len; plan++)
+            reused_traffic_book(&each->traffic[plan], self->ledger, now);
+    ledger_show(self->ledger);
+}
+
+void reuse_board_hide_traffic(const ReuseBoard *self)
+{
+    ledger_hide(self->ledger);
+}
+
 void reuse_board_report(const ReuseBoard *self, RunResult *result)
 {
     int64_t count = 0;
@@ -283,16 +304,22 @@ void reuse_board_report(const ReuseBoard *self, RunResult *result)
         reused_count += cohort->reused_count;
         all_ps += cohort->simulated_ps + cohort->reused_ps;
         reused_ps += cohort->reused_ps;
+        for (uint32_t plan = 0; plan < cohort->cohort->plan->plans->len; plan++)
+            reused_traffic_settle(&cohort->traffic[plan]);
     }
     if (reused_ps == 0)
         return;
     result->skipped_share = fmax(result->skipped_share, reused_ps / all_ps);
     findings_add(result->findings, "extrapolated", SEVERITY_INFO,
                  "%" PRId64 " of the %" PRId64 " exchanges of job '%s', %.1f%% of their time, took "
-                 "as long as earlier ones and were not simulated. The counters, loads and rates "
-                 "over time leave their packets out",
+                 "as long as earlier ones and were not simulated. Their bytes and packets are "
+                 "worked out, and are in the counters, loads and rates%s. Their pauses, waits for "
+                 "credit, ECN marks and queues are left out",
                  reused_count, count, self->job->plan->settings->source.name,
-                 100 * reused_ps / all_ps);
+                 100 * reused_ps / all_ps,
+                 routing_reorders(self->job->fabric->scenario->settings.fabric.routing)
+                     ? ", as if shared evenly among equal paths and never out of order"
+                     : "");
 }
 
 static void mark_servers(const JobPlan *job, bool *servers)
@@ -327,7 +354,9 @@ static void init_cohort(Reuse *self, Cohort *cohort, Arena *arena)
     self->samples = arena_array(arena, Samples, cohort->plan->plans->len);
     self->eager = arena_array(arena, bool, cohort->plan->plans->len);
     self->streams = arena_array(arena, Stream *, cohort->plan->plans->len);
+    self->traffic = arena_array(arena, ReusedTraffic, cohort->plan->plans->len);
     for (uint32_t plan = 0; plan < cohort->plan->plans->len; plan++) {
+        self->traffic[plan] = (ReusedTraffic){cohort, plan};
         self->eager[plan] = true;
         self->samples[plan] = samples_new(arena, size_of(self));
         self->streams[plan] = collective_stream_new(
@@ -345,6 +374,7 @@ ReuseBoard *reuse_board_new(Job *job, const GPtrArray *cohorts)
             mark_servers(&scenario->jobs[i], shared_servers);
     ReuseBoard *self = arena_array(arena, ReuseBoard, 1);
     self->job = job;
+    self->ledger = ledger_new(job->fabric);
     self->cohorts = arena_array(arena, Reuse, cohorts->len);
     self->cohort_count = cohorts->len;
     for (guint i = 0; i < cohorts->len; i++) {

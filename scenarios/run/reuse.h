@@ -32,4 +32,10 @@ SimTime reuse_board_next_end(const ReuseBoard *self);
 /* Appends a Stream for each exchange that is being simulated. */
 void reuse_board_list_simulated(const ReuseBoard *self, GPtrArray *streams);
 
+/* Adds the packets of the exchanges that were not simulated to the ports' counters, up to `now`.
+ * They must be taken out again before the run goes on. */
+void reuse_board_show_traffic(ReuseBoard *self, SimTime now);
+void reuse_board_hide_traffic(const ReuseBoard *self);
+
+/* Once, after the traffic has been shown for the last time. */
 void reuse_board_report(const ReuseBoard *self, RunResult *result);

@@ -182,6 +182,8 @@ static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
         if (self->fast)
             fast_forward_extrapolate(self->fast, now);
         history_sample(self->history);
+        if (self->fast)
+            fast_forward_resume(self->fast);
     }
     if (self->fast && now == fast_forward_next_look(self->fast)) {
         fast_forward_look(self->fast, self->standstill.idle_until);

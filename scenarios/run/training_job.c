@@ -81,6 +81,16 @@ static void training_after_window(Job *job)
     reuse_board_dispatch(((TrainingJob *)job)->board);
 }
 
+static void training_show_traffic(Job *job, SimTime now)
+{
+    reuse_board_show_traffic(((TrainingJob *)job)->board, now);
+}
+
+static void training_hide_traffic(Job *job)
+{
+    reuse_board_hide_traffic(((TrainingJob *)job)->board);
+}
+
 static bool training_is_working(const Job *job)
 {
     return next_rank_event((const TrainingJob *)job) != TIME_NEVER;
@@ -143,6 +153,8 @@ static const JobOps TRAINING_JOB = {training_progress,
                                     training_resume,
                                     training_list_streams,
                                     .after_window = training_after_window,
+                                    .show_traffic = training_show_traffic,
+                                    .hide_traffic = training_hide_traffic,
                                     .is_working = training_is_working};
 
 static GroupKind kind_for_member(GroupKind kind, uint32_t member)

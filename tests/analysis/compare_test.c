@@ -154,17 +154,19 @@ TEST(markdown_keeps_names_as_text)
     }
 }
 
-TEST(loads_that_leave_out_skipped_exchanges_are_said_to_be_low)
+TEST(pauses_that_leave_out_skipped_exchanges_are_said_to_be_low)
 {
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(
         box, "a.yaml",
-        IDEAL_HOSTS(2) "jobs: {a: {training: {steps: [{repeat: 30, steps: [\n"
-                       "  {compute: 1ms}, {collective: all_reduce, size: 1MiB, group: data}]}]}}}");
+        IDEAL_HOSTS(4) "topology: {kind: leaf-spine, leaves: 2, spines: 1, uplinks: 1}\n"
+                       "fabric: {type: infiniband}\n"
+                       "jobs: {a: {training: {steps: [{repeat: 12, steps: [\n"
+                       "  {compute: 1ms}, {collective: alltoall, size: 4MiB, group: data}]}]}}}");
     CHECK_RUNS(box, "run a.yaml", 0);
     CHECK_RUNS(box, "compare --json", 0);
-    CHECK(!strstr(box->out, "Loads may be higher"));
+    CHECK(!strstr(box->out, "held up for longer"));
     CHECK_RUNS(box, "run a.yaml --set fidelity=fast", 0);
     CHECK_RUNS(box, "compare --json", 0);
-    CHECK_CONTAINS(box->out, "Loads may be higher");
+    CHECK_CONTAINS(box->out, "held up for longer");
 }

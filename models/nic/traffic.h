@@ -1,0 +1,32 @@
+/* The frames that a queue pair's writes would take, worked out without sending them. */
+#pragma once
+
+#include "models/nic/queue_pair.h"
+
+/* What one queue pair sends. The counts are fractional where they are shared out. */
+typedef struct {
+    double frame_bytes;
+    double payload_bytes;
+    double packets; /* acknowledgements too */
+    double data_packets;
+} Traffic;
+
+static inline void traffic_add(Traffic *self, Traffic more, double times)
+{
+    self->frame_bytes += times * more.frame_bytes;
+    self->payload_bytes += times * more.payload_bytes;
+    self->packets += times * more.packets;
+    self->data_packets += times * more.data_packets;
+}
+
+/* The two directions of a connection. */
+typedef struct {
+    Traffic sent;
+    Traffic answered; /* by the peer */
+} WriteTraffic;
+
+/* If no packet is lost or overtaken. */
+WriteTraffic queue_pair_write_traffic(const QueuePair *self, Bytes bytes, WriteKind kind);
+
+/* A packet with the queue pair's header and priority, to ask the way with. */
+Packet queue_pair_specimen(const QueuePair *self);
