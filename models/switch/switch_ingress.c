@@ -182,7 +182,9 @@ G_GNUC_NO_INLINE static void forward(Port *ingress, SimTime now, Packet *packet,
     if (G_UNLIKELY(packet->frame_bytes > self->least_largest_frame || output->closure ||
                    packet->header.ttl == 1)) {
         forward_any(ingress, now, packet, egress);
-    } else if (output->busy_until > now || output->backlog) {
+        return;
+    }
+    if (output->busy_until > now || output->backlog) {
         packet->header.ttl--;
         enqueue(ingress, now, packet, egress);
     } else if (G_UNLIKELY(output->control_due || output->traits || output->blocked)) {

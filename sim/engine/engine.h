@@ -5,8 +5,8 @@
  * in the cache, and the outcome does not depend on their order or on where the windows' edges fall.
  * Idle time and idle partitions are skipped.
  *
- * Where every link joins two sides, such as the odd and even tiers of a fat tree, the sides can take
- * turns. Each then overtakes the other by a lookahead, so its windows are twice as long.
+ * Where every link joins two sides, such as the odd and even tiers of a fat tree, the sides can
+ * take turns. Each then overtakes the other by a lookahead, so its windows are twice as long.
  *
  * For the same reason the partitions can be divided into shards, which threads run side by side. */
 #pragma once
