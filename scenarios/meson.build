@@ -43,6 +43,7 @@ load = declare_dependency(
       'load/decode.c',
       'load/decode_qos.c',
       'load/describe.c',
+      'load/describe_training.c',
       'load/design.c',
       'load/device_names.c',
       'load/document.c',

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "scenarios/load/describe_training.h"
 #include "scenarios/load/value_format.h"
 
 static const char *const TYPE_NAMES[] = {[FABRIC_ROCE] = "RoCE",
@@ -40,6 +41,18 @@ static void list_settings(const Value *map, const char *prefix, RunResult *resul
     }
 }
 
+/* These stay out of the stored scenario, so that they still follow a change to it. */
+static const Value *with_implied_keys(Arena *arena, const Scenario *scenario)
+{
+    Value *jobs = value_shallow_copy(arena, value_get(scenario->resolved, "jobs"));
+    for (uint32_t i = 0; i < jobs->count; i++)
+        if (scenario->jobs[i].training)
+            jobs->entries[i].value =
+                training_describe(arena, &scenario->jobs[i], jobs->entries[i].value);
+    return value_with(arena, scenario->resolved, value_new_scalar(arena, "jobs", jobs->origin),
+                      jobs);
+}
+
 void scenario_describe(const Scenario *scenario, RunResult *result)
 {
     g_autofree char *parameters = value_to_json(scenario->parameters);
@@ -51,6 +64,7 @@ void scenario_describe(const Scenario *scenario, RunResult *result)
     result->topology = result_text(result, summary);
     result->seed = scenario->settings.seed;
     result->program_version = FABRICSIM_VERSION;
-    list_settings(scenario->resolved, "", result);
+    g_autoptr(Arena) arena = arena_new();
+    list_settings(with_implied_keys(arena, scenario), "", result);
     findings_append_copies(result->findings, scenario->findings);
 }

@@ -39,7 +39,7 @@ static const Setting STEP_ROWS[] = {
      .max = MOST_INSTRUCTIONS},
     {0},
 };
-static const SettingTable STEP_SETTINGS = {STEP_ROWS, sizeof(StepSettings), NULL};
+const SettingTable STEP_SETTINGS = {STEP_ROWS, sizeof(StepSettings), NULL};
 
 /* Writes the first stage. */
 typedef struct {

@@ -15,6 +15,11 @@ bool training_has(const JobSettings *job, const char *key)
     return value_is_set(value_get(value_get(job->source.value, "training"), key));
 }
 
+bool training_has_shape(const JobSettings *job)
+{
+    return training_has(job, "model") || training_has(job, "layers");
+}
+
 static uint32_t degree_of(int64_t written, uint32_t given, uint32_t otherwise)
 {
     if (written > 0)
@@ -144,7 +149,7 @@ static bool check_length(const JobSettings *job, const TrainingProgram *program,
 
 static ProgramSource *source_of(const JobSettings *job, GError **error)
 {
-    bool has_shape = training_has(job, "model") || training_has(job, "layers");
+    bool has_shape = training_has_shape(job);
     bool has_steps = training_has(job, "steps");
     int sources = has_shape + has_steps + training_has(job, "workload");
     if (sources == 1 && has_shape)

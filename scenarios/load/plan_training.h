@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/training/program.h"
+#include "models/training/training_settings.h"
 #include "scenarios/load/scenario.h"
 
 /* One group of ranks, which is one communicator. */
@@ -27,6 +28,13 @@ typedef TrainingProgram *ProgramSource(Scenario *scenario, const JobSettings *jo
 ProgramSource plan_transformer;
 ProgramSource plan_steps;
 ProgramSource plan_workload;
+
+/* The keys of one item of `steps`. */
+extern const SettingTable STEP_SETTINGS;
+
+/* Whether the job is a transformer, and if so its complete shape. */
+bool training_has_shape(const JobSettings *job);
+TransformerShape training_shape(const JobSettings *job);
 
 /* Completes the job's degrees and checks them against its ranks. A degree that the job leaves out
  * is taken from `layout`, unless that is 0 too. */

@@ -13,7 +13,7 @@ static void amend(int64_t *figure, int64_t written)
         *figure = written;
 }
 
-static TransformerShape shape_of(const JobSettings *job)
+TransformerShape training_shape(const JobSettings *job)
 {
     const TransformerShape *written = &job->training.shape;
     TransformerShape shape =
@@ -128,7 +128,7 @@ TrainingProgram *plan_transformer(Scenario *scenario, const JobSettings *job, ui
                                   GError **error)
 {
     const GpuSettings *gpu = &scenario->settings.servers.gpu;
-    Transformer model = {shape_of(job), .settings = &job->training,
+    Transformer model = {training_shape(job), .settings = &job->training,
                          .peak_flops = gpu->tflops * 1e12};
     if (!check_shape(job, &model.shape, error) || !plan_layout(job, ranks, &model.layout, error) ||
         !check_divisions(job, &model, error) || !check_memory(job, &model, gpu->memory, error) ||

@@ -3,6 +3,7 @@
 
 #include "models/collectives/messages.h"
 #include "models/training/transformer.h"
+#include "scenarios/load/describe.h"
 
 #include "tests/support/training_job.h"
 
@@ -30,6 +31,35 @@ TEST(presets_have_the_published_parameters)
     CHECK_NEAR(parameters_of(MODEL_GPT3_175B), 174.6e9, 0.0005);
     CHECK_EQUAL(parameters_of(MODEL_LLAMA3_70B) + 8192, 70553706496);
     CHECK_EQUAL(parameters_of(MODEL_MIXTRAL_8X7B) + 4096, 46702792704);
+}
+
+static void check_used(const RunResult *run, const char *key, const char *value, const char *origin)
+{
+    unsigned listed = 0;
+    for (guint i = 0; i < run->settings->len; i++) {
+        const UsedSetting *used = &g_array_index(run->settings, UsedSetting, i);
+        if (!g_str_equal(used->key, key))
+            continue;
+        CHECK_TEXT(used->value, value);
+        CHECK_CONTAINS(used->origin, origin);
+        listed++;
+    }
+    CHECK_THAT(listed == 1, "%s is listed %u times", key, listed);
+}
+
+TEST(a_run_lists_the_shape_and_degrees_that_were_left_out)
+{
+    g_autoptr(Rig) rig =
+        rig_new("servers.count=8; servers.gpu.tflops=10;"
+                "jobs.b={training: {model: llama3-70b, layers: 2, tensor: 4, global_batch: 2}};");
+    g_autoptr(RunResult) run = result_new();
+    scenario_describe(rig->scenario, run);
+    check_used(run, "jobs.b.training.hidden", "8192", "preset llama3-70b");
+    check_used(run, "jobs.b.training.mlp", "gated", "preset llama3-70b");
+    check_used(run, "jobs.b.training.layers", "2", "--set");
+    check_used(run, "jobs.b.training.pipeline", "1", "default");
+    check_used(run, "jobs.b.training.data", "2", "remaining ranks");
+    CHECK(!strstr(run->scenario, "hidden"));
 }
 
 TEST(groups_follow_megatrons_order)
