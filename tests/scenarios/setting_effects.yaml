@@ -115,6 +115,13 @@ bases:
   listed:
     <<: *nccl
     jobs: {a: {training: {steps: [{compute: 1us}]}}}
+  stepped:
+    <<: *nccl
+    jobs:
+      a:
+        training:
+          tensor: 2
+          steps: [{collective: all_reduce, size: 1MiB, overlap: true}, {compute: 1ms}, {compute: 9us}]
   judged:
     <<: *flow
     jobs: {a: {pattern: incast, size: 1KB}, b: {pattern: incast, size: 400KB, start: 1ms}}
@@ -412,6 +419,16 @@ figures:
   jobs.a.training.backward_time: [training, 1us, {jobs.a.training.forward_time: 9us}]
   jobs.a.training.optimizer_time: [training, 9us]
   jobs.a.training.steps: [listed, [{compute: 2us}]]
+  jobs.a.training.steps.1.compute: [stepped, 2ms]
+  jobs.a.training.steps.1.repeat: [stepped, 2]
+  jobs.a.training.steps.1.collective:
+    [stepped, all_gather, &exchange {jobs.a.training.steps.1: {compute: null, collective: all_reduce, size: 1MiB}}]
+  jobs.a.training.steps.1.size: [stepped, 2MiB, *exchange]
+  jobs.a.training.steps.1.group: [stepped, tensor, *exchange]
+  jobs.a.training.steps.1.overlap: [stepped, true, *exchange]
+  jobs.a.training.steps.1.wait: [stepped, all, {jobs.a.training.steps.1: {compute: null, wait: data}}]
+  jobs.a.training.steps.1.steps:
+    [stepped, [{compute: 2ms}], {jobs.a.training.steps.1: {compute: null, steps: [{compute: 1ms}]}}]
   jobs.a.training.workload: [listed, other.txt, {jobs.a.training: {steps: null, workload: workload.txt}}]
 
   jobs.a.env.NCCL_ALGO: [nccl, Tree]

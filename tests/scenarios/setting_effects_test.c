@@ -6,6 +6,7 @@
 #include "models/collectives/nccl_env.h"
 #include "scenarios/load/document.h"
 #include "scenarios/load/key_path.h"
+#include "scenarios/load/plan_training.h"
 #include "scenarios/load/value_format.h"
 #include "tests/support/program.h"
 #include "tests/support/study_runs.h"
@@ -251,6 +252,8 @@ TEST(each_setting_has_one_entry)
     g_auto(Bench) bench = bench_open();
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     list_keys(keys, &SCENARIO_SETTINGS, "");
+    /* The second step, since the first has nothing to wait for. */
+    list_keys(keys, &STEP_SETTINGS, "jobs.a.training.steps.1.");
     list_variables(keys, NCCL_VARIABLES);
     list_variables(keys, HCCL_VARIABLES);
     for (size_t i = 0; i < G_N_ELEMENTS(GROUPS); i++) {
