@@ -266,15 +266,19 @@ static void explain_timeouts(const Fabric *fabric, GPtrArray *findings)
         topology_name(topology, worst));
 }
 
-static void report_unused_faults(const Scenario *scenario, SimTime ended_at, GPtrArray *findings)
+/* One may yet have struck in the window that a run goes on for after its jobs. */
+static void report_unused_faults(const Fabric *fabric, SimTime ended_at, GPtrArray *findings)
 {
-    const FaultSettings *faults = scenario->settings.faults.items;
-    for (size_t i = 0; i < scenario->settings.faults.count; i++)
+    const SettingList *list = &fabric->scenario->settings.faults;
+    const FaultSettings *faults = list->items;
+    SimTime settled = ended_at + engine_longest_window(fabric->engine);
+    for (size_t i = 0; i < list->count; i++)
         if (faults[i].at > ended_at)
-            report_ignored(
-                findings, &faults[i].source.value->origin,
-                "the %s fault never fired, since the run ended at %.1f us; set 'at' earlier",
-                FAULT_KIND_NAMES[faults[i].kind], time_in_us(ended_at));
+            report_ignored(findings, &faults[i].source.value->origin,
+                           "the %s fault %s, since the run ended at %.1f us; set 'at' earlier",
+                           FAULT_KIND_NAMES[faults[i].kind],
+                           faults[i].at < settled ? "came too late for any job" : "never fired",
+                           time_in_us(ended_at));
 }
 
 void diagnose(const Fabric *fabric, SimTime ended_at, GPtrArray *findings)
@@ -283,5 +287,5 @@ void diagnose(const Fabric *fabric, SimTime ended_at, GPtrArray *findings)
     for (size_t row = 0; row < G_N_ELEMENTS(DROP_FINDINGS); row++)
         explain_drops(fabric, row, findings);
     explain_timeouts(fabric, findings);
-    report_unused_faults(fabric->scenario, ended_at, findings);
+    report_unused_faults(fabric, ended_at, findings);
 }

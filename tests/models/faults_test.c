@@ -87,3 +87,11 @@ TEST(a_fault_after_the_end_is_reported)
     if (CHECK_EQUAL(run->findings->len, 1))
         CHECK_CONTAINS(((const Finding *)run->findings->pdata[0])->message, "never fired");
 }
+
+/* The flow takes four cables of 1 us, and the run goes on for two more. */
+TEST(a_fault_just_after_the_end_is_not_said_never_to_fire)
+{
+    g_autoptr(RunResult) run =
+        rig_result("faults=[{kind: pause-storm, target: server0, at: 5us}];" ONE_FLOW("size: 1"));
+    CHECK_CONTAINS(message_of(run, "ignored-setting"), "too late for any job");
+}
