@@ -73,18 +73,23 @@ static void count_debts(Search *self)
     }
 }
 
-/* Whether a resume is on its way, or a lost refresh could let the pause run out. */
-static bool pause_may_end(LaneId lane, SimTime now)
+static bool resume_is_on_its_way(LaneId lane)
 {
     for (const Packet *frame = lane.port->pfc->inbound.head; frame; frame = frame->next)
         if (frame->pause.addressed & ~frame->pause.stopped & priority_bit(lane.priority))
             return true;
+    const Pfc *pausing = lane.port->peer->pfc;
+    return pausing->to_announce & ~pausing->stopping;
+}
+
+bool pause_may_lapse(LaneId lane, SimTime now)
+{
     const Port *ingress = lane.port->peer;
-    for (const CableLoss *loss = ingress->losses; loss; loss = loss->next)
-        if (loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
+    for (const CableLoss *loss = ingress->losses; loss && !ingress->credits; loss = loss->next)
+        if (!loss->outage_edge && loss->scope == LOSE_ANY_FRAME && loss->probability > 0 &&
             now < loss->until + ingress->pfc->pause_length)
             return true;
-    return ingress->pfc->to_announce & ~ingress->pfc->stopping;
+    return false;
 }
 
 static bool is_fed(const Port *ingress, unsigned priority)
@@ -207,7 +212,7 @@ static GArray *gather_knots(Arena *arena, const Search *self)
     return knots;
 }
 
-GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting, SimTime now)
+GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting)
 {
     g_autoptr(GHashTable) debts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) pools = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -216,7 +221,7 @@ GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *wait
         LaneId lane = g_array_index(waiting, LaneId, i);
         /* A NIC's draining waits for no lane. */
         if (lane_census_is_switch(census, lane.port->peer) &&
-            (lane.port->credits || !pause_may_end(lane, now)))
+            (lane.port->credits || !resume_is_on_its_way(lane)))
             search.suspects[search.count++] = (Suspect){lane, lane_census_of(census, lane), true};
     }
     release_all_that_can_be(&search);

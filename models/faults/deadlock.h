@@ -15,7 +15,10 @@ typedef struct {
 
 /* `waiting` lists blocked lanes that have something to send. Returns an array of Knots, which lives
  * in `arena`. */
-GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting, SimTime now);
+GArray *deadlock_find_knots(Arena *arena, LaneCensus *census, const GArray *waiting);
+
+/* Whether the cable may yet lose the pause's refreshes at random, which would let it run out. */
+bool pause_may_lapse(LaneId lane, SimTime now);
 
 /* The lanes of `ingress` that can keep this priority of its peer blocked. */
 PrioritySet lanes_that_block(const Port *ingress, unsigned priority);

@@ -104,6 +104,8 @@ static const char *breaker_of(const Deadlock *deadlock)
     for (guint i = 0; i < cycle->len; i++)
         if (settings_of(lane_at(cycle, i))->pfc.watchdog.enabled)
             return "The PFC watchdog";
+    if (deadlock->may_lapse)
+        return "A lost pause frame";
     return "A fault or a cure elsewhere in the fabric";
 }
 
@@ -190,6 +192,7 @@ static void catch_users(DeadlockWatch *self, Deadlock *deadlock, const Knot *kno
         LaneId lane = lane_at(knot->lanes, i);
         if (lane_census_is_switch(self->lookout->census, lane.port) && has_cure(lane))
             deadlock->curable = true;
+        deadlock->may_lapse = deadlock->may_lapse || pause_may_lapse(lane, self->now);
         const GArray *users = lane_census_of(self->lookout->census, lane)->users;
         for (guint u = 0; u < users->len; u++) {
             LaneUser user = g_array_index(users, LaneUser, u);
@@ -218,7 +221,7 @@ void deadlock_watch_look(DeadlockWatch *self, SimTime now)
         return;
     g_autoptr(Arena) scratch = arena_new();
     g_autoptr(GHashTable) knot_of = g_hash_table_new(NULL, NULL);
-    GArray *knots = deadlock_find_knots(scratch, self->lookout->census, self->waiting, now);
+    GArray *knots = deadlock_find_knots(scratch, self->lookout->census, self->waiting);
     for (guint k = 0; k < knots->len; k++) {
         Knot *knot = &g_array_index(knots, Knot, k);
         for (guint i = 0; i < knot->lanes->len; i++)
@@ -238,7 +241,6 @@ static bool link_fault_lies_ahead(const DeadlockWatch *self)
     const SettingList *list = &self->lookout->fabric->scenario->settings.faults;
     const FaultSettings *faults = list->items;
     for (const FaultSettings *fault = faults; fault < faults + list->count; fault++) {
-
         bool lasts = fault->duration == SETTING_WORD || fault->at + fault->duration >= self->now;
         if (fault->kind == FAULT_LINK_DOWN ? fault->at >= self->now
                                            : fault->kind == FAULT_LINK_FLAP && lasts)
@@ -291,11 +293,15 @@ static bool stops_every_job(const DeadlockWatch *self, guint ways, bool for_good
 Grip deadlock_watch_grip(const DeadlockWatch *self)
 {
     bool stands = false;
-    for (guint i = 0; i < self->deadlocks->len; i++)
-        stands = stands || ((const Deadlock *)self->deadlocks->pdata[i])->stands;
+    bool may_lapse = false;
+    for (guint i = 0; i < self->deadlocks->len; i++) {
+        const Deadlock *deadlock = self->deadlocks->pdata[i];
+        stands = stands || deadlock->stands;
+        may_lapse = may_lapse || (deadlock->stands && deadlock->may_lapse);
+    }
     if (!stands)
         return GRIP_NONE;
-    if (!stops_every_job(self, BY_DATA | BY_ACKNOWLEDGEMENTS, false))
+    if (may_lapse || !stops_every_job(self, BY_DATA | BY_ACKNOWLEDGEMENTS, false))
         return GRIP_SOME;
     Routing routing = self->lookout->fabric->scenario->settings.fabric.routing;
     bool one_path = !routing_reorders(routing);

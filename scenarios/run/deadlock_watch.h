@@ -19,6 +19,7 @@ typedef struct {
     int64_t drops[DROP_CAUSE_COUNT]; /* on the cycle, when it was found */
     bool stands;
     bool curable;
+    bool may_lapse;     /* a cable may lose the refreshes of one of its pauses */
     GHashTable *caught; /* a Transfer to how */
 } Deadlock;
 
@@ -30,7 +31,7 @@ static inline LaneId lane_at(const GArray *lanes, guint index)
 /* What the deadlocks that stand at present mean for the run. */
 typedef enum {
     GRIP_NONE,
-    GRIP_SOME,  /* some unfinished work is not caught */
+    GRIP_SOME,  /* some unfinished work is not caught, or chance may free it */
     GRIP_ALL,   /* all of it is, but a cure or another path may yet free it */
     GRIP_FINAL, /* no job can finish */
 } Grip;

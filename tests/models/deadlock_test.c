@@ -118,6 +118,23 @@ TEST(a_deadlock_that_is_broken_is_reported_once_with_its_cure)
     CHECK_CONTAINS(only_deadlock(aged), "formed again");
 }
 
+TEST(a_fault_on_the_cycle_does_not_hide_it)
+{
+#define FAULTED(fault) \
+    PFC RING FLOWS(TWO_EACH) "nic.timeout=8; faults=[{target: [a, b], " fault "}];"
+    g_autoptr(RunResult) later = rig_result(FAULTED("kind: link-down, at: 1s"));
+    g_autoptr(RunResult) rare = rig_result(FAULTED("kind: packet-loss, probability: 1e-12"));
+    const RunResult *runs[] = {later, rare};
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        CHECK_TEXT(runs[i]->outcome, "deadlock");
+        CHECK_CONTAINS(only_deadlock(runs[i]), "a -> b -> c -> a");
+    }
+    g_autoptr(RunResult) cut = rig_result(FAULTED("kind: link-down, at: 2ms"));
+    CHECK_CONTAINS(only_deadlock(cut), "A link going down broke it");
+    g_autoptr(RunResult) lossy = rig_result(FAULTED("kind: packet-loss, probability: 1, at: 2ms"));
+    CHECK_CONTAINS(only_deadlock(lossy), "A lost pause frame broke it");
+}
+
 static Bytes sent_round_the_cycles(const Simulation *simulation, const RunResult *run)
 {
     const Fabric *fabric = simulation_fabric(simulation);
