@@ -22,10 +22,10 @@ static const char *setting_of(const RunResult *run, const char *key)
     return "";
 }
 
-static const Finding *collision_of(const RunResult *run)
+static const Finding *first_finding(const RunResult *run, const char *kind)
 {
     for (guint i = 0; i < run->findings->len; i++)
-        if (strcmp(((const Finding *)run->findings->pdata[i])->kind, "hash-collision") == 0)
+        if (strcmp(((const Finding *)run->findings->pdata[i])->kind, kind) == 0)
             return run->findings->pdata[i];
     return NULL;
 }
@@ -46,6 +46,25 @@ static char *unfinished(const RunResult *run)
         return NULL;
     return g_strdup_printf("The run did not complete: its outcome is %s, at %.1f us.", run->outcome,
                            run->simulated_us);
+}
+
+static char *blame_nic(const RunResult *run, const char *kind, const char *deed)
+{
+    const Finding *finding = first_finding(run, kind);
+    if (!finding || finding->devices->len == 0)
+        return NULL;
+    return g_strdup_printf("%s %s, and held up the fabric behind it.",
+                           (const char *)finding->devices->pdata[0], deed);
+}
+
+static char *storm(const RunResult *run)
+{
+    return blame_nic(run, "pause-storm", "stopped taking packets");
+}
+
+static char *slow_receiver(const RunResult *run)
+{
+    return blame_nic(run, "slow-receiver", "took packets slowly");
 }
 
 /* The least share of compute in any training job's step; NAN if the run has none. */
@@ -89,14 +108,15 @@ static char *oversubscription(const RunResult *run)
 
 static char *collisions(const RunResult *run)
 {
-    const Finding *finding = collision_of(run);
+    const Finding *finding = first_finding(run, "hash-collision");
     return finding ? g_strconcat(finding->message, ".", NULL) : NULL;
 }
 
 static char *switch_link(const RunResult *run)
 {
     const FabricFigures *fabric = &run->fabric;
-    bool explained = nic_link_is_full(run) || uplinks_are_too_few(run) || collision_of(run);
+    bool explained =
+        nic_link_is_full(run) || uplinks_are_too_few(run) || first_finding(run, "hash-collision");
     if (explained || !(fabric->switch_link_load >= FULL_LOAD))
         return NULL;
     return g_strdup_printf("A link between switches is the limit: %s was busy %.0f%% of the time.",
@@ -191,6 +211,8 @@ Bottleneck bottleneck_of(Arena *arena, const RunResult *run)
     } RULES[] = {
         {"unfinished", unfinished},
         {"nic-link", nic_link},
+        {"pause-storm", storm},
+        {"slow-receiver", slow_receiver},
         {"oversubscription", oversubscription},
         {"compute", compute},
         {"host-cores", host_cores},

@@ -13,6 +13,11 @@ struct LinkFaults {
     Timer edge;
 };
 
+static const FaultSettings *fault_at(const LinkFaults *self, guint index)
+{
+    return g_array_index(self->faults, const FaultSettings *, index);
+}
+
 /* A NIC has no queue to lose: it goes on sending, and the port drops each packet. */
 static void drop_queued(SwitchPort *egress, SimTime now)
 {
@@ -74,7 +79,7 @@ static void on_edge(void *owner, SimTime now)
     BitsPerSecond rate = self->port->rate;
     SimTime next = TIME_NEVER;
     for (guint i = 0; i < self->faults->len; i++) {
-        const FaultSettings *fault = g_array_index(self->faults, const FaultSettings *, i);
+        const FaultSettings *fault = fault_at(self, i);
         Spell spell = fault_spell(fault);
         SimTime edge = spell_next_edge(&spell, now);
         next = MIN(next, edge);
@@ -92,6 +97,36 @@ static void on_edge(void *owner, SimTime now)
         self->port->losses && self->port->backlog && !closure ? TIMER_WORK : TIMER_UPKEEP;
     if (next != TIME_NEVER)
         timer_set(&self->edge, next);
+}
+
+double link_faults_capacity_bytes(const Port *port, SimTime from, SimTime until)
+{
+    double bytes = 0;
+    while (from < until) {
+        BitsPerSecond rate = port->rate;
+        SimTime next = until;
+        for (guint i = 0; port->link_faults && i < port->link_faults->faults->len; i++) {
+            const FaultSettings *fault = fault_at(port->link_faults, i);
+            Spell spell = fault_spell(fault);
+            if (fault_cuts_cable(fault))
+                continue;
+            next = MIN(next, spell_next_edge(&spell, from));
+            rate = spell_covers(&spell, from) ? MIN(rate, fault->rate) : rate;
+        }
+        bytes += bytes_during(next - from, rate);
+        from = next;
+    }
+    return bytes;
+}
+
+bool link_faults_struck(const Port *port, SimTime from, SimTime until)
+{
+    for (guint i = 0; port->link_faults && i < port->link_faults->faults->len; i++) {
+        Spell spell = fault_spell(fault_at(port->link_faults, i));
+        if (spell_touches(&spell, from, until))
+            return true;
+    }
+    return false;
 }
 
 void link_faults_add(Port *port, bool of_switch, const FaultSettings *fault)

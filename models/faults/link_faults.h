@@ -7,3 +7,10 @@
 
 /* Once the port is connected. `fault` is borrowed, and either cuts the cable or degrades it. */
 void link_faults_add(Port *port, bool of_switch, const FaultSettings *fault);
+
+/* These two take any port. What it could have sent at the rates that it had; an outage counts as
+ * idle time. */
+double link_faults_capacity_bytes(const Port *port, SimTime from, SimTime until);
+
+/* Whether it was down or degraded at any moment. */
+bool link_faults_struck(const Port *port, SimTime from, SimTime until);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "models/faults/link_faults.h"
+
 /* A link must stand this far above its siblings' mean, and above what one input could explain. */
 #define CLEAR_EXCESS 1.2
 /* Links that idle, as they do while a job waits for a timeout, explain nothing. */
@@ -24,6 +26,18 @@ static bool hash_chooses_paths(const ScenarioSettings *settings)
 {
     return settings->fabric.routing == ROUTING_ECMP && !settings->topology.routes &&
            !settings_have_paths(settings);
+}
+
+/* Nor where a cable between switches was down or slow, which makes loads uneven by itself. */
+static bool paths_were_sound(const LinkUse *use)
+{
+    for (PortCursor at = {0}; fabric_next_port(use->fabric, &at);)
+        if (!topology_is_nic(use->topology, at.device) &&
+            !topology_is_nic(use->topology,
+                             link_attachment(use, (Link){at.device, at.index})->peer) &&
+            link_faults_struck(at.port, use->from, use->until))
+            return false;
+    return true;
 }
 
 static int by_port(const void *first, const void *second)
@@ -119,7 +133,7 @@ static void report(const LinkUse *use, const GArray *found, GPtrArray *findings)
 
 void collisions_report(const LinkUse *use, RunResult *result)
 {
-    if (!hash_chooses_paths(&use->fabric->scenario->settings))
+    if (!hash_chooses_paths(&use->fabric->scenario->settings) || !paths_were_sound(use))
         return;
     g_autoptr(Arena) scratch = arena_new();
     GArray *found = arena_new_array(scratch, sizeof(Collision));

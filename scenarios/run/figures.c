@@ -96,7 +96,7 @@ void figures_collect(const Fabric *fabric, SimTime ended_at, RunResult *result)
 {
     g_autoptr(Arena) scratch = arena_new();
     LinkUse use = link_use_new(scratch, fabric, ended_at);
-    result->fabric.span_us = time_in_us(use.span);
+    result->fabric.span_us = time_in_us(use.until - use.from);
     count_equipment(fabric->scenario, &result->fabric);
     find_busiest_links(&use, result);
     weigh_uplinks(&use, scratch, &result->fabric);

@@ -2,14 +2,16 @@
 
 #include <math.h>
 
+#include "models/faults/link_faults.h"
+
 LinkUse link_use_new(Arena *arena, const Fabric *fabric, SimTime ended_at)
 {
     const Scenario *scenario = fabric->scenario;
     SimTime start = ended_at;
     for (size_t i = 0; i < scenario->settings.jobs.count; i++)
         start = MIN(start, scenario->jobs[i].settings->start);
-    return (LinkUse){fabric, scenario->topology, topology_tiers(scenario->topology, arena),
-                     ended_at - start};
+    return (LinkUse){fabric, scenario->topology, topology_tiers(scenario->topology, arena), start,
+                     ended_at};
 }
 
 const Attachment *link_attachment(const LinkUse *use, Link link)
@@ -34,7 +36,8 @@ Bytes link_bytes(const LinkUse *use, Link link)
 
 double link_load(const LinkUse *use, Link link)
 {
-    double capacity = bytes_during(use->span, link_attachment(use, link)->cable.rate);
+    double capacity = link_faults_capacity_bytes(fabric_port(use->fabric, link.device, link.port),
+                                                 use->from, use->until);
     /* A frame counts from its first bit, so the last one can reach past the end. */
     return capacity > 0 ? fmin((double)link_bytes(use, link) / capacity, 1) : 0;
 }

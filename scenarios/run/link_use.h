@@ -7,7 +7,8 @@ typedef struct {
     const Fabric *fabric;
     const Topology *topology;
     uint32_t *tiers; /* by device: cables to the nearest NIC, or 0 if none can be reached */
-    SimTime span;    /* from the first job's start to the run's end */
+    SimTime from;    /* the first job's start */
+    SimTime until;   /* the run's end */
 } LinkUse;
 
 /* One direction of a cable, by its sending end. */
@@ -37,7 +38,7 @@ const Attachment *link_attachment(const LinkUse *use, Link link);
 Link link_reverse(const LinkUse *use, Link link);
 Bytes link_bytes(const LinkUse *use, Link link);
 
-/* The fraction of the span that the link's frames filled. */
+/* The link's frames over what it could have carried. */
 double link_load(const LinkUse *use, Link link);
 
 /* Such as "leaf0:spine1", with the port's number if the cable is one of several. The caller frees

@@ -131,3 +131,37 @@ TEST(infiniband_waits_for_credit_in_an_incast)
     check_bottleneck(run, "nic-link", "out of credit");
     CHECK_NEAR(run->fabric.blocked_us / run->fabric.span_us, 0.75, 0.1);
 }
+
+TEST(a_degraded_cable_is_full_at_its_lower_rate)
+{
+    static const char SLOW[] = TWO_LEAVES FLOWS(
+        FLOW(0, 4)) "faults: [{kind: link-degrade, target: %s, rate: 25Gbps, duration: %s}]";
+    g_autoptr(RunResult) host = simulate(SLOW, 1, 1, "server4", "1s");
+    CHECK_BETWEEN(host->fabric.nic_link_load, 0.97, 1);
+    check_bottleneck(host, "nic-link", "leaf1:server4");
+    g_autoptr(RunResult) uplink = simulate(SLOW, 1, 4, "[leaf0, spine0]", "1s");
+    check_bottleneck(uplink, "switch-link", "leaf0:spine0");
+    /* 1 MB passes in 320 us at 25 Gb/s, and the other in 20 us at 400 Gb/s. */
+    g_autoptr(RunResult) half = simulate(SLOW, 1, 1, "server0", "320us");
+    CHECK_NEAR(half->fabric.nic_link_load, 2.04 / (1 + (half->simulated_us - 320) / 20), 0.01);
+}
+
+TEST(the_hash_is_not_blamed_for_an_uplink_that_is_down)
+{
+    g_autoptr(RunResult) run = simulate(
+        TWO_LEAVES FLOWS(FLOW(0, 4) "," FLOW(1, 5)) "fabric: {convergence: 0}\n"
+                                                    "faults: [{kind: link-down, target: spine0}]",
+        2, 2);
+    CHECK(!finding_of(run, "hash-collision"));
+    check_bottleneck(run, "switch-link", "spine1");
+}
+
+TEST(a_slow_receiver_leads_the_explanation)
+{
+    g_autoptr(RunResult) run =
+        simulate(TWO_LEAVES "jobs: {a: {flows: [{from: server0, to: server4, size: 20MB},\n"
+                            "                   {from: server1, to: server5, size: 20MB}]}}\n"
+                            "faults: [{kind: slow-receiver, target: server4, rate: 25Gbps}]",
+                 1, 1);
+    check_bottleneck(run, "slow-receiver", "server4.nic0 took packets slowly");
+}
