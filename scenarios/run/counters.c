@@ -105,6 +105,19 @@ static void add_infiniband(RunResult *result, PortCounter row, const Port *port,
     add(result, row, "tx_wait_us", whole_us(waited));
 }
 
+static void add_drops(RunResult *result, PortCounter row, const Port *port)
+{
+    for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
+        PortDrops drops = {{row.device, row.port, row.peer},
+                           DROP_NAMES[cause].cause,
+                           port->incidents.drops[cause]};
+        add(result, row, DROP_NAMES[cause].counter, drops.packets);
+        result->counters.drops += drops.packets;
+        if (drops.packets > 0)
+            g_array_append_val(result->details[DETAIL_DROPS], drops);
+    }
+}
+
 static void add_port(RunResult *result, PortCounter row, const Port *port, SimTime now)
 {
     RunCounters *totals = &result->counters;
@@ -116,18 +129,31 @@ static void add_port(RunResult *result, PortCounter row, const Port *port, SimTi
     add(result, row, "ecn_marked_packets", port->incidents.ecn_marks);
     for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
         add_lane(result, row, port, priority, now);
-    for (DropCause cause = 0; cause < DROP_CAUSE_COUNT; cause++) {
-        PortDrops drops = {{row.device, row.port, row.peer},
-                           DROP_NAMES[cause].cause,
-                           port->incidents.drops[cause]};
-        add(result, row, DROP_NAMES[cause].counter, drops.packets);
-        totals->drops += drops.packets;
-        if (drops.packets > 0)
-            g_array_append_val(result->details[DETAIL_DROPS], drops);
-    }
+    add_drops(result, row, port);
     totals->data_packet_hops += port->tx_data_packets;
     totals->pause_frames += port->pfc->tx_pauses;
     totals->ecn_marks += port->incidents.ecn_marks;
+}
+
+static void add_nic(RunResult *result, PortCounter row, const NicCounters *counters)
+{
+    for (const Field *field = NIC_COUNTERS; field->name; field++)
+        add(result, row, field->name, field_integer(field, counters));
+    result->counters.cnps += counters->np_cnp_sent;
+    result->counters.retransmitted_packets += counters->retransmitted_packets;
+}
+
+/* Only what went wrong in them, since their ports are inside the switch and make no hop. */
+static void add_engines(const Fabric *fabric, RunResult *result)
+{
+    const Topology *topology = fabric->scenario->topology;
+    for (NicCursor at = {topology->nic_count}; fabric_next_nic(fabric, &at);) {
+        const Device *device = &topology->devices[at.device];
+        PortCounter row = {result_text(result, device->name), device->port_count + at.index,
+                           "sharp-engine"};
+        add_nic(result, row, &at.nic->counters);
+        add_drops(result, row, at.nic->port.peer);
+    }
 }
 
 void counters_collect(const Fabric *fabric, SimTime now, RunResult *result)
@@ -139,12 +165,8 @@ void counters_collect(const Fabric *fabric, SimTime now, RunResult *result)
             result_text(result, device->name), at.index,
             result_text(result, topology_name(topology, device->ports[at.index].peer))};
         add_port(result, row, at.port, now);
-        if (!topology_is_nic(topology, at.device))
-            continue;
-        const NicCounters *counters = &fabric->nics[at.device].counters;
-        for (const Field *field = NIC_COUNTERS; field->name; field++)
-            add(result, row, field->name, field_integer(field, counters));
-        result->counters.cnps += counters->np_cnp_sent;
-        result->counters.retransmitted_packets += counters->retransmitted_packets;
+        if (topology_is_nic(topology, at.device))
+            add_nic(result, row, &fabric->nics[at.device].counters);
     }
+    add_engines(fabric, result);
 }

@@ -136,14 +136,13 @@ static Culprit find_culprit(const Fabric *fabric, const QueuePair *failed)
     return worst;
 }
 
-static const char *name_of_end(const Fabric *fabric, const QueuePair *end)
+static DeviceId device_of_end(const Fabric *fabric, const QueuePair *end)
 {
-    const Topology *topology = fabric->scenario->topology;
     const Nic *nic = queue_pair_remote_nic(queue_pair_peer(end));
-    for (DeviceId id = 0; id < topology->nic_count; id++)
-        if (nic == &fabric->nics[id])
-            return topology_name(topology, id);
-    return "a switch's aggregation engine";
+    NicCursor at = {0};
+    while (fabric_next_nic(fabric, &at) && at.nic != nic)
+        continue;
+    return at.device;
 }
 
 static void describe_status(GString *text, const QueuePair *failed)
@@ -161,8 +160,10 @@ static void explain_failure(const Fabric *fabric, const char *job, const QueuePa
                             int64_t total, GPtrArray *findings)
 {
     const Topology *topology = fabric->scenario->topology;
-    const char *from = name_of_end(fabric, failed);
-    const char *to = name_of_end(fabric, queue_pair_peer(failed));
+    DeviceId ends[] = {device_of_end(fabric, failed),
+                       device_of_end(fabric, queue_pair_peer(failed))};
+    const char *from = topology_name(topology, ends[0]);
+    const char *to = topology_name(topology, ends[1]);
     g_autoptr(GString) text = g_string_new(NULL);
     if (job)
         g_string_printf(text, "in job '%s', ", job);
@@ -178,6 +179,9 @@ static void explain_failure(const Fabric *fabric, const char *job, const QueuePa
             topology_name(topology, hop->ports[culprit.at.index].peer), culprit.record->count,
             culprit.of_acknowledgements ? "acknowledgements" : "packets",
             reason_for(fabric, culprit.at, culprit.record->latest_cause));
+    else if (!topology_is_nic(topology, MAX(ends[0], ends[1])))
+        g_string_append(text, "That is an edge of a SHARP tree, which is not rebuilt when a cable "
+                              "fails. Mend the cable, or unset NCCL_COLLNET_ENABLE");
     else
         g_string_append(text,
                         "No hop dropped what it waited for: that was held up on the way for "
@@ -224,16 +228,16 @@ static bool has_finding(const GPtrArray *findings, const char *kind)
     return false;
 }
 
-/* For connections that no job lists, such as those to aggregation engines. */
+/* For connections that no job lists, such as those between aggregation engines. */
 static void explain_other_failures(const Fabric *fabric, GPtrArray *findings)
 {
     if (has_finding(findings, "retry-exceeded"))
         return;
     const QueuePair *first = NULL;
     int64_t total = 0;
-    for (DeviceId id = 0; id < fabric->scenario->topology->nic_count; id++) {
-        total += fabric->nics[id].counters.req_transport_retries_exceeded;
-        first = earlier_failure(first, fabric->nics[id].first_failed);
+    for (NicCursor at = {0}; fabric_next_nic(fabric, &at);) {
+        total += at.nic->counters.req_transport_retries_exceeded;
+        first = earlier_failure(first, at.nic->first_failed);
     }
     if (first)
         explain_failure(fabric, NULL, first, total, findings);
@@ -247,10 +251,10 @@ static void explain_timeouts(const Fabric *fabric, GPtrArray *findings)
     DeviceId worst = 0;
     int64_t total = 0;
     int64_t most = 0;
-    for (DeviceId id = 0; id < topology->nic_count; id++) {
-        int64_t timeouts = fabric->nics[id].counters.local_ack_timeout_err;
+    for (NicCursor at = {0}; fabric_next_nic(fabric, &at);) {
+        int64_t timeouts = at.nic->counters.local_ack_timeout_err;
         total += timeouts;
-        worst = timeouts > most ? id : worst;
+        worst = timeouts > most ? at.device : worst;
         most = MAX(most, timeouts);
     }
     if (total == 0 || type == FABRIC_TCP || type == FABRIC_IWARP ||

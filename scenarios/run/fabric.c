@@ -49,6 +49,21 @@ bool fabric_next_port(const Fabric *self, PortCursor *cursor)
     return false;
 }
 
+bool fabric_next_nic(const Fabric *self, NicCursor *cursor)
+{
+    const Topology *topology = self->scenario->topology;
+    cursor->index += cursor->nic != NULL;
+    for (; cursor->device < topology->device_count; cursor->device++, cursor->index = 0) {
+        DeviceId id = cursor->device;
+        bool is_nic = topology_is_nic(topology, id);
+        if (cursor->index < (is_nic ? 1 : device_engine_count(&self->scenario->devices[id]))) {
+            cursor->nic = is_nic ? &self->nics[id] : &self->engines[id][cursor->index];
+            return true;
+        }
+    }
+    return false;
+}
+
 static void build_servers(Fabric *self)
 {
     const Topology *topology = self->scenario->topology;

@@ -39,6 +39,15 @@ typedef struct {
 /* Steps through every cabled port, from a cursor of zeros. Returns false after the last. */
 bool fabric_next_port(const Fabric *self, PortCursor *cursor);
 
+typedef struct {
+    DeviceId device;
+    uint32_t index; /* among a switch's engines */
+    const Nic *nic;
+} NicCursor;
+
+/* Likewise through the NICs, and then the switches' aggregation engines. */
+bool fabric_next_nic(const Fabric *self, NicCursor *cursor);
+
 /* A connection that carries payload one way, between two memories. */
 typedef struct {
     DeviceId from;

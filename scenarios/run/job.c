@@ -21,6 +21,7 @@ void job_init(Job *self, const JobOps *ops, Fabric *fabric, const JobPlan *plan,
     self->parts = arena_array(fabric->arena, JobPart, part_count);
     self->part_count = part_count;
     self->receivers = arena_new_list(fabric->arena);
+    self->engine_ends = arena_new_list(fabric->arena);
     atomic_init(&self->running_parts, part_count);
     atomic_init(&self->has_failed, false);
     for (uint32_t i = 0; i < part_count; i++)

@@ -48,9 +48,10 @@ struct Job {
     const Fabric *fabric;
     JobPart *parts;
     uint32_t part_count;
-    bool fails_as_one;    /* the first failure ends it, as in a collective */
-    bool holding;         /* its parts begin no further repetition */
-    GPtrArray *receivers; /* the queue pairs that take its payload */
+    bool fails_as_one;      /* the first failure ends it, as in a collective */
+    bool holding;           /* its parts begin no further repetition */
+    GPtrArray *receivers;   /* the queue pairs that take its payload */
+    GPtrArray *engine_ends; /* its queue pairs in SHARP's engines */
     atomic_uint running_parts;
     atomic_bool has_failed;
 };

@@ -78,6 +78,9 @@ static QueuePair *connect_edge(const Reduction *self, const ReductionEdge *edge,
                         path_mtu == SETTING_WORD ? LARGEST_PAYLOAD_BYTES : path_mtu,
                         (uint32_t)random_next(&child.nic->random), made);
     aggregator_add_child(aggregator_at(self, edge->parent.device), made[1]);
+    g_ptr_array_add(self->group->job->engine_ends, made[1]);
+    if (!topology_is_nic(scenario->topology, edge->child.device))
+        g_ptr_array_add(self->group->job->engine_ends, made[0]);
     return made[0];
 }
 
@@ -154,4 +157,11 @@ void sharp_wire_reductions(const JobGroup *group, Fabric *fabric, const Connecti
                                 scratch));
         ends[i] = connect_host(g_hash_table_lookup(started, key), connection);
     }
+}
+
+void sharp_notice_failures(Job *job, SimTime now)
+{
+    for (guint i = 0; i < job->engine_ends->len && !job->has_failed && job->running_parts > 0; i++)
+        if (queue_pair_failed_at(job->engine_ends->pdata[i]) != TIME_NEVER)
+            job_part_fail(job->parts, now);
 }

@@ -10,6 +10,7 @@
 #include "scenarios/run/figures.h"
 #include "scenarios/run/history.h"
 #include "scenarios/run/job.h"
+#include "scenarios/run/sharp.h"
 #include "scenarios/run/standstill.h"
 #include "scenarios/run/storm_report.h"
 #include "scenarios/run/tcp_wiring.h"
@@ -152,6 +153,11 @@ static void notice_ended_jobs(Simulation *self)
 
 static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
 {
+    for (size_t i = 0; i < self->job_count; i++)
+        sharp_notice_failures(self->jobs[i], now);
+    notice_ended_jobs(self);
+    if (self->over)
+        return;
     Outcome outcome = OUTCOME_STALLED;
     background_watch_check(&self->background, now, self->findings);
     if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks),

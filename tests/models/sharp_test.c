@@ -61,3 +61,36 @@ TEST(every_algorithm_that_sums_in_the_network_uses_all_rails)
         CHECK_BETWEEN(job_of(run, 0)->algbw_GBps, 50, 8 * 50);
     }
 }
+
+/* One of the two spines is the root. */
+TEST(a_tree_that_loses_its_root_fails_the_job)
+{
+    for (int converged = 0; converged < 2; converged++) {
+        int failures = 0;
+        for (int spine = 0; spine < 2; spine++) {
+            g_autofree char *fault =
+                g_strdup_printf(TWO_TIERS "}\nfaults: [{kind: link-down, target: spine%d}]\n"
+                                          "designs: {only: {jobs.a.start: %ds}",
+                                spine, 3 * converged);
+            g_autoptr(RunResult) run = simulate(IDEAL_INFINIBAND, "true", fault, CHAIN);
+            if (g_str_equal(run->outcome, "completed"))
+                continue;
+            failures++;
+            CHECK_TEXT(run->outcome, "failed");
+            CHECK_CONTAINS(message_of(run, "retry-exceeded"),
+                           converged ? "SHARP tree" : "the cable was down");
+            CHECK(run->counters.drops > 0 && !finding_of(run, "stalled"));
+        }
+        CHECK_EQUAL(failures, 1);
+    }
+}
+
+TEST(what_engines_resend_is_counted)
+{
+    g_autoptr(RunResult) run = simulate(
+        IDEAL_INFINIBAND "faults: [{kind: link-down, target: 'spine*', at: 1ms, duration: 5ms}]",
+        "true", TWO_TIERS, CHAIN);
+    CHECK_TEXT(run->outcome, "completed");
+    CHECK(run->counters.retransmitted_packets > 0 && run->fabric.timeouts > 0);
+    CHECK_CONTAINS(message_of(run, "ack-timeout"), "Timeouts");
+}
