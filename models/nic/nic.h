@@ -52,6 +52,7 @@ typedef struct {
     Random random;
     NicCounters counters;
     QueuePair *first_failed;
+    int64_t window_increases; /* of TCP's congestion windows */
 } Nic;
 
 /* Everything pointed to is borrowed. */

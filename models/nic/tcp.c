@@ -100,6 +100,8 @@ void tcp_on_delivery(QueuePair *queue_pair, int64_t segments, SimTime now)
     /* A window that is not used proves nothing about the path, and does not grow. */
     if (self->congestion_window >= 2 * (double)self->peak_in_flight)
         return;
+    queue_pair->nic->window_increases +=
+        self->congestion_window < (double)queue_pair->selective->window;
     if (self->congestion_window < self->slow_start_threshold)
         self->congestion_window =
             MIN(self->congestion_window + (double)segments, self->slow_start_threshold);

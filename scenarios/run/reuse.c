@@ -16,7 +16,7 @@ enum {
 
 /* Summed over a server's NICs. */
 typedef struct {
-    int64_t resent;
+    int64_t unsettled; /* resends, and steps of a congestion window that is still opening */
     int64_t notified;
 } Upsets;
 
@@ -30,7 +30,7 @@ typedef struct {
     bool overlapped;  /* its present exchange, by another of the rank's that competes with it */
     bool crowded;     /* the same, as it was when the member arrived */
     bool was_crowded; /* these three are of its last exchange */
-    bool was_lossy;
+    bool was_unsettled;
     bool was_throttled;
 } Notes;
 
@@ -90,7 +90,7 @@ static Upsets upsets_at(const Seat *seat)
             const Nic *nic =
                 &fabric
                      ->nics[topology_port_of(topology, topology_nic(topology, server, card), port)];
-            sum.resent += nic->counters.retransmitted_packets;
+            sum.unsettled += nic->counters.retransmitted_packets + nic->window_increases;
             sum.notified += nic->counters.rp_cnp_handled;
         }
     }
@@ -101,14 +101,14 @@ static Upsets upsets_at(const Seat *seat)
 static void learn(Reuse *self)
 {
     bool crowded = false;
-    bool lossy = false;
+    bool unsettled = false;
     bool throttled = false;
     for (const Notes *notes = self->notes; notes < self->notes + size_of(self); notes++) {
         crowded = crowded || notes->was_crowded;
-        lossy = lossy || notes->was_lossy;
+        unsettled = unsettled || notes->was_unsettled;
         throttled = throttled || notes->was_throttled;
     }
-    if (lossy)
+    if (unsettled)
         samples_forget(&self->samples[self->plan]);
     else if (!crowded)
         samples_add(&self->samples[self->plan], self->began_at, self->took, throttled);
@@ -229,7 +229,7 @@ bool reuse_leave(Seat *seat, SimTime now)
         tally(self, seat, now);
     if (notes->simulating) {
         Upsets after = upsets_at(seat);
-        notes->was_lossy = after.resent > notes->before.resent;
+        notes->was_unsettled = after.unsettled > notes->before.unsettled;
         notes->was_throttled = after.notified > notes->before.notified;
         self->took[seat->member] = now - self->began_at;
         self->board->changes++;

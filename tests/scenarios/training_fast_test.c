@@ -79,6 +79,16 @@ TEST(fast_matches_exact_on_a_congested_fabric)
     check_like_exact(CONGESTED "nic.congestion_control=dcqcn; switch.ecn={kmin: 5KB, kmax: 50KB};");
 }
 
+/* After the loss Reno shortens each exchange by under 2%, which adds up. */
+TEST(a_time_is_not_reused_while_tcp_opens_its_windows)
+{
+    check_like_exact(
+        "fabric={type: tcp, delay: 50us};"
+        "faults=[{kind: packet-loss, target: switch0, probability: 0.1, at: 500us, duration: "
+        "300us}];"
+        "jobs.a={training: {steps: [{collective: all_reduce, size: 4MiB, repeat: 60}]}};");
+}
+
 #define BUSY TRAINING(8, "tensor: 2, pipeline: 2, layers: 2, global_batch: 32, bucket: 64KiB")
 
 static int64_t same_counter(const RunResult *run, const PortCounter *like)
