@@ -162,20 +162,43 @@ static void check_ecn(const LikePorts *at)
 {
     const SwitchSettings *settings = at->port->in_switch;
     PrioritySet paused = surveyed_lossless(at->port) & at->used;
-    if (!settings || !settings->ecn.enabled || !at->has_cnps || !paused)
+    if (!settings || !at->has_cnps || !paused)
         return;
     /* One congested input settles where it holds alpha times what it leaves free. */
     double share = settings->pfc.alpha / (1 + settings->pfc.alpha);
     Bytes xoff = settings->pfc.xoff != SETTING_WORD
                      ? settings->pfc.xoff
                      : (Bytes)(share * (double)at->scenario->devices[at->port->device].pool);
-    if (settings->ecn.kmin > xoff)
-        report_add(at->report, "ecn-threshold", SEVERITY_WARNING, at->ports,
-                   remedy_ecn(at->port, (unsigned)__builtin_ctz(paused), MIN(xoff / 4, USUAL_KMIN),
-                              MIN(xoff, USUAL_KMAX)),
+    if (settings->ecn.enabled && settings->ecn.kmin <= xoff)
+        return;
+    Remedy *remedy = remedy_ecn(at->port, (unsigned)__builtin_ctz(paused),
+                                MIN(xoff / 4, USUAL_KMIN), MIN(xoff, USUAL_KMAX));
+    if (settings->ecn.enabled)
+        report_add(at->report, "ecn-threshold", SEVERITY_WARNING, at->ports, remedy,
                    "ECN begins at %.1f KB, but an input pauses at %.1f KB, so PFC acts before "
                    "DCQCN can",
                    in_kb(settings->ecn.kmin), in_kb(xoff));
+    else
+        report_add(
+            at->report, "ecn-threshold", SEVERITY_WARNING, at->ports, remedy,
+            "ECN is off, so the NICs' DCQCN never hears of congestion here, and only PFC acts");
+}
+
+/* Lossless packets then go to their headroom, but CNPs have none. */
+static void check_pool(const LikePorts *at)
+{
+    const SwitchSettings *settings = at->port->in_switch;
+    if (!settings || settings->pfc.xoff == SETTING_WORD || !at->has_cnps || !settings->ecn.enabled)
+        return;
+    int64_t inputs = (int64_t)at->scenario->topology->devices[at->port->device].port_count *
+                     __builtin_popcount(surveyed_lossless(at->port) & at->used);
+    Bytes pool = at->scenario->devices[at->port->device].pool;
+    if (inputs * settings->pfc.xoff > pool)
+        report_add(
+            at->report, "cnp-class", SEVERITY_WARNING, at->ports, remedy_dynamic_xoff(at->port),
+            "%" PRId64 " inputs that each pause at %.1f KB can fill the shared pool of %.1f KB, "
+            "and CNPs are then dropped",
+            inputs, in_kb(settings->pfc.xoff), in_kb(pool));
 }
 
 /* An MTU that drops a job's packets is found on their way. */
@@ -246,6 +269,7 @@ static void check_ethernet(const LikePorts *at)
         check_pause_length(at);
     }
     check_ecn(at);
+    check_pool(at);
     check_mtu(at);
     check_eee(at);
 }

@@ -247,6 +247,11 @@ Remedy *remedy_longest_pause(const SurveyedPort *port)
     return set_key(port, "pfc.quanta", "65535");
 }
 
+Remedy *remedy_dynamic_xoff(const SurveyedPort *port)
+{
+    return set_key(port, "pfc.xoff", "dynamic");
+}
+
 /* `auto` suits every cable at once, which one number for the whole section would not. */
 Remedy *remedy_headroom(const SurveyedPort *port, Bytes headroom)
 {
@@ -270,12 +275,18 @@ Remedy *remedy_ecn(const SurveyedPort *port, unsigned priority, Bytes kmin, Byte
 {
     Remedy *self = remedy_join(set_key(port, "ecn.kmin", "%" PRId64, kmin),
                                set_key(port, "ecn.kmax", "%" PRId64, kmax));
+    enum {
+        USUAL_PMAX_PERCENT = 20
+    };
+    const EcnSettings *ecn = &port->in_switch->ecn;
+    double percent = ecn->enabled ? ecn->pmax * 100 : USUAL_PMAX_PERCENT;
+    if (!ecn->enabled)
+        remedy_join(self, set_key(port, "ecn.pmax", "%.0f%%", percent));
     for (int level = 0; level < 3; level++)
         add_line(self->comware_port,
                  "qos wred queue %u drop-level %d low-limit %" PRId64 " high-limit %" PRId64
                  " discard-probability %.0f",
-                 priority, level, cells_in(port, kmin), cells_in(port, kmax),
-                 port->in_switch->ecn.pmax * 100);
+                 priority, level, cells_in(port, kmin), cells_in(port, kmax), percent);
     add_line(self->comware_port, "qos wred queue %u ecn", priority);
     return self;
 }

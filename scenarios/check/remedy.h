@@ -33,6 +33,7 @@ Remedy *remedy_mtu(const SurveyedPort *port, Bytes mtu);
 Remedy *remedy_no_global_pause(const SurveyedPort *port);
 Remedy *remedy_no_eee(const SurveyedPort *port);
 Remedy *remedy_longest_pause(const SurveyedPort *port);
+Remedy *remedy_dynamic_xoff(const SurveyedPort *port);
 Remedy *remedy_headroom(const SurveyedPort *port, Bytes headroom);
 Remedy *remedy_credits(const SurveyedPort *port, Bytes credits);
 

@@ -135,6 +135,8 @@ TEST(each_mistake_is_found_and_its_fix_cures_it)
         {LOAD "nic.buffer=100KB", "error headroom", "nic.buffer="},
         {LOAD "switch.pfc.quanta=16", "error headroom", "16 quanta"},
         {DCQCN "switch.pfc.xoff=100KB", "warning ecn-threshold", "pauses at 100.0 KB"},
+        {DCQCN "switch.ecn=off", "warning ecn-threshold", "ECN is off"},
+        {DCQCN "switch.pfc.xoff=9MB", "warning cnp-class", "4 inputs that each pause at 9000.0 KB"},
         {LOAD "nic.eee=on", "warning eee", "340 ns"},
         {IB "overrides.server2.pkey=0x8002", "error pkey-mismatch: server2.nic0:", "0xffff"},
         {IB "nic.pkey=0x0001", "error pkey-mismatch", "both are limited"},
