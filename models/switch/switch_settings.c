@@ -99,8 +99,9 @@ static const Setting SWITCH_ROWS[] = {
              "Within one egress priority: in order of arrival, or a packet from each ingress port "
              "in turn"),
      .words = SERVICE_ORDERS},
-    {SETTING(SwitchSettings, ecn, SETTING_OPTIONAL_SECTION, NULL,
-             "Marks ECN-capable packets of every priority"),
+    {SETTING(
+         SwitchSettings, ecn, SETTING_OPTIONAL_SECTION, NULL,
+         "Marks ECN-capable packets of every priority. Most presets replace the defaults below"),
      .table = &ECN_SETTINGS, .fabrics = "roce"},
     {SETTING(SwitchSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &SWITCH_PFC_SETTINGS, ON_ETHERNET},

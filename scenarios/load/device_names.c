@@ -57,11 +57,14 @@ bool require_reachable(const Scenario *scenario, DeviceId a, DeviceId b, const O
         return fail_at(
             error, origin,
             "%s is unreachable from %s, since %s; choose a topology that joins them, or keep "
-            "traffic on one rail. A collective changes rails inside a server by PXN, which needs "
-            "NVLink, a rank beside each NIC, NCCL_PXN_DISABLE=0 and perhaps NCCL_CROSS_NIC=0",
+            "traffic on one rail%s",
             topology_name(topology, b), topology_name(topology, a),
             kind == TOPOLOGY_RAIL_ONLY ? "a rail-only fabric has no spines"
-                                       : "they are in different planes");
+                                       : "they are in different planes",
+            scenario->settings.servers.library == LIBRARY_NCCL
+                ? ". A collective changes rails inside a server by PXN, which needs NVLink, a rank "
+                  "beside each NIC, NCCL_PXN_DISABLE=0 and perhaps NCCL_CROSS_NIC=0"
+                : "");
     DeviceId loose = topology->devices[a].port_count == 0 ? a : b;
     if (topology->devices[loose].port_count == 0)
         return fail_at(error, origin,

@@ -150,6 +150,20 @@ static void warn_of_fast_cables(Scenario *scenario, DeviceId first, DeviceId end
     }
 }
 
+static void warn_of_moot_gpudirect(Scenario *scenario)
+{
+    if (!scenario->settings.servers.pcie.integrated_nics)
+        return;
+    for (DeviceId id = 0; id < scenario->topology->nic_count; id++) {
+        const NicSettings *nic = scenario->devices[id].nic;
+        if (!nic->gpudirect) {
+            report_ignored(scenario->findings, blame(scenario, nic, "nic.gpudirect"),
+                           "nic.gpudirect has no effect, since these NICs are part of their GPUs");
+            return;
+        }
+    }
+}
+
 bool plan_devices(Scenario *scenario, GError **error)
 {
     const Topology *topology = scenario->topology;
@@ -167,5 +181,6 @@ bool plan_devices(Scenario *scenario, GError **error)
     }
     warn_of_fast_cables(scenario, 0, topology->nic_count);
     warn_of_fast_cables(scenario, topology->nic_count, topology->device_count);
+    warn_of_moot_gpudirect(scenario);
     return true;
 }

@@ -87,3 +87,11 @@ TEST(a_small_message_is_not_split_over_queue_pairs)
     /* Four full packets either way; unsplit, the second queue pair sends an empty one. */
     CHECK_EQUAL(whole - split, 1);
 }
+
+TEST(a_nic_inside_its_npu_needs_no_gpudirect)
+{
+    g_autoptr(RunResult) run =
+        simulate("servers: {preset: atlas-800t-a2, count: 2}\nnic: {gpudirect: off}\n"
+                 "jobs: {a: {collective: all_reduce, size: 1KiB}}");
+    CHECK_CONTAINS(message_of(run, "ignored-setting"), "nic.gpudirect has no effect");
+}
