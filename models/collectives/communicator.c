@@ -182,10 +182,11 @@ Communicator *communicator_new(Arena *arena, const CommunicatorSpec *spec)
                            .slot_of = arena_array(arena, uint32_t, ranks)};
     gather_nodes(self, arena);
     plan_nodes(self, arena, spec);
-    uint32_t distinct = count_channels(self, spec->max_channels);
+    uint32_t distinct = count_channels(self, spec->bounds.most);
     uint32_t planned = self->ring.channel_count;
     g_assert(planned > 0 && distinct > 0);
-    self->channel_count = MAX(distinct, spec->min_channels);
+    self->channel_count = MAX(distinct, spec->bounds.least);
+    self->nvls_bounds = spec->nvls_bounds;
     self->rings = arena_array(arena, Rank, (size_t)self->channel_count * ranks);
     self->links = arena_array(arena, RankLinks, (size_t)self->channel_count * ranks);
     for (uint32_t channel = 0; channel < self->channel_count; channel++) {

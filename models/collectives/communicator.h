@@ -45,6 +45,12 @@ typedef struct {
     PathClass inter_class;
 } GraphFigures;
 
+/* Bounds on a number of channels; 0 for none. The least wins a conflict. */
+typedef struct {
+    uint32_t least;
+    uint32_t most;
+} ChannelBounds;
+
 typedef struct {
     Transport transport;
     const RankPlace *places;
@@ -57,6 +63,7 @@ typedef struct {
     GraphFigures ring;
     GraphFigures tree;
     GraphFigures nvls; /* whose channels are its heads */
+    ChannelBounds nvls_bounds;
     uint32_t channel_count;
     Rank *rings;      /* by channel, then position */
     RankLinks *links; /* by channel, then rank */
@@ -66,8 +73,8 @@ typedef struct {
     const Transport *transport; /* copied */
     const RankPlace *places;    /* borrowed; no GPU appears twice */
     uint32_t rank_count;
-    uint32_t min_channels; /* 0 for no limit, like the next */
-    uint32_t max_channels;
+    ChannelBounds bounds; /* of rings and trees */
+    ChannelBounds nvls_bounds;
     /* Borrowed, or NULL: a real job's graphs, which every node follows in place of its own. */
     const GraphPlan *given_ring;
     const GraphPlan *given_tree;

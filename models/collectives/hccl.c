@@ -81,16 +81,24 @@ static void add_whole_buffer_pass(HcclPass *pass, Span piece)
          operation->collective != COLLECTIVE_REDUCE || root);
 }
 
-/* Reduce-scatter goes between servers first, and all-gather inside them first. */
+/* The level that divides the work buffer `depth`-th, from the coarsest. A reduce-scatter goes
+ * through them in this order, and an all-gather back. Between servers comes first, so that their
+ * blocks stay whole, except in a pipeline: there a rank sends only its own rail's blocks between
+ * servers. */
+static int level_at(const HcclPlan *plan, int depth)
+{
+    return is_pipelined(plan) ? depth : HCCL_LEVELS - 1 - depth;
+}
+
 static void add_block_pass(HcclPass *pass, Span piece, bool reduces)
 {
     int32_t ranks = (int32_t)pass->list->schedule->communicator->rank_count;
     Span all = {piece.offset * ranks, piece.bytes * ranks};
     HcclGroup groups[HCCL_LEVELS];
     Span own = all;
-    for (int level = HCCL_LEVELS - 1; level >= 0; level--) {
-        groups[level] = hccl_group(pass, level, own);
-        own = hccl_own_part(&groups[level]);
+    for (int depth = 0; depth < HCCL_LEVELS; depth++) {
+        groups[depth] = hccl_group(pass, level_at(pass->plan, depth), own);
+        own = hccl_own_part(&groups[depth]);
     }
     Traversal blocks = {
         all, piece.bytes, ranks, 0, 1, ranks, .read = {BUFFER_WORK}, .write = {BUFFER_WORK}};
@@ -98,13 +106,13 @@ static void add_block_pass(HcclPass *pass, Span piece, bool reduces)
     if (reduces) {
         hccl_add_local(pass, HCCL_ROLE_SORT_IN, blocks);
         pass->phase++;
-        for (int level = HCCL_LEVELS - 1; level >= 0; level--)
-            hccl_reduce_scatter(&groups[level]);
+        for (int depth = 0; depth < HCCL_LEVELS; depth++)
+            hccl_reduce_scatter(&groups[depth]);
         copy(pass, piece.bytes, own_block, (Location){BUFFER_OUTPUT, piece.offset}, true);
     } else {
         copy(pass, piece.bytes, (Location){BUFFER_INPUT, piece.offset}, own_block, true);
-        for (int level = 0; level < HCCL_LEVELS; level++)
-            hccl_all_gather(&groups[level]);
+        for (int depth = HCCL_LEVELS - 1; depth >= 0; depth--)
+            hccl_all_gather(&groups[depth]);
         hccl_add_local(pass, HCCL_ROLE_SORT_OUT, blocks);
         pass->phase++;
     }
@@ -126,12 +134,26 @@ static void hccl_list_strands(StrandList *list)
     }
 }
 
+static Rank owner_of_block(const HcclPlan *plan, int64_t block)
+{
+    int64_t members[HCCL_LEVELS] = {0};
+    for (int depth = HCCL_LEVELS - 1; depth >= 0; depth--) {
+        int level = level_at(plan, depth);
+        members[level] = block % plan->sizes[level];
+        block /= plan->sizes[level];
+    }
+    int64_t position = 0;
+    for (int level = HCCL_LEVELS - 1; level >= 0; level--)
+        position = position * plan->sizes[level] + members[level];
+    return plan->ranks[position];
+}
+
 /* Where a slice of the work buffer lies among the user's blocks. */
-static Bytes user_offset(const Schedule *schedule, const Traversal *walk, int64_t position,
+static Bytes user_offset(const Schedule *schedule, const Traversal *walk, int64_t block,
                          Bytes work_offset)
 {
-    Bytes within_piece = work_offset - walk->whole.offset - position * walk->part_bytes;
-    return schedule->operation.hccl->ranks[position] * schedule->block_bytes +
+    Bytes within_piece = work_offset - walk->whole.offset - block * walk->part_bytes;
+    return owner_of_block(schedule->operation.hccl, block) * schedule->block_bytes +
            walk->whole.offset / walk->part_count + within_piece;
 }
 

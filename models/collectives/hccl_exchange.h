@@ -8,7 +8,7 @@ typedef enum {
     HCCL_ROLE_PLAIN, /* every step uses every peer */
     HCCL_ROLE_RING_REDUCE,
     HCCL_ROLE_RING_GATHER,
-    HCCL_ROLE_SORT_IN, /* from blocks in the order of ranks to blocks in the order of positions */
+    HCCL_ROLE_SORT_IN, /* from blocks in the order of ranks to the work buffer's order */
     HCCL_ROLE_SORT_OUT,
 } HcclRole;
 

@@ -37,8 +37,9 @@ NcclEnv nccl_env_defaults(uint32_t nic_count)
 
 void nccl_env_limit_channels(const NcclEnv *self, CommunicatorSpec *spec)
 {
-    spec->min_channels = (uint32_t)MAX(self->min_channels, self->min_ctas);
-    spec->max_channels = (uint32_t)MIN(self->max_channels, self->max_ctas);
+    spec->bounds = (ChannelBounds){(uint32_t)MAX(self->min_channels, self->min_ctas),
+                                   (uint32_t)MIN(self->max_channels, self->max_ctas)};
+    spec->nvls_bounds = (ChannelBounds){(uint32_t)self->min_ctas, (uint32_t)self->max_ctas};
 }
 
 static bool find_word(const Variable *variable, const char *const *words, char *word, int *index)

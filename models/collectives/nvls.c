@@ -109,6 +109,9 @@ static void nvls_size(Schedule *schedule)
     static const Stage TREE[] = {{16, 128 * KIB}, {4, 64 * KIB}, {1, 32 * KIB}};
     Algorithm algorithm = schedule->operation.algorithm;
     NvlsLayout layout = largest_layout(schedule->communicator, algorithm);
+    ChannelBounds bounds = schedule->communicator->nvls_bounds;
+    if (algorithm != ALGORITHM_COLLNET_DIRECT && bounds.most > 0)
+        layout.channels = MAX(MIN(layout.channels, bounds.most), bounds.least);
     schedule_share_out(schedule, layout.channels, 32 * KIB);
     Bytes chunk = MIN(schedule->chunk_bytes, layout.chunk);
     const Stage *stages = algorithm == ALGORITHM_NVLS_TREE ? TREE : FLAT;

@@ -102,6 +102,20 @@ TEST(alltoall_visits_groups_at_triangular_distances_on_the_receivers_rail)
     CHECK_EQUAL(sends, 31);
 }
 
+TEST(only_the_cta_variables_bound_the_channels_of_nvls)
+{
+    static const struct {
+        const char *variable;
+        uint32_t channels;
+    } CASES[] = {{"NCCL_MAX_NCHANNELS: 4", 16}, {"NCCL_MAX_CTAS: 4", 4}, {"NCCL_MIN_CTAS: 24", 24}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *job = g_strdup_printf(
+            "collective: all_reduce, size: 1GiB, env: {NCCL_ALGO: NVLS, %s}", CASES[i].variable);
+        g_auto(Planned) planned = plan("preset: hgx-h100, count: 1", job, 0);
+        CHECK_EQUAL(planned.schedule->channel_count, CASES[i].channels);
+    }
+}
+
 /* The sends of one rank in order, as "peer:bytes". */
 static char *list_sends(const Planned *self)
 {
@@ -132,6 +146,30 @@ TEST(halving_doubling_doubles_the_distance_and_merges_the_surplus_in_pairs)
     check_sends(8, "H-D_R", 0, "1:960 2:480 4:240 4:240 2:480 1:960");
     check_sends(5, "H-D_R", 1, "0:1920");
     check_sends(5, "H-D_R", 0, "2:960 3:480 3:480 2:960 1:1920");
+}
+
+static Bytes sent_to_other_servers(const char *collective, const char *algorithm)
+{
+    g_autofree char *job =
+        g_strdup_printf("collective: %s, size: 32MiB, env: {HCCL_ALGO: \"level0:NA;level1:%s\"}",
+                        collective, algorithm);
+    g_auto(Planned) planned = plan("preset: atlas-800t-a2, count: 4", job, 0);
+    Bytes bytes = 0;
+    for (guint s = 0; s < planned.strand_count; s++) {
+        const Strand *strand = &planned.strands[s];
+        if (strand->sink_count > 0 && strand->sinks[0].rank >= 8)
+            for (int64_t step = 0; step < strand->sinks[0].slices; step++)
+                bytes += step_bytes(&planned, s, step);
+    }
+    return bytes;
+}
+
+/* A block is 1 MiB, and a ring of four servers has three steps. */
+TEST(a_pipeline_sends_one_block_a_step_between_servers_and_a_ring_all_eight)
+{
+    CHECK_EQUAL(sent_to_other_servers("all_gather", "pipeline"), 3 * MIB);
+    CHECK_EQUAL(sent_to_other_servers("reduce_scatter", "pipeline"), 3 * MIB);
+    CHECK_EQUAL(sent_to_other_servers("all_gather", "ring"), 24 * MIB);
 }
 
 /* Of six parts, step k sends floor((5 + 2^k) / 2^(k+1)): 3, 1 and 1. */
