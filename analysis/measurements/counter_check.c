@@ -1,7 +1,5 @@
 #include "analysis/measurements/counter_check.h"
 
-#include <inttypes.h>
-
 enum {
     PRIORITIES = 8,
     GLOBAL_PAUSE = PRIORITIES, /* in place of a priority */
@@ -185,30 +183,46 @@ static bool check_priority(const NicCounters *nic, const char *way, PriorityPlan
     return true;
 }
 
+static void report_lossless_discards(const NicCounters *nic, int priority, double packets,
+                                     const char *remedy, GPtrArray *findings)
+{
+    if (packets > 0)
+        finding_add_device(findings_add(findings, "headroom", SEVERITY_ERROR,
+                                        "%s discarded %.0f packets on priority %d, which should be "
+                                        "lossless. %s",
+                                        nic->name, packets, priority, remedy),
+                           nic->name);
+}
+
+/* A packet may be in both the port's count of a priority and the host's, so they are not added. */
 static void check_discards(const NicCounters *nic, PriorityPlan plan, GPtrArray *findings)
 {
-    bool has_priorities = false;
-    for (int priority = 0; priority < PRIORITIES; priority++) {
-        int64_t packets = MAX(nic_counter(nic, "rx_prio%d_discards", priority),
-                              nic_counter(nic, "rx_prio%d_buf_discard", priority));
-        has_priorities = has_priorities || packets >= 0;
-        if (packets > 0 && plan.lossless & 1U << priority)
-            finding_add_device(
-                findings_add(findings, "headroom", SEVERITY_ERROR,
-                             "%s discarded %" PRId64 " packets on priority %d, which should be "
-                             "lossless. Turn PFC on for it at both ends of the cable; if it is on, "
-                             "raise the NIC's headroom with 'mlnx_qos -i IF --cable_len METRES' or "
-                             "--buffer_size",
-                             nic->name, packets, priority),
-                nic->name);
+    double explained = 0;
+    for (int priority = 0; priority < PRIORITIES && plan.lossless; priority++) {
+        double at_port = counted(nic_counter(nic, "rx_prio%d_discards", priority));
+        double host_buffer = counted(nic_counter(nic, "rx_prio%d_buf_discard", priority));
+        double host_congestion = counted(nic_counter(nic, "rx_prio%d_cong_discard", priority));
+        explained += MAX(at_port, host_buffer + host_congestion);
+        if (!(plan.lossless & 1U << priority))
+            continue;
+        report_lossless_discards(nic, priority, MAX(at_port, host_buffer),
+                                 "Turn PFC on for it at both ends of the cable; if it is on, raise "
+                                 "the NIC's headroom with 'mlnx_qos -i IF --cable_len METRES' or "
+                                 "--buffer_size",
+                                 findings);
+        report_lossless_discards(nic, priority, host_congestion,
+                                 "Its host was congested: check that PFC is on for the priority at "
+                                 "both ends of the cable, and the PCIe link's width and speed "
+                                 "(lspci -vv)",
+                                 findings);
     }
-    int64_t packets = nic_counter(nic, "rx_discards_phy");
-    if (packets > 0 && (!has_priorities || !plan.lossless))
+    double others = counted(nic_counter(nic, "rx_discards_phy")) - explained;
+    if (others > 0)
         finding_add_device(findings_add(findings, "headroom", SEVERITY_WARNING,
-                                        "%s discarded %" PRId64 " packets for want of buffer, not "
+                                        "%s discarded %.0f packets for want of buffer, not "
                                         "known to be on a lossless priority. Check that PFC is on "
                                         "for RDMA's priority at both ends of the cable",
-                                        nic->name, packets),
+                                        nic->name, others),
                            nic->name);
 }
 

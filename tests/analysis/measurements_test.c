@@ -161,3 +161,20 @@ TEST(counters_name_the_culprits_and_survive_a_reset)
     CHECK_RUNS(box, "check s.yaml --counters before after", 0);
     CHECK_CONTAINS(box->out, "0 errors and 2 warnings");
 }
+
+TEST(every_discard_is_reported_unless_a_lossy_priority_accounts_for_it)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "before",
+                  "a: rx_prio3_pause: 0\na: rx_prio3_discards: 0\na: rx_prio3_cong_discard: 0\n"
+                  "a: rx_discards_phy: 0\nb: rx_prio0_discards: 0\nb: rx_discards_phy: 0\n"
+                  "c: rx_prio0_discards: 0\nc: rx_discards_phy: 0\n");
+    sandbox_write(box, "after",
+                  "a: rx_prio3_pause: 0\na: rx_prio3_discards: 0\na: rx_prio3_cong_discard: 40\n"
+                  "a: rx_discards_phy: 40\nb: rx_prio0_discards: 30\nb: rx_discards_phy: 100\n"
+                  "c: rx_prio0_discards: 9\nc: rx_discards_phy: 9\n");
+    CHECK_RUNS(box, "check --counters before after", 1);
+    CHECK_CONTAINS(box->out, "a discarded 40 packets on priority 3");
+    CHECK_CONTAINS(box->out, "b discarded 70 packets for want of buffer");
+    CHECK_CONTAINS(box->out, "1 error and 1 warning");
+}
