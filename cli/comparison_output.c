@@ -356,9 +356,8 @@ bool comparison_print(Database *database, const char *const *names, const Option
     if (has_imported(contenders) ? !print_errors(prediction, options->format, error)
                                  : !print_designs(contenders, prediction, options, error))
         return false;
-    if (prediction && prediction->has_failed_run)
-        terminal_print(stderr, "warning: a run of %s failed or had wrong results\n",
-                       prediction->measured->label);
+    if (prediction)
+        prediction_warn(prediction);
     for (guint c = 0; c < contenders->len; c++)
         if (((const Contender *)contenders->pdata[c])->is_partial)
             terminal_print(stderr, "warning: the study of %s is not complete\n",

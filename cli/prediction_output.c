@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/table.h"
+#include "cli/terminal.h"
 
 static const PredictionRow *row_at(const GArray *rows, guint index)
 {
@@ -81,6 +82,16 @@ void prediction_print(const Prediction *prediction, OutputFormat format)
     for (guint i = 0; i < sentences->len; i++)
         prose_print(format, "%s", (const char *)sentences->pdata[i]);
     print_rows(prediction->counters, format);
+}
+
+void prediction_warn(const Prediction *prediction)
+{
+    if (prediction->has_failed_run)
+        terminal_print(stderr, "warning: a run of %s failed or had wrong results\n",
+                       prediction->measured->label);
+    g_autoptr(GPtrArray) mismatches = prediction_mismatches(prediction);
+    for (guint i = 0; i < mismatches->len; i++)
+        terminal_print(stderr, "warning: %s\n", (const char *)mismatches->pdata[i]);
 }
 
 static void put_rows(JsonBuilder *builder, const char *name, const GArray *rows)

@@ -10,3 +10,6 @@ void prediction_print(const Prediction *prediction, OutputFormat format);
 
 /* Members of the open object. */
 void prediction_put_json(JsonBuilder *builder, const Prediction *prediction);
+
+/* Says on standard error why the errors may mislead. */
+void prediction_warn(const Prediction *prediction);

@@ -1,6 +1,10 @@
 #include "analysis/comparison/prediction.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "analysis/measurements/stored.h"
+#include "sim/base/words.h"
 
 const Field PREDICTION_FIELDS[] = {
     FIELD(PredictionRow, design, FIELD_TEXT),
@@ -83,7 +87,12 @@ static void add_counters(Prediction *self, const RunResult *measured, const RunR
     }
 }
 
-/* 0 if they are different work; more where the names and the swept keys agree too. */
+static bool servers_differ(int64_t count, int64_t other)
+{
+    return count > 0 && other > 0 && count != other;
+}
+
+/* 0 if they are different work; more where the names, the swept keys and the servers agree too. */
 static int likeness(const RunResult *run, const JobResult *job, const RunResult *other_run,
                     const JobResult *other)
 {
@@ -99,7 +108,8 @@ static int likeness(const RunResult *run, const JobResult *job, const RunResult 
     if (!same_work || !(other->time_us > 0))
         return 0;
     return 1 + (run->scenario && same_name) +
-           2 * (run->scenario && g_str_equal(run->parameters, other_run->parameters));
+           2 * (run->scenario && g_str_equal(run->parameters, other_run->parameters)) +
+           4 * !servers_differ(stored_job_servers(run, job), stored_job_servers(other_run, other));
 }
 
 /* Returns whether the job has a counterpart. */
@@ -127,7 +137,9 @@ static bool add_job(Prediction *self, const RunResult *run, guint index, const C
                                  job->size_bytes,
                                  .parameters = other_run->parameters,
                                  .measured = job->time_us,
-                                 .simulated = other->time_us};
+                                 .simulated = other->time_us,
+                                 .measured_servers = stored_job_servers(run, job),
+                                 .simulated_servers = stored_job_servers(other_run, other)};
             add_row(self->times, row);
             if (index == 0)
                 add_counters(self, run, other_run, row);
@@ -209,6 +221,25 @@ GPtrArray *prediction_summarise(const Prediction *self)
             sentences, g_strdup_printf(
                            "Measured times with no job of the same collective, ranks and size: %u.",
                            self->unmatched));
+    return sentences;
+}
+
+GPtrArray *prediction_mismatches(const Prediction *self)
+{
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < self->times->len; i++) {
+        const PredictionRow *row = &g_array_index(self->times, PredictionRow, i);
+        if (!servers_differ(row->measured_servers, row->simulated_servers))
+            continue;
+        g_autofree char *sentence = g_strdup_printf(
+            "Study %s ran %s on %" PRId64 " server%s and study %s on %" PRId64
+            ", so the error is not the model's alone; match them with servers.count and the job's "
+            "gpus_per_server.",
+            row->design, row->job, row->simulated_servers, words_plural(row->simulated_servers),
+            self->measured->label, row->measured_servers);
+        if (!g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL))
+            g_ptr_array_add(sentences, g_steal_pointer(&sentence));
+    }
     return sentences;
 }
 

@@ -13,7 +13,9 @@ typedef struct {
     const char *parameters; /* of the simulated run, as JSON */
     double measured;
     double simulated;
-    double error; /* simulated / measured - 1; null if nothing was measured */
+    double error;             /* simulated / measured - 1; null if nothing was measured */
+    int64_t measured_servers; /* 0 if it is not known, like the next */
+    int64_t simulated_servers;
 } PredictionRow;
 
 extern const Field PREDICTION_FIELDS[];
@@ -37,3 +39,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prediction, prediction_free)
 
 /* Sentences on the errors of the times. The caller frees the array. */
 GPtrArray *prediction_summarise(const Prediction *self);
+
+/* Sentences on the pairs whose ranks were on different numbers of servers. The caller frees the
+ * array. */
+GPtrArray *prediction_mismatches(const Prediction *self);

@@ -23,10 +23,19 @@ static int64_t count_of(const RunResult *run, const char *prefix, const char *na
     return count;
 }
 
-/* Of a job that a scenario placed; 0 if its ranks are not simply packed. */
-static int64_t servers_of(const RunResult *run, const JobResult *job, const char *prefix)
+/* What the keys of the job's settings begin with. The caller frees it. */
+static char *prefix_of(const JobResult *job)
 {
-    g_autofree char *key = g_strconcat(prefix, "placement", NULL);
+    const char *quote = strpbrk(job->name, ".*") ? "\"" : "";
+    return g_strconcat("jobs.", quote, job->name, quote, ".", NULL);
+}
+
+int64_t stored_job_servers(const RunResult *run, const JobResult *job)
+{
+    if (result_is_imported(run))
+        return count_of(run, "", "servers");
+    g_autofree char *prefix = prefix_of(job);
+    g_autofree char *ranks = g_strconcat(prefix, "ranks", NULL);
     int64_t gpus = count_of(run, prefix, "gpus_per_server");
     gpus = gpus ? gpus : count_of(run, "servers.", "gpus");
     int64_t all = count_of(run, "servers.", "count");
@@ -34,19 +43,18 @@ static int64_t servers_of(const RunResult *run, const JobResult *job, const char
         return 0;
     if (job->ranks == gpus * all)
         return all;
-    return g_strcmp0(setting_of(run, key), "packed") == 0 ? (job->ranks + gpus - 1) / gpus : 0;
+    bool lists_ranks = setting_of(run, ranks) && !count_of(run, prefix, "ranks");
+    return lists_ranks ? 0 : (job->ranks + gpus - 1) / gpus;
 }
 
 static void describe(Series *series, const RunResult *run, const JobResult *job, bool imported)
 {
-    const char *quote = strpbrk(job->name, ".*") ? "\"" : "";
-    g_autofree char *prefix =
-        imported ? g_strdup("") : g_strconcat("jobs.", quote, job->name, quote, ".", NULL);
+    g_autofree char *prefix = imported ? g_strdup("") : prefix_of(job);
     g_autofree char *variables = g_strconcat(prefix, "env.", NULL);
     series->collective = job->collective;
     series->ranks = MAX(job->ranks, 0);
     series->iterations = MAX(job->iterations, 0);
-    series->servers = imported ? count_of(run, "", "servers") : servers_of(run, job, prefix);
+    series->servers = stored_job_servers(run, job);
     series->queue_pairs = count_of(run, "", "queue_pairs");
     series->verb = setting_of(run, "verb");
     for (guint i = 0; i < run->settings->len; i++) {

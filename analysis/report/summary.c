@@ -241,6 +241,7 @@ static void put_prediction(JsonBuilder *builder, const Prediction *prediction)
     json_put_text(builder, "measured", prediction ? prediction->measured->label : NULL);
     json_put_integer(builder, "measurement_failed", prediction && prediction->has_failed_run);
     put_sentences(builder, "accuracy", prediction ? prediction_summarise(prediction) : NULL);
+    put_sentences(builder, "mismatches", prediction ? prediction_mismatches(prediction) : NULL);
     put_errors(builder, "errors", prediction ? prediction->times : NULL);
     put_errors(builder, "counter_errors", prediction ? prediction->counters : NULL);
 }

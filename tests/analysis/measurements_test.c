@@ -178,3 +178,30 @@ TEST(every_discard_is_reported_unless_a_lossy_priority_accounts_for_it)
     CHECK_CONTAINS(box->out, "b discarded 70 packets for want of buffer");
     CHECK_CONTAINS(box->out, "1 error and 1 warning");
 }
+
+TEST(a_pair_on_different_numbers_of_servers_is_warned_of)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "m.log", RANKS HEADINGS ROW END);
+    sandbox_write(box, "s.yaml",
+                  "servers: {preset: hgx-a100, count: 2}\n"
+                  "jobs: {a: {collective: all_reduce, size: 1MiB, env: {NCCL_MAX_NCHANNELS: 1}}}\n"
+                  "designs:\n"
+                  "  one: {jobs.a.ranks: 4}\n"
+                  "  two: {jobs.a.gpus_per_server: 2}\n"
+                  "  listed: {jobs.a.ranks: [0, 1, 8, 9]}\n");
+    CHECK_RUNS(box, "import m.log", 0);
+    CHECK_RUNS(box, "run s.yaml", 0);
+    CHECK_RUNS(box, "compare 1 2 --json", 0);
+    CHECK_CONTAINS(box->err, "2:one ran all_reduce on 1 server and study 1 (measured) on 2,");
+    CHECK(!strstr(box->err, "2:two") && !strstr(box->err, "2:listed"));
+
+    sandbox_write(box, "both.yaml",
+                  "servers: {preset: hgx-a100, count: 2}\n"
+                  "jobs: {a: {collective: all_reduce, size: 1MiB, groups: {size: 4}}}\n"
+                  "sweep: {jobs.a.gpus_per_server: [2, 4]}\n");
+    CHECK_RUNS(box, "run both.yaml", 0);
+    CHECK_RUNS(box, "compare 1 3", 0);
+    CHECK_CONTAINS(box->out, "over 1 time.");
+    CHECK(!strstr(box->err, "warning"));
+}

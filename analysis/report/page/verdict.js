@@ -22,7 +22,7 @@ function sentenceList(sentences, shown, attributes = {}) {
 }
 
 function showVerdict(page, summary) {
-  const sentences = [...summary.accuracy.items, ...summary.headlines.items];
+  const sentences = [...summary.mismatches.items, ...summary.accuracy.items, ...summary.headlines.items];
   if (!sentences.length) return;
   const steps = summary.rows.items.filter(row => row.step_change)
     .map(row => `${row.job} on ${row.design}${row.where && ` at ${row.where}`}: ${row.step_change}`);
