@@ -77,6 +77,7 @@ analysis = declare_dependency(
       'tuning/search.c',
       'tuning/space.c',
       'tuning/tuning.c',
+      'tuning/verdict.c',
     ),
     link_with: [schema_library, report_library],
     dependencies: [load, nlopt, run, sqlite]))

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/tuning/fragment.h"
+#include "analysis/tuning/verdict.h"
 #include "cli/loading.h"
 #include "cli/output_file.h"
 #include "cli/progress_line.h"
@@ -102,7 +103,7 @@ static void tune_all(Campaign *self, GArray *tunings)
 
 static bool write_fragment(const Tuning *tuning, const char *path, GError **error)
 {
-    g_autofree char *verdict = tune_verdict(tuning);
+    g_autofree char *verdict = verdict_describe(tuning);
     g_autofree char *yaml = fragment_yaml(tuning->space, tuning_advice(tuning));
     g_autofree char *text = g_strdup_printf("# Tuned by fabricsim " FABRICSIM_VERSION ".\n# %s\n%s",
                                             verdict, *yaml ? yaml : "{}\n");

@@ -5,57 +5,11 @@
 
 #include "analysis/statistics.h"
 #include "analysis/tuning/fragment.h"
+#include "analysis/tuning/verdict.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "cli/tune_json.h"
 #include "sim/base/words.h"
-
-static const char *baseline_name(const Space *space)
-{
-    return space->has_own_values ? "scenario's own settings" : "defaults";
-}
-
-static char *describe_gain(const Tuning *self)
-{
-    if (self->gain_high - self->gain_low < 1e-9)
-        return g_strdup_printf("%.1f%% of the time (alike on all %u fresh seeds)", 100 * self->gain,
-                               self->fresh_seeds.count);
-    return g_strdup_printf("%.1f%% of the time (95%% confidence: %.1f%% to %.1f%%, on %u fresh "
-                           "seeds)",
-                           100 * self->gain, 100 * self->gain_low, 100 * self->gain_high,
-                           self->fresh_seeds.count);
-}
-
-char *tune_verdict(const Tuning *tuning)
-{
-    const char *baseline = baseline_name(tuning->space);
-    g_autofree char *gain = describe_gain(tuning);
-    switch (tuning->verdict) {
-    case TUNED_FASTER:
-        return g_strdup_printf("Against the %s, the winner saves %s.", baseline, gain);
-    case TUNED_COMPLETES:
-        return g_strdup_printf("The winner completes on all %u fresh seeds, and the %s do not.",
-                               tuning->fresh_seeds.count, baseline);
-    case TUNED_NOTHING_COMPLETES:
-        return g_strdup("The jobs complete under none of the settings that were tried; 'fabricsim "
-                        "run' says why.");
-    case TUNED_UNCONFIRMED:
-        if (isnan(tuning->gain))
-            return g_strdup_printf("Keep the %s: the search's winner does not complete on every "
-                                   "fresh seed.",
-                                   baseline);
-        return g_strdup_printf("The %s are best, as far as these runs can tell: the search's "
-                               "winner saves %s.",
-                               baseline, gain);
-    case TUNED_INTERRUPTED:
-        return g_strdup("It was interrupted, so nothing is confirmed.");
-    case TUNED_DEFAULTS:
-        break;
-    }
-    return g_strdup_printf("The %s are best: nothing that was tried saves %.1f%% of the time for "
-                           "each setting that it changes.",
-                           baseline, 100 * LEAST_GAIN);
-}
 
 static void put_time(Table *table, const char *column, double time_us)
 {
@@ -133,7 +87,7 @@ static void print_candidates(const Tuning *self)
         table_add_row(table);
         put_time(table, "time (us)", exp(candidate->log_us));
         table_put(table, "the winner, and each setting's best alone", CELL_TEXT, "%s",
-                  pick_turn_count(candidate->pick) ? line : baseline_name(self->space));
+                  pick_turn_count(candidate->pick) ? line : verdict_baseline_name(self->space));
     }
     terminal_print(stdout, "\n");
     table_print(table, FORMAT_TABLE);
@@ -174,7 +128,7 @@ static void print_tuning(const Tuning *self)
         print_candidates(self);
     if (self->rows->len > 0)
         print_test(self);
-    g_autofree char *verdict = tune_verdict(self);
+    g_autofree char *verdict = verdict_describe(self);
     terminal_print(stdout, "\n");
     prose_print(FORMAT_TABLE, "%s", verdict);
     g_autofree char *advice = (space->target == TUNE_LIBRARY ? fragment_exports : fragment_yaml)(

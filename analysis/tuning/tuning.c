@@ -7,7 +7,6 @@
 
 enum {
     FEWEST_FRESH_SEEDS = 3,
-    MOST_FRESH_SEEDS = 10,
     MOST_SEARCH_SEEDS = 8,
     BUDGET_PER_SEARCH_SEED = 100,
     SEED_RANGE = 1000000000 /* keeps the seeds that follow the scenario's within the key's bounds */
@@ -106,7 +105,8 @@ Tuning tuning_run(const Space *space, int64_t budget_per_point)
 {
     int64_t points = (int64_t)space->study->run_count;
     int64_t budget = budget_per_point * points;
-    unsigned fresh = (unsigned)CLAMP(budget_per_point / 8, FEWEST_FRESH_SEEDS, MOST_FRESH_SEEDS);
+    unsigned fresh = (unsigned)CLAMP(budget_per_point / BUDGET_PER_FRESH_SEED, FEWEST_FRESH_SEEDS,
+                                     MOST_FRESH_SEEDS);
     Seeds seeds = {
         space->seed % SEED_RANGE,
         (unsigned)CLAMP(budget_per_point / BUDGET_PER_SEARCH_SEED, 1, MOST_SEARCH_SEEDS)};

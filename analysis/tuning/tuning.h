@@ -6,7 +6,12 @@
 /* Budgets, in runs for each point of the sweep. */
 enum {
     LEAST_BUDGET = 10,
-    DEFAULT_BUDGET = 200
+    DEFAULT_BUDGET = 200,
+    BUDGET_PER_FRESH_SEED = 8
+};
+
+enum {
+    MOST_FRESH_SEEDS = 10
 };
 
 typedef enum {

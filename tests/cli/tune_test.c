@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/tuning/fragment.h"
+#include "analysis/tuning/verdict.h"
 #include "tests/support/program.h"
 #include "tests/support/test.h"
 
@@ -176,6 +177,30 @@ TEST(tune_advises_nothing_that_fresh_seeds_do_not_bear_out)
         unconfirmed += g_str_equal(text_at(design, "verdict"), "unconfirmed");
     }
     CHECK(unconfirmed > 0);
+}
+
+TEST(an_interval_that_holds_a_loss_and_a_gain_is_called_noisy)
+{
+    static const struct {
+        double low, gain, high;
+        unsigned seeds;
+        const char *verdict;
+    } CASES[] = {
+        {-5e9, 0.95, 1, 3, "too noisy to confirm"},
+        {-5e9, -40, 0.9, 3, "Raise --budget to 80 runs"},
+        {-0.2, 0.1, 0.3, 10, "more iterations"},
+        {-0.002, 0.001, 0.004, 3, "defaults are best, as far as these runs can tell"},
+        {-5e9, -40, -0.1, 3, "saves no time"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *verdict = verdict_describe(&(Tuning){.space = &(Space){0},
+                                                              .verdict = TUNED_UNCONFIRMED,
+                                                              .fresh_seeds.count = CASES[i].seeds,
+                                                              .gain = CASES[i].gain,
+                                                              .gain_low = CASES[i].low,
+                                                              .gain_high = CASES[i].high});
+        CHECK_CONTAINS(verdict, CASES[i].verdict);
+    }
 }
 
 /* LL sends as many flags as data, so leaving it saves nearly half. */
