@@ -120,7 +120,20 @@ class ReportTest(unittest.TestCase):
         simulated = sorted(self.sql("SELECT size_bytes, time_us FROM jobs WHERE design = 'fast'"))
         self.assertEqual(self.points("time_us", "2:fast"), simulated)
         errors = [(size, time / dict(measured)[size] - 1) for size, time in simulated]
-        self.assertEqual(self.points("residuals", "2:fast: all_reduce, 4 ranks"), errors)
+        self.assertEqual(self.points("residuals", "2:fast"), errors)
+        self.assertEqual(self.browser.texts("#accuracy h3"), ["all_reduce, 4 ranks"])
+
+    def test_a_design_has_one_style_in_every_chart(self) -> None:
+        (self.folder / "all_reduce.txt").write_text(NCCL_TESTS)
+        self.fabricsim("import", "all_reduce.txt")
+        self.simulate(SWEEP)
+        self.report("1", "2")
+        styles = self.browser.evaluate(
+            "['busbw_GBps', 'time_us', 'residuals'].flatMap(name => "
+            "Chart.getChart(document.querySelector(`[data-chart=${name}]`)).data.datasets)"
+            ".map(set => [set.label, set.backgroundColor, set.pointStyle])")
+        self.assertEqual(len(styles), 3 + 3 + 2)
+        self.assertEqual(len({tuple(style) for style in styles}), 3)
 
     def test_a_training_steps_parts(self) -> None:
         self.simulate("servers: {preset: hgx-h100, count: 1}\nfidelity: fast\n"

@@ -1,13 +1,12 @@
 // The residuals of a simulated study against a measured one.
 /* global section, note, cutNote, table, groupBy, formatError, formatFixed, formatSize,
-   seriesStyle, axis, sizeAxis, addChart, isSizeKey, describeParameters */
+   designStyle, axis, sizeAxis, addChart, addPanels, isSizeKey, describeParameters */
 /* exported showAccuracy */
 'use strict';
 
-function addResiduals(parent, rows) {
-  const name = row => `${row.design}: ${row.job}${row.ranks ? `, ${row.ranks} ranks` : ''}`;
-  const datasets = [...groupBy(rows, name)].map(([label, part], index) =>
-    ({ label, data: part.map(row => ({ x: row.size_bytes, y: row.error })), ...seriesStyle(index) }));
+function addResiduals(parent, rows, designs) {
+  const datasets = [...groupBy(rows, row => row.design)].map(([label, part]) =>
+    ({ label, data: part.map(row => ({ x: row.size_bytes, y: row.error })), ...designStyle(designs, label) }));
   const grid = { color: ({ tick }) => (tick && tick.value === 0 ? '#1c2430' : '#e8ebef') };
   addChart(parent, 'residuals', 'Simulated time against measured; above 0, the simulation is slower', {
     datasets,
@@ -37,7 +36,9 @@ function showAccuracy(page, summary) {
   if (!errors.total && !counters.total) return;
   const parent = section(page, 'accuracy', `Error against study ${summary.measured}`);
   const sized = errors.items.filter(row => row.size_bytes > 0);
-  if (sized.length) addResiduals(parent, sized);
+  const work = row => `${row.job}${row.ranks ? `, ${row.ranks} ranks` : ''}`;
+  const panels = [...groupBy(sized, work)].map(([title, rows]) => ({ title, rows }));
+  addPanels(parent, 'residuals-panel', panels, (place, { rows }) => addResiduals(place, rows, summary.designs));
   parent.append(note('The error is simulated / measured - 1.'),
     ...errorTable(errors.items, ' (us)', 2), cutNote(errors, 'times', 'compare'),
     ...errorTable(counters.items, '', 0), cutNote(counters, 'counters', 'compare'));

@@ -1,6 +1,7 @@
 // What the charts have in common.
-/* global Chart, html, formatNumber, formatSize, distinct */
-/* exported PALETTE, seriesStyle, axis, logAxis, sizeAxis, addChart, removeCharts */
+/* global Chart, html, chooser, formatNumber, formatSize, distinct */
+/* exported PALETTE, seriesStyle, designStyle, axis, logAxis, sizeAxis, addChart, removeCharts,
+   addPanels */
 'use strict';
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and shapes repeat
@@ -8,6 +9,8 @@
 const PALETTE = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#555555'];
 const DASHES = [[], [8, 4], [2, 3], [10, 3, 2, 3]];
 const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
+const MEASURED_STYLE = { borderColor: '#000', backgroundColor: '#fff', borderDash: [], order: -1 };
+const MOST_PANELS_AT_ONCE = 4;
 
 Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
@@ -30,6 +33,12 @@ function seriesStyle(index) {
     pointStyle: SHAPES[index % SHAPES.length],
     pointRadius: 4,
   };
+}
+
+// A design's points look the same in every chart.
+function designStyle(designs, label) {
+  const index = designs.findIndex(design => design.label === label);
+  return { ...seriesStyle(index), ...(designs[index].measured ? MEASURED_STYLE : {}) };
 }
 
 function axis(title, format = formatNumber, more = {}) {
@@ -135,4 +144,21 @@ function addChart(parent, name, caption, description) {
 function removeCharts(parent) {
   for (const canvas of parent.querySelectorAll('canvas')) Chart.getChart(canvas).destroy();
   parent.replaceChildren();
+}
+
+// Draws all the panels under their titles or, if they are many, the one that the reader chooses.
+function addPanels(parent, chooserId, panels, draw) {
+  const place = html('div');
+  const show = chosen => {
+    removeCharts(place);
+    for (const panel of chosen) {
+      place.append(html('h3', {}, panel.title));
+      draw(place, panel);
+    }
+  };
+  const many = panels.length > MOST_PANELS_AT_ONCE;
+  parent.append(
+    many ? chooser(chooserId, 'Show', panels.map(panel => panel.title), 0, index => show([panels[index]])) : '',
+    place);
+  show(many ? panels.slice(0, 1) : panels);
 }

@@ -1,12 +1,10 @@
 // Bandwidth and time for each design: lines over a swept number, or else bars.
-/* global html, section, note, cutNote, chooser, distinct, groupBy, formatNumber, formatTime,
-   seriesStyle, axis, logAxis, sizeAxis, addChart, removeCharts, panelsOf */
+/* global html, section, note, cutNote, distinct, groupBy, formatNumber, formatTime,
+   seriesStyle, designStyle, axis, logAxis, sizeAxis, addChart, addPanels, panelsOf */
 /* exported showCurves */
 'use strict';
 
-const MOST_PANELS_AT_ONCE = 4;
 const BAR_STYLE = { borderWidth: 0, pointStyle: 'rect', maxBarThickness: 70 };
-const MEASURED_STYLE = { borderColor: '#000', backgroundColor: '#fff', borderDash: [], order: -1 };
 
 function curveDatasets(panel, measure, designs) {
   const points = panel.points.filter(point => typeof point.row[measure] === 'number');
@@ -16,8 +14,7 @@ function curveDatasets(panel, measure, designs) {
       ({ x: panel.key ? x : label, y: row[measure], margin: row[`${measure}_ci95`] }));
     if (!panel.numeric) return { label, data, ...seriesStyle(index), ...BAR_STYLE, grouped: Boolean(panel.key) };
     data.sort((a, b) => a.x - b.x);
-    const measured = designs[index].measured;
-    return { label, data, showLine: !measured, ...seriesStyle(index), ...(measured ? MEASURED_STYLE : {}) };
+    return { label, data, showLine: !designs[index].measured, ...designStyle(designs, label) };
   });
 }
 
@@ -58,7 +55,7 @@ function addPanel(parent, panel, designs) {
   const pair = html('div', { class: 'pair' });
   const unfinished = panel.points.map(point => point.row).filter(row => typeof row.time_us !== 'number')
     .map(row => row.design + (row.where ? ` at ${row.where}` : ''));
-  parent.append(html('h3', {}, panel.title), pair,
+  parent.append(pair,
     unfinished.length ? note(`Unfinished, and so not drawn: ${unfinished.join('; ')}.`) : '');
   const hasBusbw = panel.points.some(point => typeof point.row.busbw_GBps === 'number');
   addCurve(pair, panel, hasBusbw ? 'busbw_GBps' : 'algbw_GBps', designs);
@@ -71,17 +68,9 @@ function showCurves(page, summary) {
     panel.points.some(({ row }) => typeof row.time_us === 'number' && (panel.key || !('compute_us' in row))));
   if (!panels.length) return;
   const parent = section(page, 'curves', 'Bandwidth and time');
-  const place = html('div');
-  const show = chosen => {
-    removeCharts(place);
-    for (const panel of chosen) addPanel(place, panel, summary.designs);
-  };
-  const many = panels.length > MOST_PANELS_AT_ONCE;
+  addPanels(parent, 'panel', panels, (place, panel) => addPanel(place, panel, summary.designs));
   parent.append(
-    many ? chooser('panel', 'Show', panels.map(panel => panel.title), 0, index => show([panels[index]])) : '',
-    place,
     summary.rows.items.some(row => row.time_us_ci95) ? note('Whiskers are 95% confidence intervals.') : '',
     cutNote(summary.rows, 'results', 'compare'),
     cutNote(summary.imported, 'measured points', 'show'));
-  show(many ? panels.slice(0, 1) : panels);
 }
