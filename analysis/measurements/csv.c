@@ -58,11 +58,31 @@ static const char *const HEADINGS[COLUMN_COUNT][8] = {
     {"ranks", "nranks"},
     {"servers", "nodes", "nnodes"}};
 
+/* Words that leave a heading's meaning as it is. */
+static const char *const PLAIN_WORDS[] = {"message", "msg",     "data", "avg", "average",
+                                          "mean",    "elapsed", "in",   "of",  "num",
+                                          "number",  "gbps",    NULL};
+/* Words that make a size a count of something other than bytes. */
+static const char *const COUNTING_WORDS[] = {"world",    "batch", "group", "element",
+                                             "elements", "elems", "count", "items",
+                                             "floats",   "words", "bits",  NULL};
+
+/* How well a heading names a column, from the worst. */
+typedef enum {
+    FIT_NONE,
+    FIT_NOT_BYTES, /* "batch_size" */
+    FIT_LOOSE,     /* "min_time" */
+    FIT_PLAIN,     /* "avg time" */
+    FIT_EXACT,     /* "time (us)", "collective" */
+} Fit;
+
 typedef struct {
     guint line; /* of the headings, from 0 */
     char separator;
-    int at[COLUMN_COUNT];  /* -1 if there is no such column */
-    double bytes_per_unit; /* 0 if the heading has no unit, like the next */
+    int at[COLUMN_COUNT]; /* -1 if there is no such column */
+    Fit fit[COLUMN_COUNT];
+    int rival[COLUMN_COUNT]; /* a later heading that fits as well; 0 if there is none */
+    double bytes_per_unit;   /* 0 if the heading has no unit, like the next */
     double us_per_unit;
     guint width;
 } Layout;
@@ -135,22 +155,52 @@ static char **words_of(const char *heading)
     return split_words(g_strdelimit(lower, "_-()[]/#:.,;", ' '));
 }
 
+static Fit fit_of(char **words, Column column)
+{
+    bool names = false;
+    bool counts = false;
+    bool says_more = false;
+    for (char **word = words; *word; word++) {
+        char *alone[] = {*word, NULL};
+        bool is_name = g_strv_contains(HEADINGS[column], *word);
+        names |= is_name;
+        counts |= g_strv_contains(COUNTING_WORDS, *word);
+        says_more |= !is_name && !g_strv_contains(PLAIN_WORDS, *word) &&
+                     unit_among(alone, SIZE_UNITS) + unit_among(alone, TIME_UNITS) == 0;
+    }
+    if (!names)
+        return FIT_NONE;
+    bool is_exact = column <= COLUMN_TIME
+                        ? unit_among(words, column == COLUMN_SIZE ? SIZE_UNITS : TIME_UNITS) > 0
+                        : g_str_equal(*words, HEADINGS[column][0]);
+    if (column == COLUMN_SIZE && counts && !is_exact)
+        return FIT_NOT_BYTES;
+    if (says_more)
+        return FIT_LOOSE;
+    return is_exact ? FIT_EXACT : FIT_PLAIN;
+}
+
 static void read_heading(Layout *layout, const char *heading, int position)
 {
     g_auto(GStrv) words = words_of(heading);
-    for (Column column = 0; column < COLUMN_COUNT; column++) {
-        for (char **word = words; *word && layout->at[column] < 0; word++) {
-            if (!g_strv_contains(HEADINGS[column], *word) ||
-                (column == COLUMN_SIZE && g_strv_contains((const char *const *)words, "world")))
-                continue;
-            layout->at[column] = position;
-            if (column == COLUMN_SIZE)
-                layout->bytes_per_unit = unit_among(words, SIZE_UNITS);
-            if (column == COLUMN_TIME)
-                layout->us_per_unit = unit_among(words, TIME_UNITS);
-            return;
-        }
+    Column column = 0;
+    Fit fit = FIT_NONE;
+    for (Column other = 0; other < COLUMN_COUNT; other++) {
+        Fit other_fit = fit_of(words, other);
+        column = other_fit > fit ? other : column;
+        fit = MAX(fit, other_fit);
     }
+    if (fit != FIT_NONE && fit == layout->fit[column] && !layout->rival[column])
+        layout->rival[column] = position;
+    if (fit <= layout->fit[column])
+        return;
+    layout->at[column] = position;
+    layout->fit[column] = fit;
+    layout->rival[column] = 0;
+    if (column == COLUMN_SIZE)
+        layout->bytes_per_unit = unit_among(words, SIZE_UNITS);
+    if (column == COLUMN_TIME)
+        layout->us_per_unit = unit_among(words, TIME_UNITS);
 }
 
 /* A title may speak of size and time too, so the headings are the last such line before a number.
@@ -360,6 +410,42 @@ static bool read_row(Sheet *self, guint line, GError **error)
     return true;
 }
 
+/* A heading may come twice, as for nccl-tests' two halves, of which the first is kept too. */
+static bool check_headings(const Sheet *self, const GPtrArray *headings, GError **error)
+{
+    const Layout *layout = &self->layout;
+    if (layout->fit[COLUMN_SIZE] == FIT_NOT_BYTES)
+        return reading_fail(self->reading, layout->line + 1, error,
+                            "the column '%.40s' does not count bytes; add a column size_bytes",
+                            cell_of(headings, layout, COLUMN_SIZE));
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        const char *chosen = cell_of(headings, layout, column);
+        const char *rival = headings->pdata[layout->rival[column]];
+        if (layout->rival[column] && !g_str_equal(chosen, rival))
+            return reading_fail(self->reading, layout->line + 1, error,
+                                "the columns '%.40s' and '%.40s' could both be the %s; remove "
+                                "the wrong one",
+                                chosen, rival, HEADINGS[column][0]);
+    }
+    return true;
+}
+
+static void assume_headings(Series *series, const Layout *layout, const GPtrArray *headings)
+{
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        if (layout->fit[column] == FIT_LOOSE || layout->rival[column])
+            series_assume(series, "column %d, '%.40s', is taken as the %s%s",
+                          layout->at[column] + 1, cell_of(headings, layout, column),
+                          HEADINGS[column][0],
+                          column == COLUMN_SIZE && layout->bytes_per_unit == 0 ? ", in bytes" : "");
+    if (layout->us_per_unit == 0)
+        series_assume(series, "the time's heading has no unit, so bare numbers are taken as "
+                              "microseconds; otherwise write one, as in 'time (ms)'");
+    if (layout->bytes_per_unit > 1 && fmod(layout->bytes_per_unit, 1000) == 0)
+        series_assume(series, "kB, MB and GB are powers of 1000; for powers of 1024, write KiB, "
+                              "MiB or GiB in the heading");
+}
+
 static bool read_sheet(Reading *reading, GError **error)
 {
     g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(BusFactor));
@@ -367,6 +453,9 @@ static bool read_sheet(Reading *reading, GError **error)
     char **rows = rows_of(arena, reading->lines, G_MAXUINT);
     Sheet self = {reading, rows, .factors = factors};
     find_layout(rows, &self.layout);
+    g_autoptr(GPtrArray) headings = split_cells(rows[self.layout.line], self.layout.separator);
+    if (!check_headings(&self, headings, error))
+        return false;
     self.decimal_mark = find_decimal_mark(rows, &self.layout);
     guint first = self.layout.line + 1;
     while (rows[first] && !*rows[first])
@@ -377,13 +466,7 @@ static bool read_sheet(Reading *reading, GError **error)
             return false;
     for (guint i = 0; i < reading->series->len; i++) {
         Series *series = reading->series->pdata[i];
-        if (self.layout.us_per_unit == 0)
-            series_assume(series, "the time's heading has no unit, so bare numbers are taken as "
-                                  "microseconds; otherwise write one, as in 'time (ms)'");
-        if (self.layout.bytes_per_unit > 1 && fmod(self.layout.bytes_per_unit, 1000) == 0)
-            series_assume(series,
-                          "kB, MB and GB are powers of 1000; for powers of 1024, write KiB, "
-                          "MiB or GiB in the heading");
+        assume_headings(series, &self.layout, headings);
         if (!reading_settle(reading, series, NULL, g_array_index(factors, BusFactor, i), error))
             return false;
     }

@@ -75,6 +75,9 @@ static const char *const SAMPLES[] = {
     "size_bytes,time_us\n1048576,100\n",
     "Size and time;;\n;;\nSize (KiB);Time [ms];note\n1.024;0,1;\"a;b\"\n;;\n",
     "size,time\n\"1,048,576\",0.1ms\n",
+    "batch_size,bytes,duration_ms\n4,1048576,0.1\n",
+    "size (elements),size,min_time_us,avg_time_us\n262144,1048576,90,100\n",
+    "size,time,busbw,time,busbw\n1048576,100,15.73,101,15.57\n",
 };
 
 TEST(every_format_gives_bytes_and_microseconds)
@@ -87,6 +90,24 @@ TEST(every_format_gives_bytes_and_microseconds)
         CHECK_EQUAL(series_row(series, 0)->size_bytes, 1 << 20);
         CHECK_NEAR(series_row(series, 0)->time_us, 100, 1e-9);
     }
+}
+
+TEST(a_doubtful_heading_is_refused_or_named)
+{
+    static const char *const REFUSED[][2] = {
+        {"size (elements),time\n4,15\n",
+         "f:1:1: the column 'size (elements)' does not count bytes"},
+        {"size,min_time,max_time\n4,1,2\n", "'min_time' and 'max_time' could both be the time"},
+        {"send_bytes,recv_bytes,time\n4,8,2\n", "'send_bytes' and 'recv_bytes'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(REFUSED); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) list = measurements_parse("f", REFUSED[i][0], NULL, &error);
+        CHECK_CONTAINS(list ? "" : error->message, REFUSED[i][1]);
+    }
+    g_autoptr(GPtrArray) list = parse("tensor_size,time_us\n4,15\n");
+    const Finding *notice = ((const Series *)list->pdata[0])->findings->pdata[0];
+    CHECK_CONTAINS(notice->message, "'tensor_size', is taken as the size, in bytes");
 }
 
 TEST(damaged_files_are_read_or_refused)
