@@ -17,6 +17,7 @@ load = declare_dependency(
       'import/ibnetdiscover.c',
       'import/importer.c',
       'import/job_files.c',
+      'import/launcher_options.c',
       'import/matrix_tree.c',
       'import/mlnx_qos_output.c',
       'import/nccl_devices.c',

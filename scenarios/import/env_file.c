@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scenarios/import/launcher_options.h"
 #include "scenarios/import/shell_words.h"
 #include "scenarios/import/text_file.h"
 
@@ -12,6 +13,7 @@ enum {
 typedef struct {
     ShellReader reader;
     GPtrArray *library; /* Entry, in the order of their last assignments */
+    GHashTable *taken;  /* place_of() an assignment, to how many were read there */
     uint32_t depth;     /* of branches, loops and functions */
     bool after_condition;
 } Script;
@@ -35,6 +37,32 @@ static void forget(Script *self, const char *name)
             g_ptr_array_remove_index(self->library, i);
 }
 
+static const char *place_of(const Script *self, const char *name, uint32_t line)
+{
+    return arena_printf(self->reader.arena, "%s on line %u", name, line);
+}
+
+/* Returns the new count. */
+static int count_taken(Script *self, const char *place, int change)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(self->taken, place)) + change;
+    g_hash_table_insert(self->taken, (void *)place, GINT_TO_POINTER(count));
+    return count;
+}
+
+static void add_entry(Script *self, const char *key, ValueKind kind, const char *text,
+                      Origin origin)
+{
+    Arena *arena = self->reader.arena;
+    if (self->library->len > MOST_VARIABLES)
+        return;
+    Value *value = value_new(arena, kind, origin);
+    value->text = text;
+    Entry *entry = arena_array(arena, Entry, 1);
+    *entry = (Entry){value_new_scalar(arena, key, origin), value};
+    g_ptr_array_add(self->library, entry);
+}
+
 /* `text` is NULL if only a shell could tell it. */
 static void define(Script *self, const char *name, const char *text, Origin origin)
 {
@@ -42,21 +70,19 @@ static void define(Script *self, const char *name, const char *text, Origin orig
     text = is_conditional(self) ? NULL : text;
     forget(self, name);
     g_hash_table_insert(self->reader.variables, (void *)name, (void *)text);
-    if ((!g_str_has_prefix(name, "NCCL_") && !g_str_has_prefix(name, "HCCL_")) ||
-        self->library->len > MOST_VARIABLES)
+    if (!g_str_has_prefix(name, "NCCL_") && !g_str_has_prefix(name, "HCCL_"))
         return;
-    Value *value = value_new(arena, text ? VALUE_SCALAR : VALUE_NULL, origin);
-    value->text =
+    count_taken(self, place_of(self, name, origin.line), 1);
+    add_entry(
+        self, name, text ? VALUE_SCALAR : VALUE_NULL,
         text ? text
              : arena_printf(arena,
                             "%s %s, so it is simulated as unset; write a plain 'export %s=VALUE'",
                             name,
                             is_conditional(self) ? "is set in a branch, a loop or a function"
                                                  : "has a value that only a shell can work out",
-                            name);
-    Entry *entry = arena_array(arena, Entry, 1);
-    *entry = (Entry){value_new_scalar(arena, name, origin), value};
-    g_ptr_array_add(self->library, entry);
+                            name),
+        origin);
 }
 
 /* False if the word is no assignment. */
@@ -84,15 +110,15 @@ static void obey(Script *self, const GArray *command)
 {
     const ShellToken *words = &g_array_index(command, ShellToken, 0);
     bool assigns = is_one_of(words[0].text, "export declare typeset readonly local env");
-    bool launches = false;
     for (guint i = 1; i < command->len; i++) {
-        const char *before = words[i - 1].text;
-        launches |= strstr(before, "mpirun") || strstr(before, "mpiexec");
         if (strcmp(words[0].text, "unset") == 0)
             unset(self, &words[i]);
-        else if (assigns || (launches && strcmp(before, "-x") == 0))
+        else if (assigns)
             assign(self, &words[i]);
     }
+    g_autoptr(GArray) passed = launcher_assignments(self->reader.arena, command);
+    for (guint i = 0; i < passed->len; i++)
+        assign(self, &g_array_index(passed, ShellToken, i));
 }
 
 /* Takes a keyword or an assignment that stands before a command's name. */
@@ -136,15 +162,69 @@ static bool read_commands(Script *self, GError **error)
     return true;
 }
 
+/* Whether `written` begins with the value that the variable has anyway, as when it is echoed. */
+static bool repeats_value(const Script *self, const char *name, const char *written)
+{
+    static const char ENDS[] = " \t\"';}";
+    written += strspn(written, " \t\"'");
+    const char *value = g_hash_table_lookup(self->reader.variables, name);
+    if (*written == '$') {
+        written += 1 + (written[1] == '{');
+        value = name;
+    }
+    return value && g_str_has_prefix(written, value) && strchr(ENDS, written[strlen(value)]);
+}
+
+/* The entry's key is its place, since another line may give the variable a value. */
+static void note_if_unread(Script *self, const char *name, const char *written, Origin origin)
+{
+    const char *place = place_of(self, name, origin.line);
+    int taken = count_taken(self, place, 0);
+    if (taken <= 0 && repeats_value(self, name, written))
+        return;
+    if (count_taken(self, place, -1) == -1)
+        add_entry(self, place, VALUE_NULL,
+                  arena_printf(self->reader.arena,
+                               "%s is given a value here in a form that is not read; if it reaches "
+                               "the job, write a plain 'export %s=VALUE'",
+                               name, name),
+                  origin);
+}
+
+/* Goes by the text as written, so it also sees into quotes and here-documents. */
+static void note_unread_assignments(Script *self, const char *text, Origin origin)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?:^|[\\s;])#(?!SBATCH).*" /* a comment, which captures no name */
+                    "|(?|\\$\\{([NH]CCL_\\w+):?="
+                    "|(?:(?<!-)-env|-genv|setenv)\\s+([NH]CCL_\\w+)\\s+(?=[^\\s\\\\-])"
+                    "|(?<![${])(?:\\b|(?<=ENV_|-[ex]))([NH]CCL_\\w+)[]\"' ]{0,3}\\+?=(?!=))",
+                    G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++, origin.line++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        for (g_regex_match(pattern, *line, 0, &match); g_match_info_matches(match);
+             g_match_info_next(match, NULL)) {
+            g_autofree char *name = g_match_info_fetch(match, 1);
+            int end = 0;
+            if (name && *name && g_match_info_fetch_pos(match, 0, NULL, &end))
+                note_if_unread(self, name, *line + end, origin);
+        }
+    }
+}
+
 const Value *env_file_parse(Arena *arena, const char *path, const char *text, GError **error)
 {
     g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) library = g_ptr_array_new();
     const char *commands = arena_adopt(arena, text_without_prompts(text), g_free);
-    Script script = {{arena, commands, {path, 1, 1, LAYER_FILE}, variables}, library};
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    Origin start = {path, 1, 1, LAYER_FILE};
+    Script script = {{arena, commands, start, variables}, library, taken};
     Value *map = value_new(arena, VALUE_MAP, (Origin){path, 0, 0, LAYER_FILE});
     if (!read_commands(&script, error))
         return NULL;
+    note_unread_assignments(&script, commands, start);
     if (library->len > MOST_VARIABLES) {
         error_set(error, ERROR_INPUT, &map->origin,
                   "this sets over the limit of %d library variables; keep those that matter",

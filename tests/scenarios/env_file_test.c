@@ -23,10 +23,41 @@ TEST(words_are_split_and_quoted_as_a_shell_does)
 {
     check_script("#!/bin/sh\nexport NCCL_A=1 PATH=$PATH:/x \\\n NCCL_B='a $b' # NCCL_C=3\n"
                  "HCCL_D=\"x;\\\"y\"#z; echo NCCL_E=5\n",
-                 "NCCL_A=1@2 NCCL_B=a $b@3 HCCL_D=x;\"y#z@4");
-    check_script("cat <<EOF\nit's\nNCCL_A=1\nEOF\nNCCL_B=2", "NCCL_B=2@5");
+                 "NCCL_A=1@2 NCCL_B=a $b@3 HCCL_D=x;\"y#z@4 NCCL_E on line 4=?@4");
+    check_script("cat <<EOF\nit's\nNCCL_A=1\nEOF\nNCCL_B=2", "NCCL_B=2@5 NCCL_A on line 3=?@3");
     check_script("NCCL_A=1\nNCCL_B=2\nunset NCCL_A\nNCCL_B=3", "NCCL_B=3@4");
-    check_script("mpirun -np 8 -x NCCL_A=1 \\\n -x NCCL_B ./test\ngrep -x NCCL_C=1", "NCCL_A=1@1");
+    check_script("mpirun -np 8 -x NCCL_A=1 \\\n -x NCCL_B ./test\ngrep -x NCCL_C=1",
+                 "NCCL_A=1@1 NCCL_C on line 3=?@3");
+}
+
+TEST(the_options_of_launchers_are_read)
+{
+    check_script("sudo docker run -e NCCL_A=1 --env NCCL_B=x,y \\\n --env=NCCL_C=3 -eHCCL_D=4 "
+                 "-e NCCL_E --env NCCL_F image",
+                 "NCCL_A=1@1 NCCL_B=x,y@1 NCCL_C=3@2 HCCL_D=4@2");
+    check_script("srun --export=ALL,P=$PATH,NCCL_A=1,NCCL_B=$X a\nsbatch --export NCCL_C=3 b",
+                 "NCCL_A=1@1 NCCL_B=?@1 NCCL_C=3@2");
+    check_script("mpirun -genv NCCL_A 1 -env NCCL_B=2 -genv NCCL_C $X -genv NCCL_D",
+                 "NCCL_A=1@1 NCCL_B=2@1 NCCL_C=?@1");
+}
+
+TEST(an_assignment_that_is_not_read_is_noted_and_changes_nothing)
+{
+    static const char *const UNREAD[] = {"bash -c 'NCCL_A=12 train'",
+                                         "OPTIONS=\"-x NCCL_A=2\"",
+                                         "$MPIRUN -genv NCCL_A 2 train",
+                                         "export APPTAINERENV_NCCL_A=2",
+                                         "#SBATCH --export=ALL,NCCL_A=2",
+                                         ": ${NCCL_A:=2}",
+                                         "srun --export=\"NCCL_A='2,3'\" train",
+                                         "python -c 'os.environ[\"NCCL_A\"] = \"2\"'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(UNREAD); i++) {
+        g_autofree char *script = g_strconcat("export NCCL_A=1\n", UNREAD[i], NULL);
+        check_script(script, "NCCL_A=1@1 NCCL_A on line 2=?@2");
+    }
+    check_script("export NCCL_A=1 TORCH_NCCL_B=2\necho \"NCCL_A=$NCCL_A\" NCCL_A=1 # NCCL_A=2\n"
+                 "[ \"$NCCL_A\" = 2 ]",
+                 "NCCL_A=1@1");
 }
 
 TEST(variables_expand_from_earlier_lines)
@@ -51,13 +82,15 @@ TEST(changes_merge_over_the_file_and_the_stored_scenario_stands_alone)
 {
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "env.sh",
-                  "export NCCL_ALGO=Tree NCCL_PROTO=LL OTHER=1\nexport NCCL_IB_TC=$(cat tc)\n");
+                  "export NCCL_ALGO=Tree NCCL_PROTO=LL OTHER=1\nexport NCCL_IB_TC=$(cat tc)\n"
+                  "ssh a NCCL_ALGO=Ring train\n");
     sandbox_write(box, "a.yaml",
                   "servers: {preset: host, count: 2}\n"
                   "jobs: {a: {collective: all_reduce, size: 4KiB, env: env.sh}}\n"
                   "designs: {plain: {}, ring: {jobs.a.env.NCCL_ALGO: Ring}}\n");
     CHECK_RUNS(box, "run a.yaml -j 1 --set jobs.a.env.NCCL_PROTO=Simple", 0);
     CHECK_CONTAINS(box->err, "env.sh:2:1: NCCL_IB_TC has a value that only a shell");
+    CHECK_CONTAINS(box->err, "(ignored-setting): env.sh:3:1: NCCL_ALGO is given a value here");
     CHECK(!strstr(box->err, "OTHER"));
     CHECK_SQL(box, "SELECT algorithm, protocol FROM jobs ORDER BY design",
               "Tree|Simple\nRing|Simple\n");
