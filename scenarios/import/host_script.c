@@ -104,11 +104,15 @@ static bool read_ip(HostScript *self)
         parent = strcmp(words[i], "link") == 0 ? words[i + 1] : NULL;
     bool vlan = parent && g_strcmp0(after(self, "type"), "vlan") == 0;
     bool bond = g_strcmp0(after(self, "type"), "bond") == 0;
-    if (vlan)
-        set_number(self, parent, KEY_VLAN, after(self, "id"), 0, 4094);
+    if (vlan) {
+        const char *id = after(self, "id");
+        set_number(self, parent, KEY_VLAN, id, 0, 4094);
+        if (strcmp(name, "link") == 0)
+            name = arena_printf(self->file->import->arena, "%s.%s", parent, id ? id : "");
+        ((HostPortState *)host_port(self, name)->state)->parent = parent;
+    }
     if (has(self, "mtu"))
-        set_number(self, vlan && strcmp(name, "link") == 0 ? parent : name, KEY_MTU,
-                   after(self, "mtu"), 352, 65535);
+        set_number(self, name, KEY_MTU, after(self, "mtu"), 352, 65535);
     if (bond) {
         HostPortState *state = host_port(self, name)->state;
         state->bond_line = self->command->line;
@@ -308,6 +312,23 @@ static void finish_bond(ConfigFile *file, ConfigPort *bond)
     config_set_bond(file, bond, state->bond_line, state->bond_mode, state->bond_hash, members);
 }
 
+/* Verbs report the MTU of the port under a VLAN, and NCCL fills its packets to that. The VLAN's own
+ * stands in only where the script leaves the port's alone. */
+static void finish_vlan(ConfigFile *file, ConfigPort *vlan, ConfigPort *parent)
+{
+    ConfigValue own = vlan->values[KEY_MTU];
+    const char *used = parent->values[KEY_MTU].text;
+    vlan->values[KEY_MTU] = (ConfigValue){0};
+    if (!used)
+        parent->values[KEY_MTU] = own;
+    else if (own.text && strcmp(own.text, used) != 0)
+        import_assume(
+            file->import, NULL,
+            "mtu is the %s of %.60s, which NCCL uses on its VLANs too; set nic.mtu to the "
+            "%s of %.60s for TCP, or for programs that connect by RDMA-CM",
+            used, parent->name, own.text, vlan->name);
+}
+
 /* What a script leaves alone on a port that it gives QoS is as the driver starts it. */
 static void finish_port(ConfigFile *file, ConfigPort *port)
 {
@@ -333,6 +354,8 @@ static void finish_port(ConfigFile *file, ConfigPort *port)
                    (state->dcqcn_off & carried) == carried ? "none" : "dcqcn");
     if (state->bond_line)
         finish_bond(file, port);
+    if (state->parent)
+        finish_vlan(file, port, config_port(file, state->parent));
 }
 
 static bool read_script(Import *import, const char *text, GError **error)

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t queue_line;
     unsigned dcqcn_off; /* a bit for each priority */
     uint32_t dcqcn_line;
+    const char *parent; /* of a VLAN interface */
     const char *master; /* the bond that it is in */
     const char *bond_mode;
     const char *bond_hash;

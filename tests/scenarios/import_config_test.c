@@ -175,6 +175,18 @@ TEST(commands_that_the_tools_refuse_are_flagged_and_change_nothing)
     }
 }
 
+TEST(the_port_under_vlans_gives_the_mtu_however_many_they_are)
+{
+    g_autoptr(Sandbox) box = imported("ip link add link e0 name a mtu 1500 type vlan id 7\n"
+                                      "ip link add link e0 name b type vlan id 7\n"
+                                      "ip link set e0 mtu 9000\nip link set b mtu 1500\n");
+    CHECK_CONTAINS(keys_of(box), "  mtu: 9000\n  vlan: 7\n");
+    CHECK_CONTAINS(box->err, "set nic.mtu to the 1500 of b for TCP");
+    replace_input(box, "ip link add link e0 name a mtu 4200 type vlan id 7\n");
+    CHECK_RUNS(box, "import in", 0);
+    CHECK_CONTAINS(keys_of(box), "  mtu: 4200\n");
+}
+
 TEST(netplan_gives_the_bond_and_not_the_management_port)
 {
     g_autoptr(Sandbox) box = imported(NETPLAN);
