@@ -180,3 +180,17 @@ void config_set_bond(ConfigFile *self, ConfigPort *port, uint32_t line, const ch
         config_set(self, port, KEY_BOND, line, "{ports: %u, mode: %s, hash: %s}", count,
                    MODES[mode_index % 3], HASHES[hash_index % 3]);
 }
+
+void config_take_vlan_mtu(ConfigFile *self, ConfigPort *port, ConfigPort *vlan)
+{
+    ConfigValue own = vlan->values[KEY_MTU];
+    const char *used = port->values[KEY_MTU].text;
+    vlan->values[KEY_MTU] = (ConfigValue){0};
+    if (!used)
+        port->values[KEY_MTU] = own;
+    else if (own.text && !g_str_equal(own.text, used))
+        import_assume(self->import, NULL,
+                      "mtu is the %s of %.60s, which NCCL uses on its VLANs too; set nic.mtu to "
+                      "the %s of %.60s for TCP, or for programs that connect by RDMA-CM",
+                      used, port->name, own.text, vlan->name);
+}

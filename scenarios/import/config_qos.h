@@ -49,3 +49,7 @@ void config_set_bond(ConfigFile *self, ConfigPort *port, uint32_t line, const ch
 #define NO_DCB_PFC                                                            \
     "this is not Comware's syntax; write 'priority-flow-control enable' and " \
     "'priority-flow-control no-drop dot1p 3'"
+
+/* Verbs report the MTU of the port under a VLAN, and NCCL fills its packets to that. The VLAN's own
+ * stands in only where the file leaves the port's alone. `vlan` is left without one. */
+void config_take_vlan_mtu(ConfigFile *self, ConfigPort *port, ConfigPort *vlan);

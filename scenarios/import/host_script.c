@@ -312,23 +312,6 @@ static void finish_bond(ConfigFile *file, ConfigPort *bond)
     config_set_bond(file, bond, state->bond_line, state->bond_mode, state->bond_hash, members);
 }
 
-/* Verbs report the MTU of the port under a VLAN, and NCCL fills its packets to that. The VLAN's own
- * stands in only where the script leaves the port's alone. */
-static void finish_vlan(ConfigFile *file, ConfigPort *vlan, ConfigPort *parent)
-{
-    ConfigValue own = vlan->values[KEY_MTU];
-    const char *used = parent->values[KEY_MTU].text;
-    vlan->values[KEY_MTU] = (ConfigValue){0};
-    if (!used)
-        parent->values[KEY_MTU] = own;
-    else if (own.text && strcmp(own.text, used) != 0)
-        import_assume(
-            file->import, NULL,
-            "mtu is the %s of %.60s, which NCCL uses on its VLANs too; set nic.mtu to the "
-            "%s of %.60s for TCP, or for programs that connect by RDMA-CM",
-            used, parent->name, own.text, vlan->name);
-}
-
 /* What a script leaves alone on a port that it gives QoS is as the driver starts it. */
 static void finish_port(ConfigFile *file, ConfigPort *port)
 {
@@ -355,7 +338,7 @@ static void finish_port(ConfigFile *file, ConfigPort *port)
     if (state->bond_line)
         finish_bond(file, port);
     if (state->parent)
-        finish_vlan(file, port, config_port(file, state->parent));
+        config_take_vlan_mtu(file, config_port(file, state->parent), port);
 }
 
 static bool read_script(Import *import, const char *text, GError **error)

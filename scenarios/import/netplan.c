@@ -18,24 +18,23 @@ static int64_t mtu_of(const ConfigPort *port)
     return mtu;
 }
 
-static void read_mtu(ConfigTree *tree, ConfigPort *port, const Value *interface, int64_t most)
+static void read_mtu(ConfigTree *tree, ConfigPort *port, const Value *interface)
 {
     int64_t mtu = 0;
     if (tree_number(tree, interface, "mtu", 352, 65535, &mtu))
-        config_set(tree->file, port, KEY_MTU, tree_line(interface, "mtu"), "%d",
-                   (int)MIN(mtu, most));
+        config_set(tree->file, port, KEY_MTU, tree_line(interface, "mtu"), "%d", (int)mtu);
 }
 
 static void read_ethernet(ConfigTree *tree, const Value *name, const Value *interface)
 {
-    read_mtu(tree, config_port(tree->file, name->text), interface, INT32_MAX);
+    read_mtu(tree, config_port(tree->file, name->text), interface);
 }
 
 /* A bond gives its members its MTU, and stands for them. */
 static void read_bond(ConfigTree *tree, const Value *name, const Value *interface)
 {
     ConfigPort *bond = config_port(tree->file, name->text);
-    read_mtu(tree, bond, interface, INT32_MAX);
+    read_mtu(tree, bond, interface);
     const Value *list = value_get(interface, "interfaces");
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     tree_mark(tree, list);
@@ -69,7 +68,9 @@ static void read_vlan(ConfigTree *tree, const Value *name, const Value *interfac
         return;
     }
     config_set(tree->file, port, KEY_VLAN, tree_line(interface, "id"), "%d", (int)id);
-    read_mtu(tree, port, interface, port->values[KEY_MTU].text ? mtu_of(port) : INT32_MAX);
+    ConfigPort vlan = {.name = name->text};
+    read_mtu(tree, &vlan, interface);
+    config_take_vlan_mtu(tree->file, port, &vlan);
 }
 
 static void read_each(ConfigTree *tree, const Value *interfaces,

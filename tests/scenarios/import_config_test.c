@@ -185,6 +185,12 @@ TEST(the_port_under_vlans_gives_the_mtu_however_many_they_are)
     replace_input(box, "ip link add link e0 name a mtu 4200 type vlan id 7\n");
     CHECK_RUNS(box, "import in", 0);
     CHECK_CONTAINS(keys_of(box), "  mtu: 4200\n");
+    replace_input(
+        box,
+        "network:\n  ethernets: {e0: {mtu: 9000}}\n  vlans: {a: {id: 7, link: e0, mtu: 1500}}\n");
+    CHECK_RUNS(box, "import in", 0);
+    CHECK_CONTAINS(keys_of(box), "  mtu: 9000\n  vlan: 7\n");
+    CHECK_CONTAINS(box->err, "the 1500 of a");
 }
 
 TEST(netplan_gives_the_bond_and_not_the_management_port)
