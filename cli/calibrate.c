@@ -13,7 +13,7 @@ static void show_progress(void *line, const char *stage, size_t done, size_t cou
 }
 
 /* Before the search, which takes a while. */
-static bool check_usage(const Options *options, GError **error)
+static bool check_usage(const Options *options, const Bench *bench, GError **error)
 {
     if (!options->arguments[1])
         return fail_input(error, "'calibrate' needs a measurement after the scenario: a file from "
@@ -23,7 +23,9 @@ static bool check_usage(const Options *options, GError **error)
             error, "'calibrate' needs -o FILE for the fitted parameters, as in -o fitted.yaml");
     if (options->budget != OPTION_UNSET && options->budget < 1)
         return fail_input(error, "--budget takes a number of runs from 1 up");
-    return output_file_check("-o", options->output, options, NULL, error);
+    g_autoptr(Study) study = bench_load(bench, NULL, error);
+    g_autoptr(Scenario) scenario = study ? study_scenario(study, 0) : NULL;
+    return scenario && output_file_check("-o", options->output, options, scenario->written, error);
 }
 
 static GPtrArray *load_measurements(const Options *options, Calibration *calibration,
@@ -100,7 +102,7 @@ static int execute(const Options *options, GError **error)
     ProgressLine progress = progress_line_start();
     Bench bench = load_bench(options, show_progress, &progress);
     g_autoptr(Calibration) calibration = calibration_new();
-    bool fitted = check_usage(options, error) && fit(options, &bench, calibration, error) &&
+    bool fitted = check_usage(options, &bench, error) && fit(options, &bench, calibration, error) &&
                   note_masked_values(&bench, calibration, error);
     progress_line_erase(&progress);
     if (!fitted)

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "scenarios/load/key_path.h"
+#include "scenarios/import/text_file.h"
+#include "scenarios/load/document.h"
 
 static bool is_one_file(const char *first, const char *second)
 {
@@ -20,25 +22,45 @@ static bool is_one_file(const char *first, const char *second)
             a.st_ino == b.st_ino);
 }
 
-/* No value comes from these files, so they are no value's origin. */
-static bool names_job_file(const Value *written, const char *path)
+/* The key may be dotted, as in a design or a sweep. */
+static bool takes_file(const char *key)
 {
-    static const char *const KEYS[] = {"graph", "training.workload"};
-    const Value *jobs = value_get(written, "jobs");
-    for (uint32_t i = 0; jobs && i < jobs->count; i++) {
-        for (size_t key = 0; key < G_N_ELEMENTS(KEYS); key++) {
-            const Value *name = value_at(jobs->entries[i].value, KEYS[key]);
-            if (value_is(name, VALUE_SCALAR) && is_one_file(name->text, path))
-                return true;
-        }
+    static const char *const KEYS[] = {"include", "from", "env", "graph", "workload", NULL};
+    const char *dot = strrchr(key, '.');
+    return g_strv_contains(KEYS, dot ? dot + 1 : key);
+}
+
+static bool document_names(const char *document, const char *path);
+
+/* `key` is that of the value, or of the list that holds it. */
+static bool names_file(const Value *value, const char *key, const char *path)
+{
+    if (value_is(value, VALUE_SCALAR) && takes_file(key)) {
+        g_autofree char *named = path_named_at(value->text, &value->origin);
+        return is_one_file(named, path) ||
+               (g_str_equal(key, "include") && document_names(named, path));
     }
+    for (const Entry *entry = value->entries; entry && entry < value->entries + value->count;
+         entry++)
+        if (names_file(entry->value, value->kind == VALUE_MAP ? entry->key->text : key, path))
+            return true;
     return false;
 }
 
+/* A run shows no trace of a file that is empty, or masked, or for another design. */
+static bool document_names(const char *document, const char *path)
+{
+    g_autoptr(Arena) arena = arena_new();
+    bool can_be_read_again = g_file_test(document, G_FILE_TEST_IS_REGULAR);
+    const Value *root = can_be_read_again ? document_read(arena, document, NULL) : NULL;
+    return root && names_file(root, "", path);
+}
+
+/* What an imported server gives lies in the layer of the presets. */
 static bool draws_on(const Value *value, const char *path, GHashTable *seen)
 {
     const char *source = value->origin.source;
-    if (source && origin_is_user(&value->origin) && g_hash_table_add(seen, (void *)source) &&
+    if (source && value->origin.layer >= LAYER_PRESET && g_hash_table_add(seen, (void *)source) &&
         is_one_file(source, path))
         return true;
     for (uint32_t i = 0; i < value->count; i++)
@@ -47,14 +69,20 @@ static bool draws_on(const Value *value, const char *path, GHashTable *seen)
     return false;
 }
 
-static bool is_input(const char *path, const Options *options, const Value *written)
+static bool is_argument(const char *path, const Options *options)
 {
     for (char **input = options->arguments; input && *input; input++)
         if (is_one_file(path, *input))
             return true;
+    return is_one_file(path, options->database);
+}
+
+static bool is_read_by_scenario(const char *path, const Options *options, const Value *written)
+{
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    return is_one_file(path, options->database) ||
-           (written && (draws_on(written, path, seen) || names_job_file(written, path)));
+    return g_file_test(path, G_FILE_TEST_EXISTS) &&
+           (draws_on(written, path, seen) || names_file(written, "", path) ||
+            document_names(options->argument, path));
 }
 
 /* A symbolic link stays one, and the file behind it is replaced. The caller frees the name. */
@@ -71,9 +99,14 @@ bool output_file_check(const char *flag, const char *path, const Options *option
 {
     if (!*path)
         return fail_input(error, "%s needs a file's name", flag);
-    if (is_input(path, options, written))
+    if (is_argument(path, options))
         return fail_input(
             error, "%s %s would overwrite an input or the database; name another file", flag, path);
+    if (written && is_read_by_scenario(path, options, written))
+        return fail_input(error,
+                          "%s %s would overwrite an input that the scenario reads; name another "
+                          "file, or first take this one out of the scenario",
+                          flag, path);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fail_input(error, "%s %s is not a plain file; name another", flag, path);
     if (access(path, W_OK) != 0 && errno == EACCES)

@@ -7,7 +7,8 @@
 #include "scenarios/load/value.h"
 
 /* To be called before the work. `flag` is the option that names the file. It must not be an
- * argument, the database, or a file that the scenario `written` reads. That may be NULL. */
+ * argument, the database, or a file that the scenario reads. `written` is of one of its runs, or
+ * NULL if the first argument is no scenario. */
 bool output_file_check(const char *flag, const char *path, const Options *options,
                        const Value *written, GError **error);
 

@@ -159,3 +159,25 @@ TEST(sizes_over_a_gibibyte_are_thinned_to_doublings)
     CHECK(!strstr(box->err, "the row of 1500000000000 bytes"));
     CHECK_CONTAINS(box->err, "over 1GiB, 1 of the sizes");
 }
+
+TEST(no_file_that_the_scenario_reads_is_replaced)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "include: [fit.yaml, site.yaml]\n" TWO_GPUS RING
+                  "designs: {first: {}, second: {servers.from: topo.txt}}\n");
+    sandbox_write(box, "fit.yaml", "presets: {hgx-h100: {servers: {gpu: {launch: 30us}}}}\n");
+    sandbox_write(box, "site.yaml", "include: masked.yaml\n");
+    sandbox_write(box, "masked.yaml", "servers: {count: 4}\n");
+    sandbox_write(box, "topo.txt", "not read by the first design\n");
+    sandbox_write(box, "m.csv", "size_bytes,time_us\n1024,90\n");
+    static const char *const INPUTS[] = {"fit.yaml", "site.yaml", "masked.yaml", "topo.txt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(INPUTS); i++) {
+        g_autofree char *line =
+            g_strconcat("calibrate a.yaml m.csv --design first -o ", INPUTS[i], NULL);
+        CHECK_RUNS(box, line, 2);
+        CHECK_CONTAINS(box->err, "that the scenario reads; name another file");
+    }
+    for (int again = 0; again < 2; again++)
+        CHECK_RUNS(box, "calibrate a.yaml m.csv --design first --fit launch -o new.yaml", 0);
+}
