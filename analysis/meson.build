@@ -51,6 +51,7 @@ analysis = declare_dependency(
       'measurements/csv.c',
       'measurements/formats.c',
       'measurements/hccl_test.c',
+      'measurements/log_lines.c',
       'measurements/measurement.c',
       'measurements/nccl_json.c',
       'measurements/nccl_run.c',

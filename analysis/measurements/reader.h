@@ -11,7 +11,7 @@ enum {
 typedef struct {
     const char *path; /* valid UTF-8 */
     const char *text;
-    char **lines; /* without the prefixes of mpirun and srun */
+    char **lines; /* without the prefixes of launchers and log collectors */
     const char *format;
     const SeriesHints *hints;
     GPtrArray *series;
