@@ -55,6 +55,7 @@ analysis = declare_dependency(
       'measurements/measurement.c',
       'measurements/nccl_json.c',
       'measurements/nccl_run.c',
+      'measurements/nccl_split.c',
       'measurements/nccl_tests.c',
       'measurements/perftest.c',
       'measurements/reader.c',

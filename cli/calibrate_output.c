@@ -67,6 +67,7 @@ static void print_json(const Calibration *self, const char *file)
     put_error(builder, "fitted_error", calibration_error(self, false));
     put_error(builder, "held_out_error", calibration_error(self, true));
     json_put_texts(builder, "notices", self->notices);
+    json_put_texts(builder, "warnings", self->warnings);
     json_put_texts(builder, "suspects", self->suspects);
     json_print(builder);
 }
@@ -162,6 +163,8 @@ void calibration_print(const Calibration *calibration, const char *file, OutputF
     terminal_print(stdout, "\n");
     g_autoptr(GPtrArray) errors = calibration_describe_errors(calibration);
     print_lines(errors);
+    for (guint i = 0; i < calibration->warnings->len; i++)
+        prose_print(FORMAT_TABLE, "Warning: %s", (const char *)calibration->warnings->pdata[i]);
     if (calibration->unexplained)
         terminal_print(stdout, "No plausible parameters explain these measurements.\n");
     print_lines(calibration->suspects);

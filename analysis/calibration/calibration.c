@@ -20,6 +20,7 @@ Calibration *calibration_new(void)
                           .rows = arena_new_array(arena, sizeof(FitRow)),
                           .scales = new_list(arena),
                           .notices = new_list(arena),
+                          .warnings = new_list(arena),
                           .suspects = new_list(arena)};
     return self;
 }

@@ -26,6 +26,7 @@ typedef struct {
     GArray *rows;            /* FitRow */
     GPtrArray *scales;       /* a line per measurement: its name, and what ran on how much */
     GPtrArray *notices;      /* sentences */
+    GPtrArray *warnings;     /* sentences, on why the values may be wrong although they fit */
     GPtrArray *suspects;     /* sentences, on misconfigurations that would explain the data */
     const char *fabric_type; /* to which the values are limited, or NULL */
     bool unexplained;        /* no plausible parameters explain the data */

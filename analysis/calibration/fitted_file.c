@@ -31,6 +31,8 @@ static void put_provenance(GString *text, const Calibration *calibration, const 
     g_autoptr(GPtrArray) errors = calibration_describe_errors(calibration);
     for (guint i = 0; i < errors->len; i++)
         comment(text, "%s", (const char *)errors->pdata[i]);
+    for (guint i = 0; i < calibration->warnings->len; i++)
+        comment(text, "WARNING: %s", (const char *)calibration->warnings->pdata[i]);
     if (calibration->unexplained)
         comment(text, "WARNING: no plausible parameters explain these measurements.");
     for (guint i = 0; i < calibration->suspects->len; i++)

@@ -34,6 +34,9 @@ typedef struct {
 #define notice(self, format, ...)                                                     \
     calibration_say((self)->calibration, (self)->calibration->notices, "%s: " format, \
                     (self)->series->source, __VA_ARGS__)
+#define warn(self, format, ...)                                                        \
+    calibration_say((self)->calibration, (self)->calibration->warnings, "%s: " format, \
+                    (self)->series->source, __VA_ARGS__)
 
 static const char *json_of(const Translator *self, const Value *value)
 {
@@ -78,6 +81,10 @@ static bool choose_scale(Translator *self, const JobPlan *own, GError **error)
                     : series->ranks ? divide_up(series->ranks, per_server)
                                     : own_servers;
     self->ranks = series->ranks ? series->ranks : self->servers * per_server;
+    if (series->split.stride) {
+        self->servers = series->split.servers;
+        self->ranks = series->split.ranks;
+    }
     if (self->ranks % self->servers != 0 || self->ranks / self->servers > gpus)
         return fail_input(error,
                           "%s: %" PRId64 " ranks do not spread evenly over %" PRId64
@@ -94,6 +101,21 @@ static bool choose_scale(Translator *self, const JobPlan *own, GError **error)
                " on %" PRId64 ".",
                self->ranks, self->servers, own_ranks, own_servers);
     return true;
+}
+
+/* The groups share NICs, PCIe switches and the fabric, so one alone would be too quick. */
+static void describe_groups(Translator *self)
+{
+    const Series *series = self->series;
+    if (series->split.stride)
+        add_set(self, self->shared, "jobs." JOB ".groups={size: %" PRId64 ", stride: %" PRId64 "}",
+                series->ranks, series->split.stride);
+    else if (series->split.is_split)
+        warn(
+            self, "%s",
+            "it ran as several groups at once, but does not list them in a pattern that a job's "
+            "'groups' can repeat. One is simulated alone, so rates may come out too low; give a "
+            "log with its list of devices and one GPU to a process, or measure without the split.");
 }
 
 static bool describe_collective(Translator *self, GError **error)
@@ -114,10 +136,13 @@ static bool describe_collective(Translator *self, GError **error)
     add_set(self, self->shared,
             "jobs." JOB "={collective: %s, servers: %" PRId64 ", gpus_per_server: %" PRId64 "}",
             self->operation, self->servers, self->ranks / self->servers);
+    describe_groups(self);
     if (own && value_is(own->settings->env, VALUE_MAP))
         add_set(self, self->shared, "jobs." JOB ".env=%s", json_of(self, own->settings->env));
     for (guint i = 0; i < series->variables->len; i++) {
         const SeriesVariable *variable = &g_array_index(series->variables, SeriesVariable, i);
+        if (g_str_has_prefix(variable->name, "NCCL_TESTS_SPLIT"))
+            continue;
         add_set(self, self->shared, "jobs." JOB ".env={%s: %s}", quoted(self, variable->name),
                 quoted(self, variable->value));
         notice(self, "its %s=%s applies.", variable->name, variable->value);
@@ -264,19 +289,28 @@ static int64_t cluster_size(const Translator *self, const Bench *bench, const GP
     return 0;
 }
 
+static int64_t group_count(const Series *series)
+{
+    return series->split.stride ? series->split.ranks / MAX(series->ranks, 1) : 1;
+}
+
 static Observation translate_row(Translator *self, const SeriesRow *measured, bool is_stored,
                                  GPtrArray *sets)
 {
     const Series *series = self->series;
     bool uses_gpu = series->kind == SERIES_COLLECTIVE && !series->host_memory;
+    /* Of one communicator. */
+    int64_t ranks = series->split.stride ? series->ranks : self->ranks;
+    int64_t servers = series->split.stride ? series->servers : self->servers;
     Observation row = {.series = series,
                        .job = JOB,
                        .size_bytes = measured->size_bytes,
                        .measured_us = measured->time_us,
                        .scale = 1,
-                       .weight = (double)measured->size_bytes * (double)self->servers,
-                       .uses = (uses_gpu ? USES_GPU : 0) | (self->servers > 1 ? USES_NETWORK : 0) |
-                               (self->ranks > self->servers || is_stored ? USES_PEERS : 0)};
+                       .weight =
+                           (double)measured->size_bytes * (double)(servers * group_count(series)),
+                       .uses = (uses_gpu ? USES_GPU : 0) | (servers > 1 ? USES_NETWORK : 0) |
+                               (ranks > servers || is_stored ? USES_PEERS : 0)};
     if (is_stored)
         add_stored_run(self, measured, &row, sets);
     else if (series->kind == SERIES_COLLECTIVE)
@@ -302,10 +336,14 @@ static void tell_scale(const Translator *self, const GArray *rows)
         (double)g_array_index(rows, Observation, rows->len - 1).size_bytes, QUANTITY_SIZE);
     const char *ranks =
         self->ranks ? arena_printf(self->arena, "%" PRId64 " ranks of ", self->ranks) : "";
+    int64_t count = group_count(self->series);
+    const char *groups =
+        count > 1 ? arena_printf(self->arena, " in %" PRId64 " groups", count) : "";
     calibration_say(self->calibration, self->calibration->scales,
-                    "%s: %s on %s%" PRId64 " x %s, %u row%s from %s to %s%s", self->series->source,
-                    self->operation, ranks, self->servers, self->scenario->settings.servers.preset,
-                    rows->len, words_plural(rows->len), least, most,
+                    "%s: %s on %s%" PRId64 " x %s%s, %u row%s from %s to %s%s",
+                    self->series->source, self->operation, ranks, self->servers,
+                    self->scenario->settings.servers.preset, groups, rows->len,
+                    words_plural(rows->len), least, most,
                     self->series->host_memory ? ", in host memory" : "");
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     double measured_us;
     /* The time is scale x (the job's time - echo_share x the round trip of one byte). */
     double scale, echo_share;
-    double weight; /* bytes x servers, to which a run's cost is roughly proportional */
+    double weight; /* bytes x servers x groups, to which a run's cost is roughly proportional */
     Uses uses;     /* as far as is known before it runs */
     bool is_outlier;
     bool held_out;

@@ -26,6 +26,13 @@ typedef struct {
     const char *value;
 } SeriesVariable;
 
+/* A job whose ranks ran as several groups at once. */
+typedef struct {
+    bool is_split;
+    int64_t ranks, servers; /* of the whole job */
+    int64_t stride; /* as in a job's `groups`; 0, like the others, if that cannot describe them */
+} SeriesSplit;
+
 /* One operation at one scale, over sizes. Its text lives as long as it does. */
 typedef struct {
     const char *source; /* the file, or "study 3 (name)" */
@@ -38,6 +45,7 @@ typedef struct {
     int64_t servers;
     int64_t iterations;
     int64_t queue_pairs;   /* of perftest */
+    SeriesSplit split;     /* `ranks` and `servers` are then those of the first group */
     bool host_memory;      /* the buffers are known to have been in host memory */
     bool verified;         /* the tool checked the results, and they were right */
     const char *failure;   /* why the times cannot be trusted, such as wrong results; or NULL */
@@ -77,6 +85,9 @@ void series_add_row(Series *self, SeriesRow row);
 
 /* Replaces an earlier value. */
 void series_set_variable(Series *self, const char *name, const char *value);
+
+/* NULL if it was not set. */
+const char *series_variable(const Series *self, const char *name);
 
 static inline const SeriesRow *series_row(const Series *self, guint index)
 {

@@ -117,14 +117,12 @@ static void read_setup(NcclRun *run, JsonNode *root)
     /* A process lists only its first GPU. */
     int64_t gpus = CLAMP(count_of(member(config, "nthreads")), 1, 64) *
                    CLAMP(count_of(member(config, "ngpus")), 1, 64);
-    for (guint i = 0; (item = element(member(config, "devices"), i)); i++) {
-        bool is_first_group = count_of(member(item, "group")) == 0;
-        run->is_split = run->is_split || !is_first_group;
-        for (int64_t gpu = 0; gpu < gpus && is_first_group; gpu++)
-            nccl_run_add_rank(run, count_of(member(item, "rank")) + gpu,
-                              text_of(member(item, "hostname")),
-                              count_of(member(item, "device")) + gpu);
-    }
+    for (guint i = 0; (item = element(member(config, "devices"), i)); i++)
+        for (int64_t gpu = 0; gpu < gpus; gpu++)
+            nccl_run_add_rank(run, (NcclRank){count_of(member(item, "rank")) + gpu,
+                                              count_of(member(item, "group")),
+                                              text_of(member(item, "hostname")),
+                                              count_of(member(item, "device")) + gpu});
 }
 
 static bool read_json(Reading *reading, GError **error)

@@ -3,25 +3,36 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MOST_DEVICES = 1 << 18 /* that are kept; no job has as many */
+};
+
 void nccl_run_begin(NcclRun *self, const Reading *reading)
 {
     nccl_run_clear(self);
     *self = (NcclRun){
         series_list_add(reading->series, reading->path, reading->format, SERIES_COLLECTIVE),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .factor = BUS_FACTOR_UNKNOWN};
+        g_array_new(FALSE, FALSE, sizeof(NcclRank)), g_hash_table_new(NULL, NULL),
+        .factor = BUS_FACTOR_UNKNOWN};
 }
 
 void nccl_run_clear(NcclRun *self)
 {
+    g_clear_pointer(&self->devices, g_array_unref);
     g_clear_pointer(&self->hosts, g_hash_table_unref);
 }
 
-void nccl_run_add_rank(NcclRun *self, int64_t rank, const char *host, int64_t device)
+void nccl_run_add_rank(NcclRun *self, NcclRank rank)
 {
-    g_hash_table_add(self->hosts, g_strdup(host));
+    rank.host = series_text(self->series, rank.host);
+    if (self->devices->len < MOST_DEVICES)
+        g_array_append_val(self->devices, rank);
+    if (rank.group != g_array_index(self->devices, NcclRank, 0).group)
+        return;
+    g_hash_table_add(self->hosts, (void *)rank.host);
     self->listed_ranks++;
-    self->last_rank = MAX(self->last_rank, rank);
-    self->last_device = MAX(self->last_device, device);
+    self->last_rank = MAX(self->last_rank, rank.rank);
+    self->last_device = MAX(self->last_device, rank.device);
 }
 
 /* 0 for a type that is not known. */
@@ -89,7 +100,7 @@ static void count_ranks(const NcclRun *self, const Reading *reading)
     Series *series = self->series;
     int64_t hosts = g_hash_table_size(self->hosts);
     int64_t ranks = self->last_rank + 1;
-    bool is_whole_list = self->listed_ranks == ranks || self->is_split;
+    bool is_whole_list = self->listed_ranks == ranks || series->split.is_split;
     if (self->listed_ranks > 0 && is_whole_list) {
         series->ranks = self->listed_ranks;
         series->servers = hosts;
@@ -135,6 +146,7 @@ bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error)
     Series *series = self->series;
     if (series->rows->len == 0)
         return true;
+    nccl_split_settle(series, self->devices);
     count_ranks(self, reading);
     series->verified = self->checked[0] && !series->failure;
     if (self->lacks_times)

@@ -1,6 +1,7 @@
 /* One run of nccl-tests or rccl-tests, gathered from its text or its JSON. */
 #pragma once
 
+#include "analysis/measurements/nccl_split.h"
 #include "analysis/measurements/reader.h"
 
 typedef struct {
@@ -17,12 +18,12 @@ typedef struct {
 
 typedef struct {
     Series *series;
-    GHashTable *hosts;
+    GArray *devices;   /* NcclRank, of every group */
+    GHashTable *hosts; /* of the first group, like the next three */
     int64_t listed_ranks;
     int64_t last_rank;
     int64_t last_device;
     BusFactor factor;
-    bool is_split; /* into groups of ranks */
     bool has_blank_redop;
     bool reduces;
     bool has_root;
@@ -37,8 +38,8 @@ void nccl_run_begin(NcclRun *self, const Reading *reading);
 void nccl_run_clear(NcclRun *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NcclRun, nccl_run_clear)
 
-/* Of the first group, where the ranks were split into several. */
-void nccl_run_add_rank(NcclRun *self, int64_t rank, const char *host, int64_t device);
+/* Copies the host's name. */
+void nccl_run_add_rank(NcclRun *self, NcclRank rank);
 void nccl_run_add_row(NcclRun *self, const NcclRow *row);
 
 /* Works out what the run does not name. */

@@ -158,15 +158,11 @@ static void read_cells(Parser *self, const char *line, char **words)
 
 static void read_rank(NcclRun *run, char **words)
 {
-    int64_t rank = 0;
-    int64_t group = 0;
-    int64_t device = 0;
-    const char *host = word_after(words, "on");
-    count_parse(word_after(words, "Group"), &group);
-    count_parse(word_after(words, "device"), &device);
-    run->is_split = run->is_split || group > 0;
-    if (host && group == 0 && count_parse(word_after(words, "Rank"), &rank))
-        nccl_run_add_rank(run, rank, host, device);
+    NcclRank rank = {.host = word_after(words, "on")};
+    count_parse(word_after(words, "Group"), &rank.group);
+    count_parse(word_after(words, "device"), &rank.device);
+    if (rank.host && count_parse(word_after(words, "Rank"), &rank.rank))
+        nccl_run_add_rank(run, rank);
 }
 
 static void read_preamble(Parser *self, const char *line, char **words)

@@ -57,3 +57,11 @@ void series_set_variable(Series *self, const char *name, const char *value)
     }
     g_array_append_val(self->variables, variable);
 }
+
+const char *series_variable(const Series *self, const char *name)
+{
+    for (guint i = 0; i < self->variables->len; i++)
+        if (g_str_equal(g_array_index(self->variables, SeriesVariable, i).name, name))
+            return g_array_index(self->variables, SeriesVariable, i).value;
+    return NULL;
+}

@@ -56,6 +56,9 @@ static void describe(Series *series, const RunResult *run, const JobResult *job,
     series->iterations = MAX(job->iterations, 0);
     series->servers = stored_job_servers(run, job);
     series->queue_pairs = count_of(run, "", "queue_pairs");
+    series->split =
+        (SeriesSplit){count_of(run, "", "is_split") != 0, count_of(run, "split.", "ranks"),
+                      count_of(run, "split.", "servers"), count_of(run, "split.", "stride")};
     series->verb = setting_of(run, "verb");
     for (guint i = 0; i < run->settings->len; i++) {
         const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
@@ -159,6 +162,10 @@ static void put_settings(RunResult *run, const Series *series)
     put_setting(run, series, "verb", series->verb);
     put_count(run, series, "ranks", series->ranks);
     put_count(run, series, "servers", series->servers);
+    put_count(run, series, "is_split", series->split.is_split);
+    put_count(run, series, "split.ranks", series->split.ranks);
+    put_count(run, series, "split.servers", series->split.servers);
+    put_count(run, series, "split.stride", series->split.stride);
     put_count(run, series, "queue_pairs", series->queue_pairs);
     for (guint i = 0; i < series->variables->len; i++) {
         const SeriesVariable *variable = &g_array_index(series->variables, SeriesVariable, i);

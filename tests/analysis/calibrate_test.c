@@ -181,3 +181,40 @@ TEST(no_file_that_the_scenario_reads_is_replaced)
     for (int again = 0; again < 2; again++)
         CHECK_RUNS(box, "calibrate a.yaml m.csv --design first --fit launch -o new.yaml", 0);
 }
+
+/* Of a 4 MiB all-reduce between two ranks, whose busbw is its algbw. */
+static void write_nccl_log(Sandbox *box, const char *preamble, double time_us)
+{
+    double rate = 4 * MIB / time_us / 1e3;
+    g_autofree char *text = g_strdup_printf(
+        "%s# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"
+        "4194304 1048576 float sum -1 %.2f %.2f %.2f 0 %.2f %.2f %.2f 0\n"
+        "# Out of bounds values : 0 OK\n",
+        preamble, time_us, rate, rate, time_us, rate, rate);
+    sandbox_write(box, "m.log", text);
+}
+
+TEST(all_groups_of_a_split_run_are_simulated_at_once)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "servers: {preset: hgx-a100, count: 2, nics: 4}\n"
+                  "jobs: {a: {collective: all_reduce, size: 4MiB}}\n");
+    double time_us = first_time_us(box, "run a.yaml --json --set jobs.a.groups.stride=8");
+    g_autoptr(GString) devices = g_string_new(NULL);
+    for (int rank = 0; rank < 16; rank++)
+        g_string_append_printf(devices, "#  Rank %d Group %d Pid 1 on n%d device %d [0x01] GPU\n",
+                               rank, rank % 8, rank / 8, rank % 8);
+    write_nccl_log(box, devices->str, time_us);
+    CHECK_RUNS(box, "import m.log", 0);
+    static const char *const LINES[] = {"calibrate a.yaml m.log -o f.yaml --fit link_rate",
+                                        "calibrate a.yaml 2 -o f.yaml --fit link_rate"};
+    for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
+        CHECK_RUNS(box, LINES[i], 0);
+        CHECK_CONTAINS(box->out, "16 ranks of 2 x hgx-a100 in 8 groups");
+        CHECK_CONTAINS(box->out, ": 0.0% before");
+    }
+    write_nccl_log(box, "mpirun -x NCCL_TESTS_SPLIT_MASK=0x7 all_reduce_perf\n", time_us);
+    CHECK_RUNS(box, "calibrate a.yaml m.log -o f.yaml --fit link_rate --servers 2 --json", 0);
+    CHECK_CONTAINS(box->out, "One is simulated alone");
+}

@@ -80,3 +80,35 @@ TEST(a_column_of_dates_is_no_prefix)
     if (CHECK_EQUAL(list->len, 1))
         check_whole(list->pdata[0]);
 }
+
+/* A digit for each rank's group, and a letter for its host. */
+static SeriesSplit split_of(const char *groups, const char *hosts, int64_t group_ranks)
+{
+    g_autoptr(GString) text = g_string_new(BANNER);
+    for (int rank = 0; groups[rank]; rank++)
+        g_string_append_printf(text, "#  Rank %d Group %c Pid 1 on %c device 0 [0x01] GPU\n", rank,
+                               groups[rank], hosts[rank]);
+    g_autoptr(GPtrArray) list = parse(g_string_append(text, HEADINGS ROWS CLOSING)->str);
+    if (!CHECK_EQUAL(list->len, 1))
+        return (SeriesSplit){0};
+    CHECK_EQUAL(((const Series *)list->pdata[0])->ranks, group_ranks);
+    return ((const Series *)list->pdata[0])->split;
+}
+
+TEST(the_groups_of_a_split_run_give_a_stride_where_one_describes_them)
+{
+    static const struct {
+        const char *groups, *hosts;
+        int64_t group_ranks, stride;
+    } CASES[] = {{"01230123", "aaaabbbb", 2, 4}, {"33337777", "aaaabbbb", 4, 1},
+                 {"01012323", "aaaabbbb", 2, 2}, {"00112233", "abababab", 2, 4},
+                 {"00110011", "aaaabbbb", 4, 0}, {"01201201", "aaaabbbb", 3, 0},
+                 {"01010101", "aaaaaabb", 4, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        SeriesSplit split = split_of(CASES[i].groups, CASES[i].hosts, CASES[i].group_ranks);
+        CHECK(split.is_split);
+        CHECK_EQUAL(split.stride, CASES[i].stride);
+        CHECK_EQUAL(split.ranks, split.stride ? 8 : 0);
+    }
+    CHECK(!split_of("0000", "aabb", 4).is_split);
+}
