@@ -30,6 +30,7 @@ analysis = declare_dependency(
       'calibration/congestion_ramp.c',
       'calibration/congestion_search.c',
       'calibration/descent.c',
+      'calibration/fabric_match.c',
       'calibration/fitted_file.c',
       'calibration/knobs.c',
       'calibration/observation.c',

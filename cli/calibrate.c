@@ -1,4 +1,5 @@
 #include "analysis/calibration/congestion.h"
+#include "analysis/calibration/fabric_match.h"
 #include "analysis/calibration/fitted_file.h"
 #include "analysis/calibration/timing.h"
 #include "cli/calibrate_output.h"
@@ -76,14 +77,22 @@ static bool note_masked_values(const Bench *bench, Calibration *calibration, GEr
     return true;
 }
 
-static bool fit(const Options *options, const Bench *bench, Calibration *calibration,
-                GError **error)
+static bool choose_design(Bench *bench, const GPtrArray *series, Calibration *calibration,
+                          GError **error)
+{
+    g_autoptr(Study) study = bench_load(bench, NULL, error);
+    if (study && !bench->design)
+        bench->design = fabric_choose_design(study, series, calibration);
+    return study != NULL;
+}
+
+static bool fit(const Options *options, Bench *bench, Calibration *calibration, GError **error)
 {
     TimingOptions timing = {0, options->budget == OPTION_UNSET ? INT64_MAX : options->budget};
     if (options->fit && !knobs_parse(options->fit, &timing.wanted, error))
         return false;
     g_autoptr(GPtrArray) series = load_measurements(options, calibration, error);
-    if (!series)
+    if (!series || !choose_design(bench, series, calibration, error))
         return false;
     /* --fit names latencies and rates only, so with it an incast counts as a plain timing. */
     g_autoptr(GPtrArray) timed = g_ptr_array_new();

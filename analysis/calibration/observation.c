@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/calibration/fabric_match.h"
 #include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
 #include "sim/base/words.h"
@@ -380,6 +381,15 @@ static GArray *rows_of(const Series *series, const GArray *observations)
     return rows;
 }
 
+static void check_fabric(const Translator *self, const Bench *bench, const Observation *row)
+{
+    bool tells = self->series->fabric_type && row->uses & USES_NETWORK;
+    g_autoptr(Study) study = tells ? bench_load(bench, row->sets, NULL) : NULL;
+    g_autoptr(Scenario) scenario = study ? study_scenario(study, 0) : NULL;
+    if (scenario)
+        fabric_check(self->series, scenario, self->calibration);
+}
+
 bool observations_add(GArray *observations, const Series *series, const Bench *bench,
                       const Scenario *scenario, Calibration *calibration, GError **error)
 {
@@ -424,6 +434,7 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
         thin_large_rows(&self, rows);
     mark_rows(&self, rows);
     tell_scale(&self, rows);
+    check_fabric(&self, bench, &g_array_index(rows, Observation, 0));
     g_array_append_vals(observations, rows->data, rows->len);
     return true;
 }

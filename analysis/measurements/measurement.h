@@ -39,9 +39,10 @@ typedef struct {
     const char *format; /* the tool, or the kind of study */
     const char *design; /* or NULL */
     SeriesKind kind;
-    const char *collective; /* one of COLLECTIVE_NAMES, "gather" or "scatter"; NULL if not known */
-    const char *verb;       /* of perftest: "write", "send", "read" or "atomic"; or NULL */
-    int64_t ranks;          /* 0 if not known, like the next three */
+    const char *collective;  /* one of COLLECTIVE_NAMES, "gather" or "scatter"; NULL if not known */
+    const char *verb;        /* of perftest: "write", "send", "read" or "atomic"; or NULL */
+    const char *fabric_type; /* a value of `fabric.type`, if the file tells; or NULL */
+    int64_t ranks;           /* 0 if not known, like the next three */
     int64_t servers;
     int64_t iterations;
     int64_t queue_pairs;   /* of perftest */

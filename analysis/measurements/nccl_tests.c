@@ -13,12 +13,20 @@ typedef struct {
     guint group_width; /* of the out-of-place columns */
 } Headings;
 
+/* What the log says of the network. */
+typedef struct {
+    bool has_infiniband; /* among the ports that NCCL lists */
+    bool has_roce;
+    bool uses_sockets;
+} Network;
+
 typedef struct {
     Reading *reading;
     NcclRun run;
     bool is_open;
     bool has_begun; /* the run has printed something of its own */
     Headings headings;
+    Network network;
     GString *row; /* so far, since the log may cut into it */
 } Parser;
 
@@ -90,9 +98,21 @@ static void end_row(Parser *self, bool may_be_cut)
     g_string_truncate(self->row, 0);
 }
 
+/* With ports of both kinds, the log does not tell which carried the data. */
+static const char *fabric_type_of(Network network)
+{
+    if (network.uses_sockets)
+        return "tcp";
+    if (network.has_infiniband == network.has_roce)
+        return NULL;
+    return network.has_roce ? "roce" : "infiniband";
+}
+
 static bool end_run(Parser *self, bool is_whole, GError **error)
 {
     end_row(self, !is_whole);
+    self->run.series->fabric_type = fabric_type_of(self->network);
+    self->network = (Network){0};
     GPtrArray *list = self->reading->series;
     if (!self->has_begun)
         g_ptr_array_remove_index(list, list->len - 1);
@@ -109,6 +129,15 @@ static const char *word_after(char **words, const char *label)
         if (g_str_equal(*words, label))
             return words[1];
     return NULL;
+}
+
+/* "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/RoCE" and "Using network Socket". */
+static void read_network(Network *network, const char *message)
+{
+    const char *ports = g_str_has_prefix(message, "NET/IB") ? strstr(message, ": Using [") : NULL;
+    network->has_infiniband |= ports && strstr(ports, "/IB");
+    network->has_roce |= ports && strstr(ports, "/RoCE");
+    network->uses_sockets |= g_str_has_prefix(message, "Using network Socket");
 }
 
 static void read_log(Series *series, const char *message)
@@ -197,6 +226,7 @@ static bool read_line(Parser *self, char *line, GError **error)
     mark = mark ? mark : strstr(line, " NCCL WARN ");
     if (mark) {
         read_log(self->run.series, mark + strlen(" NCCL INFO "));
+        read_network(&self->network, mark + strlen(" NCCL INFO "));
         cut_log(line, mark);
     }
     g_auto(GStrv) words = split_words(line);

@@ -84,6 +84,19 @@ static void read_row(Run *run, char **words)
     run->is_closed = false;
 }
 
+/* "Transport type : IB" is printed for RoCE too, and comes before the link's type. */
+static void read_fabric_type(Series *series, const char *line)
+{
+    const char *transport = strstr(line, "Transport type");
+    const char *link = strstr(line, "Link type");
+    if (transport && strstr(transport, ": IW"))
+        series->fabric_type = "iwarp";
+    else if (link && strstr(link, ": IB"))
+        series->fabric_type = "infiniband";
+    else if (link && strstr(link, ": Ethernet") && !series->fabric_type)
+        series->fabric_type = "roce";
+}
+
 static void read_preamble(Run *run, const char *line, char **words)
 {
     static const char *const VERBS[][2] = {
@@ -95,6 +108,7 @@ static void read_preamble(Run *run, const char *line, char **words)
     for (size_t i = 0; i < G_N_ELEMENTS(GPU_SIGNS); i++)
         run->uses_gpu = run->uses_gpu || strstr(line, GPU_SIGNS[i]);
     run->is_bidirectional = run->is_bidirectional || (is_title(line) && strstr(line, "Bidirect"));
+    read_fabric_type(series, line);
     if (g_strv_length(words) < 5)
         return;
     if (strstr(line, "Number of qps"))

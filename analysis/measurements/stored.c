@@ -60,6 +60,7 @@ static void describe(Series *series, const RunResult *run, const JobResult *job,
         (SeriesSplit){count_of(run, "", "is_split") != 0, count_of(run, "split.", "ranks"),
                       count_of(run, "split.", "servers"), count_of(run, "split.", "stride")};
     series->verb = setting_of(run, "verb");
+    series->fabric_type = setting_of(run, "fabric_type");
     for (guint i = 0; i < run->settings->len; i++) {
         const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
         if (g_str_has_prefix(setting->key, variables))
@@ -160,6 +161,7 @@ static void put_settings(RunResult *run, const Series *series)
     put_setting(run, series, "format", series->format);
     put_setting(run, series, "collective", series->collective);
     put_setting(run, series, "verb", series->verb);
+    put_setting(run, series, "fabric_type", series->fabric_type);
     put_count(run, series, "ranks", series->ranks);
     put_count(run, series, "servers", series->servers);
     put_count(run, series, "is_split", series->split.is_split);

@@ -218,3 +218,20 @@ TEST(all_groups_of_a_split_run_are_simulated_at_once)
     CHECK_RUNS(box, "calibrate a.yaml m.log -o f.yaml --fit link_rate --servers 2 --json", 0);
     CHECK_CONTAINS(box->out, "One is simulated alone");
 }
+
+TEST(a_measurement_of_infiniband_chooses_its_design_or_warns)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  TWO_GPUS RING "designs: {ethernet: {}, ib: {fabric.type: infiniband}}\n");
+    sandbox_write(box, "m.txt",
+                  " Send Latency Test\n Link type : IB\n #bytes #iterations t_typical[usec]\n"
+                  " 2 1000 9.0\n 4 1000 9.0\n------\n");
+    CHECK_RUNS(box, "calibrate a.yaml m.txt -o f.yaml --json", 0);
+    CHECK_CONTAINS(box->err, "The design 'ib' was fitted");
+    CHECK(!strstr(box->out, "fitted to a scenario on"));
+    CHECK_RUNS(box, "import m.txt", 0);
+    CHECK_RUNS(box, "calibrate a.yaml 1 -o f.yaml --json --design ethernet", 0);
+    CHECK_CONTAINS(box->out, "measured on infiniband, but is fitted to a scenario on roce");
+    CHECK_CONTAINS(box->out, "--design");
+}

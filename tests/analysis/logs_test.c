@@ -112,3 +112,27 @@ TEST(the_groups_of_a_split_run_give_a_stride_where_one_describes_them)
     }
     CHECK(!split_of("0000", "aabb", 4).is_split);
 }
+
+TEST(a_log_gives_the_type_of_its_fabric_where_it_is_certain)
+{
+#define INFO "a:1:1 [0] NCCL INFO "
+#define NCCL(lines) BANNER PAIR lines HEADINGS ROWS CLOSING
+#define PERFTEST(transport, link)                                                 \
+    " Number of qps : 1  Transport type : " transport "\n Link type : " link "\n" \
+    " Data ex. method : Ethernet\n #bytes #iterations t_typical[usec]\n 2 9 1.0\n------\n"
+    static const char *const CASES[][2] = {
+        {PERFTEST("IB", "IB"), "infiniband"},
+        {PERFTEST("IB", "Ethernet"), "roce"},
+        {PERFTEST("IW", "Ethernet"), "iwarp"},
+        {NCCL(INFO "NET/IB : Using [0]mlx5_0:1/IB/SHARP ; OOB eth0\n"), "infiniband"},
+        {NCCL(INFO "NET/IB : Using [0]mlx5_0:1/RoCE [RO]\n" INFO "Using network IB\n"), "roce"},
+        {NCCL(INFO "NET/IB : No device found.\n" INFO "Using network Socket\n"), "tcp"},
+        {NCCL(INFO "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/RoCE\n"), NULL},
+        {NCCL(INFO "Using network IB\n"), NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GPtrArray) list = parse(CASES[i][0]);
+        if (CHECK_EQUAL(list->len, 1))
+            CHECK_THAT(g_strcmp0(((const Series *)list->pdata[0])->fabric_type, CASES[i][1]) == 0,
+                       "case %zu", i);
+    }
+}

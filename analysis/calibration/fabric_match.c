@@ -1,0 +1,45 @@
+#include "analysis/calibration/fabric_match.h"
+
+#include "scenarios/load/design.h"
+#include "scenarios/load/plan_transport.h"
+
+/* A collective on one server lists the NICs, but does not use them. */
+static const char *measured_type(const Series *series)
+{
+    return series->kind == SERIES_COLLECTIVE && series->servers == 1 ? NULL : series->fabric_type;
+}
+
+const char *fabric_choose_design(const Study *study, const GPtrArray *series,
+                                 Calibration *calibration)
+{
+    const Series *telling = NULL;
+    for (guint i = 0; !telling && i < series->len; i++)
+        telling = measured_type(series->pdata[i]) ? series->pdata[i] : NULL;
+    for (guint i = 0; telling && i < study->designs->len; i++) {
+        g_autoptr(Scenario) scenario = design_scenario(study->designs->pdata[i], 0, NULL);
+        if (!g_str_equal(scenario_fabric_type(scenario), telling->fabric_type))
+            continue;
+        if (i == 0)
+            return NULL;
+        calibration_say(calibration, calibration->notices,
+                        "The design '%s' was fitted, since %s was measured on %s; --design chooses "
+                        "another.",
+                        scenario->design, telling->source, telling->fabric_type);
+        return arena_text(calibration->arena, scenario->design);
+    }
+    return NULL;
+}
+
+void fabric_check(const Series *series, const Scenario *scenario, Calibration *calibration)
+{
+    const char *measured = measured_type(series);
+    const char *simulated = uses_sockets(scenario, job_plan_wire(scenario->jobs))
+                                ? "tcp"
+                                : scenario_fabric_type(scenario);
+    if (measured && !g_str_equal(measured, simulated))
+        calibration_say(calibration, calibration->warnings,
+                        "%s was measured on %s, but is fitted to a scenario on %s, so the values "
+                        "hold for neither. Choose a design on %s with --design, or add --set "
+                        "fabric.type=%s.",
+                        series->source, measured, simulated, measured, measured);
+}
