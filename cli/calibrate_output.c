@@ -66,6 +66,7 @@ static void print_json(const Calibration *self, const char *file)
     json_builder_end_array(builder);
     put_error(builder, "fitted_error", calibration_error(self, false));
     put_error(builder, "held_out_error", calibration_error(self, true));
+    put_error(builder, "counter_error", calibration_counter_error(self));
     json_put_texts(builder, "notices", self->notices);
     json_put_texts(builder, "warnings", self->warnings);
     json_put_texts(builder, "suspects", self->suspects);

@@ -67,20 +67,22 @@ size_t calibration_fitted_count(const Calibration *self)
     return count;
 }
 
-/* A run that did not finish is wholly wrong. */
+/* A run that did not finish is wholly wrong, and so is a count where none was measured. */
 static void add_error(GArray *errors, double simulated, double measured)
 {
-    double error = isfinite(simulated) ? fabs(simulated / measured - 1) : 1;
+    double error = simulated == measured ? 0 : fabs(simulated / measured - 1);
+    error = isfinite(error) ? error : 1;
     g_array_append_val(errors, error);
 }
 
-FitError calibration_error(const Calibration *self, bool held_out)
+static FitError error_over(const Calibration *self, bool of_counters, bool held_out)
 {
     g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < self->rows->len; i++) {
         const FitRow *row = &g_array_index(self->rows, FitRow, i);
-        if (row->held_out == held_out && strcmp(row->quantity, "time_us") == 0) {
+        bool counts = of_counters ? row->is_counter : strcmp(row->quantity, "time_us") == 0;
+        if (counts && row->held_out == held_out) {
             add_error(before, row->before, row->measured);
             add_error(after, row->after, row->measured);
         }
@@ -88,17 +90,31 @@ FitError calibration_error(const Calibration *self, bool held_out)
     return (FitError){before->len, median_of(before), median_of(after)};
 }
 
+FitError calibration_error(const Calibration *self, bool held_out)
+{
+    return error_over(self, false, held_out);
+}
+
+FitError calibration_counter_error(const Calibration *self)
+{
+    return error_over(self, true, false);
+}
+
+static void describe_error(GPtrArray *sentences, FitError error, const char *what)
+{
+    if (error.rows > 0)
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("Median error of %zu %s: %.1f%% before, %.1f%% after.",
+                                        error.rows, what, 100 * error.before, 100 * error.after));
+}
+
 GPtrArray *calibration_describe_errors(const Calibration *self)
 {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
-    for (int held_out = 0; held_out < 2; held_out++) {
-        FitError error = calibration_error(self, held_out);
-        if (error.rows > 0)
-            g_ptr_array_add(
-                sentences,
-                g_strdup_printf("Median error of %zu %s rows: %.1f%% before, %.1f%% after.",
-                                error.rows, held_out ? "held-out" : "fitted", 100 * error.before,
-                                100 * error.after));
-    }
+    FitError counters = calibration_counter_error(self);
+    describe_error(sentences, counters, "fitted counters");
+    describe_error(sentences, calibration_error(self, false),
+                   counters.rows ? "fitted times" : "fitted rows");
+    describe_error(sentences, calibration_error(self, true), "held-out rows");
     return sentences;
 }

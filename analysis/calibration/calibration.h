@@ -18,6 +18,7 @@ typedef struct {
     int64_t size_bytes;   /* 0 if it has none */
     double measured, before, after;
     bool held_out; /* the fit did not see it */
+    bool is_counter;
 } FitRow;
 
 typedef struct {
@@ -58,5 +59,8 @@ size_t calibration_fitted_count(const Calibration *self);
 /* Over the rows of times that were, or were not, held out. */
 FitError calibration_error(const Calibration *self, bool held_out);
 
-/* A sentence on each of those two that has rows. The caller frees the array. */
+/* Over an incast's counters. Its time alone hides a wrong threshold, since the port stays busy. */
+FitError calibration_counter_error(const Calibration *self);
+
+/* A sentence on each of those three that has rows. The caller frees the array. */
 GPtrArray *calibration_describe_errors(const Calibration *self);

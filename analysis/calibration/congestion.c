@@ -190,7 +190,7 @@ static void fit_switch(Fitter *self, const IncastSearch *search)
     settle(self, search, best, dials);
 }
 
-/* Long incasts are chaotic, so a gain that another seed could also bring is not taken. */
+/* A gain that another seed could also bring is not taken. */
 static void fit_senders(Fitter *self, const IncastSearch *search)
 {
     bool limits = is_notified(search) && isfinite(self->home.at[DIAL_ADDITIVE_STEP]);
@@ -235,6 +235,10 @@ static void report_values(const Fitter *self, const IncastSearch *all)
             value->left_alone = why_left_alone(self, all, dial);
             continue;
         }
+        if (after == self->home.at[dial]) {
+            value->left_alone = "the data ask for no change";
+            continue;
+        }
         value->after = after;
         if (pushed)
             value->remark = "not determined, but moved to keep kmin at most kmax";
@@ -262,7 +266,7 @@ static void report_rows(const Fitter *self, const IncastSearch *all)
                 calibration_add_row(calibration,
                                     (FitRow){incast->source, SIGNAL_NAMES[k], incast->subject,
                                              incast->largest_flow, measured, before[i].of[k],
-                                             after[i].of[k]});
+                                             after[i].of[k], .is_counter = k >= SIGNAL_MARKS});
         }
         if (!is_paused(all) && after[i].of[SIGNAL_PAUSES] > 0)
             calibration_say(calibration, calibration->notices,
@@ -300,6 +304,10 @@ static void fit(Fitter *self, const Bench *bench, GArray *incasts)
     IncastSearch lasting = {bench, all.incasts + bursts.count, all.count - bursts.count, "DCQCN",
                             3};
     fit_switch(self, &bursts);
+    /* A long incast is chaotic, and the measured one is a single draw. */
+    for (size_t i = bursts.count; i < all.count; i++)
+        g_array_index(incasts, Incast, i).scatter =
+            search_scatter(&lasting, &all.incasts[i], &self->dials);
     fit_senders(self, &lasting);
     report_values(self, &all);
     report_rows(self, &all);

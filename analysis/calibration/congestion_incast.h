@@ -6,7 +6,7 @@
 typedef enum {
     SIGNAL_TIME,      /* the mean of the jobs' times, which are their slowest flows' */
     SIGNAL_FLOW_TIME, /* the mean over all flows */
-    SIGNAL_MARKS,
+    SIGNAL_MARKS,     /* the first of the counters */
     SIGNAL_CNPS,
     SIGNAL_PAUSES, /* frames that NICs received */
     SIGNAL_PAUSED_TIME,
@@ -27,6 +27,7 @@ typedef struct {
     double bytes;      /* of all its flows */
     double peak_queue; /* bytes, if each job is one burst into one port and nobody slows down */
     Signals measured;
+    Signals scatter; /* of each score between seeds, as a deviation; 0 until it is known */
 } Incast;
 
 /* Texts go in `arena`. False if the run's stored scenario has no jobs that can be read. */

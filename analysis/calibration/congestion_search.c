@@ -18,6 +18,7 @@ const Parameter DIALS[DIAL_COUNT] = {
 enum {
     SCAN_POINTS = 6,
     MOST_STEPS = 10,
+    SCATTER_SEEDS = 12,
     FIRST_SEED = 7001, /* unlike the seeds of a study that may stand in for a measurement */
     OTHER_SEED = 8001,
 };
@@ -72,6 +73,27 @@ Signals *search_simulate(const IncastSearch *self, const Dials *dials)
     return simulate(self, dials, 1, FIRST_SEED);
 }
 
+Signals search_scatter(const IncastSearch *self, const Incast *incast, const Dials *dials)
+{
+    g_autoptr(GPtrArray) trials = trials_new();
+    for (unsigned k = 0; k < SCATTER_SEEDS; k++)
+        add_trial(trials, incast, dials, OTHER_SEED + k);
+    trials_run(trials, self->bench, self->stage);
+    Signals scatter = {0};
+    for (Signal signal = 0; signal < SIGNAL_COUNT; signal++) {
+        double scores[SCATTER_SEEDS];
+        for (unsigned k = 0; k < SCATTER_SEEDS; k++)
+            scores[k] =
+                signal_score(signal, signals_of(((Trial *)trials->pdata[k])->result).of[signal]);
+        double mean = estimate_of(scores, SCATTER_SEEDS).mean;
+        double variance = 0;
+        for (unsigned k = 0; k < SCATTER_SEEDS; k++)
+            variance += pow(scores[k] - mean, 2) / (SCATTER_SEEDS - 1);
+        scatter.of[signal] = sqrt(variance * (1 + 1.0 / self->seeds));
+    }
+    return scatter;
+}
+
 /* By point, then figure: simulated less measured, in deviations. The caller frees them. */
 static double *residuals_at(const IncastSearch *self, const Dials *points, size_t count,
                             unsigned seed)
@@ -80,12 +102,15 @@ static double *residuals_at(const IncastSearch *self, const Dials *points, size_
     double *residuals = g_new0(double, count *figure_count(self) + 1);
     for (size_t i = 0; i < count * figure_count(self); i++) {
         Signal signal = i % SIGNAL_COUNT;
-        double measured = self->incasts[i / SIGNAL_COUNT % self->count].measured.of[signal];
+        const Incast *incast = &self->incasts[i / SIGNAL_COUNT % self->count];
+        double measured = incast->measured.of[signal];
+        double deviation = fmax(incast->scatter.of[signal], 1);
         double value = simulated[i / SIGNAL_COUNT].of[signal];
         if (isfinite(measured))
-            residuals[i] = isfinite(value)
-                               ? signal_score(signal, value) - signal_score(signal, measured)
-                               : UNFINISHED;
+            residuals[i] =
+                isfinite(value)
+                    ? (signal_score(signal, value) - signal_score(signal, measured)) / deviation
+                    : UNFINISHED;
     }
     return residuals;
 }

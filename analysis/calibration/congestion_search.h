@@ -43,6 +43,9 @@ typedef struct {
 /* One for each incast. The caller frees them. */
 Signals *search_simulate(const IncastSearch *self, const Dials *dials);
 
+/* How far the scores of one run stray from the mean of the search's seeds, as deviations. */
+Signals search_scatter(const IncastSearch *self, const Incast *incast, const Dials *dials);
+
 Assessment search_assess(const IncastSearch *self, const Dials *dials);
 
 /* Tries each dial across its bounds, which finds a way off a plateau. */

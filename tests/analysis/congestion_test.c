@@ -26,7 +26,7 @@ static void disturb(RunResult *run, GRand *random)
 }
 
 /* The runs of the shipped scenario whose designs match, on a cluster with the `truth`. */
-static GPtrArray *measure(const char *designs, const char *const *truth)
+static GPtrArray *run_designs(const char *designs, const char *const *truth, bool is_noisy)
 {
     g_autofree char *path = source_path("scenarios/calibration-incast.yaml");
     g_autoptr(Study) study = study_load(path, &(StudyOptions){.sets = truth}, NULL);
@@ -39,9 +39,15 @@ static GPtrArray *measure(const char *designs, const char *const *truth)
         g_autoptr(GRand) random =
             g_rand_new_with_seed((guint32)(100 * scenario->settings.seed + (int64_t)i));
         g_ptr_array_add(runs, simulation_finish(simulation));
-        disturb(runs->pdata[runs->len - 1], random);
+        if (is_noisy)
+            disturb(runs->pdata[runs->len - 1], random);
     }
     return runs;
+}
+
+static GPtrArray *measure(const char *designs, const char *const *truth)
+{
+    return run_designs(designs, truth, true);
 }
 
 static Calibration *calibrate(GPtrArray *runs, const char *const *sets)
@@ -111,6 +117,19 @@ TEST(the_pace_of_recovery_is_recovered_from_long_incasts)
     check_fitted(calibration, "increase_period", 100.0 * MICROSECOND);
     check_left_alone(calibration, "hyper_step", "do not tell");
     check_left_alone(calibration, "ecn_kmax", "no short burst");
+}
+
+/* With pauses before marks, two senders' marks and pauses vary threefold between seeds. */
+TEST(what_another_seed_explains_is_not_laid_to_dcqcn)
+{
+    g_autoptr(GPtrArray) runs = run_designs(
+        ".", SETS("switch.ecn={kmin: 800KB, kmax: 2400KB}", "switch.pfc.xoff=500KB"), false);
+    g_autoptr(Calibration) calibration = calibrate(runs, NULL);
+    check_fitted(calibration, "ecn_kmin", 800e3);
+    CHECK(value_of(calibration, "additive_step")->left_alone != NULL);
+    CHECK(value_of(calibration, "increase_period")->left_alone != NULL);
+    FitError counters = calibration_counter_error(calibration);
+    CHECK(counters.before > 0.5 && counters.after < 0.1);
 }
 
 TEST(a_fabric_that_marks_nothing_is_named_and_not_fitted)
