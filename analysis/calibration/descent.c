@@ -12,6 +12,8 @@
 /* The unit of a latency that the scenario has at zero. */
 #define TYPICAL_LATENCY (0.5 * (double)MICROSECOND)
 #define LEAST_GAIN 0.3
+/* Scores closer than this, two deviations of chance, do not choose between two fits. */
+#define EQUAL_SCORE 4.0
 
 enum {
     MOST_ROUNDS = 7,
@@ -32,6 +34,9 @@ typedef struct {
         KnobSet fitted;
         double score;
     } best;
+    struct {
+        KnobSet ours, theirs; /* rates: those fitted here, and those of an equally good fit */
+    } tie;
     int64_t runs_left;
     bool out_of_runs;
 } Descent;
@@ -284,11 +289,110 @@ static void place_knob(Descent *self, size_t k)
         self->high.at[k] = fmin(self->high.at[k], LARGEST_SLOWDOWN);
 }
 
+static void descend(Descent *self, const char *stage)
+{
+    for (int round = 1; round <= MOST_ROUNDS; round++) {
+        /* A latency's slope hardly changes, so that of one which is not fitted is taken once. */
+        KnobSet stale =
+            self->candidates & (round == 1 ? ALL_KNOBS : knobs_that(knob_is_rate) | self->fitted);
+        g_autofree char *name = g_strdup_printf("%s %d", stage, round);
+        if (!linearise(self, stale, name) || !advance(self))
+            break;
+    }
+    self->model.centre = self->best.point;
+    self->fitted = self->best.fitted;
+}
+
+/* The fitted rates that fell by more than a trifle. */
+static KnobSet lowered_rates(const Descent *self)
+{
+    KnobSet lowered = 0;
+    for (size_t k = 0; k < KNOB_COUNT; k++)
+        lowered |= (KnobSet)(self->model.centre.at[k] > 1 + RATE_STEP) << k;
+    return lowered & self->fitted & knobs_that(knob_is_rate);
+}
+
+/* Puts the blamed rates back, and lowers as far whichever of the others then fits best. */
+static void shift_blame(Descent *self, KnobSet blamed, KnobSet others)
+{
+    Point start = self->model.centre;
+    KnobSet kept = self->fitted & ~blamed;
+    double fall = 1;
+    for (size_t k = 0; k < KNOB_COUNT; k++) {
+        if (!knobs_have(blamed, k))
+            continue;
+        fall = fmax(fall, start.at[k]);
+        start.at[k] = self->model.home.at[k];
+    }
+    self->candidates = kept | others;
+    self->best.score = self->score = INFINITY;
+    for (size_t k = 0; k < KNOB_COUNT; k++) {
+        Point point = start;
+        point.at[k] = fmin(fall, self->high.at[k]);
+        if (knobs_have(others, k))
+            try_point(self, &point, kept | 1U << k, 0);
+    }
+}
+
+/* Only the slowest stage of a pipeline shows, so slopes cannot tell whether the link or the server
+ * is slow. Where the fit blames one, a second search blames the other, and the better is kept. */
+static void try_other_side(Descent *self)
+{
+    KnobSet link = knobs_that(knob_is_link_rate);
+    KnobSet bulk = knobs_that(knob_is_bulk_rate);
+    KnobSet blamed = lowered_rates(self) & bulk;
+    KnobSet others = self->candidates & (blamed & link ? bulk & ~link : link);
+    bool both_felt = false;
+    for (size_t i = 0; i < self->model.count; i++)
+        both_felt |= (~sample_at(self, i)->uses & (USES_GPU | USES_NETWORK)) == 0;
+    if (!blamed || !others || others & blamed || !both_felt || self->out_of_runs)
+        return;
+    Descent second = *self;
+    second.model.rows = g_memdup2(self->model.rows, self->model.count * sizeof(SurrogateRow));
+    shift_blame(&second, blamed, others);
+    if (isfinite(second.score))
+        descend(&second, "Other cause, round");
+    second.candidates = self->candidates;
+    bool is_rival = isfinite(second.score) && (lowered_rates(&second) & others) != 0;
+    bool is_tie = is_rival && fabs(second.best.score - self->best.score) < EQUAL_SCORE;
+    self->tie.ours = second.tie.theirs = is_tie ? blamed : 0;
+    self->tie.theirs = second.tie.ours = is_tie ? lowered_rates(&second) & others : 0;
+    self->out_of_runs = second.out_of_runs;
+    bool wins = is_rival && second.best.score < self->best.score;
+    g_free(wins ? self->model.rows : second.model.rows);
+    if (wins)
+        *self = second;
+}
+
+/* Whether a rate that was left alone could take the place of a fitted one. */
+static bool could_replace(const Descent *self, size_t knob, size_t fitted)
+{
+    if (knobs_have(self->tie.ours, fitted) && knobs_have(self->tie.theirs, knob))
+        return true;
+    return knob_is_bulk_rate(knob) && knobs_have(self->candidates & ~self->fitted, knob) &&
+           knobs_have(lowered_rates(self), fitted) && surrogate_determines(&self->model, knob, 0) &&
+           !surrogate_determines(&self->model, knob, 1U << fitted);
+}
+
+static void warn_of_twins(const Descent *self, size_t fitted, Calibration *calibration)
+{
+    for (size_t k = 0; k < KNOB_COUNT; k++)
+        if (k != fitted && could_replace(self, k, fitted))
+            calibration_say(calibration, calibration->warnings,
+                            "a lower %s would fit as well as the lower %s, and predict other jobs "
+                            "differently. To tell them apart, calibrate with %s too.",
+                            KNOBS[k].parameter.name, KNOBS[fitted].parameter.name,
+                            knobs_telling_measurement(k, fitted));
+}
+
 static const char *why_left_alone(const Descent *self, size_t knob, Arena *arena)
 {
     const Surrogate *model = &self->model;
     if (self->out_of_runs)
         return "the budget ran out";
+    for (size_t k = 0; knobs_have(self->tie.theirs, knob) && k < KNOB_COUNT; k++)
+        if (knobs_have(self->tie.ours, k))
+            return arena_printf(arena, "not told apart from %s", KNOBS[k].parameter.name);
     if (surrogate_leverage(model, knob, 0) <= 0)
         return "no effect on these runs";
     if (!surrogate_determines(model, knob, 0))
@@ -331,8 +435,10 @@ static void report(const Descent *self, Calibration *calibration)
             value->left_alone = why_left_alone(self, k, calibration->arena);
         else
             value->after = value_at_coordinate(self, k, x);
-        if (!value->left_alone)
-            value->remark = remark_on(self, k, calibration->arena);
+        if (value->left_alone)
+            continue;
+        value->remark = remark_on(self, k, calibration->arena);
+        warn_of_twins(self, k, calibration);
     }
     if (self->out_of_runs)
         calibration_say(calibration, calibration->notices,
@@ -352,23 +458,13 @@ void descent_run(const DescentSpec *spec, Calibration *calibration)
     for (size_t i = 0; i < samples->len; i++)
         self.model.rows[i] = (SurrogateRow){sample_at(&self, i)->observation->measured_us,
                                             sample_at(&self, i)->before_us};
-    KnobSet rates = 0;
-    for (size_t k = 0; k < KNOB_COUNT; k++) {
+    for (size_t k = 0; k < KNOB_COUNT; k++)
         place_knob(&self, k);
-        rates |= (KnobSet)knob_is_rate(k) << k;
-    }
     self.best.point = self.model.centre = self.model.home;
     self.best.score = self.score = score_rows(self.model.rows, samples->len);
     seed_slow_link(&self);
-    for (int round = 1; round <= MOST_ROUNDS; round++) {
-        /* A latency's slope hardly changes, so that of one which is not fitted is taken once. */
-        KnobSet stale = self.candidates & (round == 1 ? ALL_KNOBS : rates | self.fitted);
-        g_autofree char *stage = g_strdup_printf("Round %d", round);
-        if (!linearise(&self, stale, stage) || !advance(&self))
-            break;
-    }
-    self.model.centre = self.best.point;
-    self.fitted = self.best.fitted;
+    descend(&self, "Round");
+    try_other_side(&self);
     report(&self, calibration);
     g_free(self.model.rows);
 }

@@ -16,8 +16,9 @@ typedef enum {
 
 typedef struct {
     Parameter parameter;
-    Uses needs;      /* all of these */
-    double headroom; /* a rate may rise to this many times the scenario's */
+    Uses needs;          /* all of these */
+    double headroom;     /* a rate may rise to this many times the scenario's */
+    const char *telling; /* a measurement that feels only one of this rate and an earlier one */
 } Knob;
 
 enum {
@@ -46,6 +47,23 @@ static inline bool knob_is_link_rate(size_t knob)
 {
     return KNOBS[knob].parameter.kind == QUANTITY_NUMBER;
 }
+
+/* It bounds the large sizes, unlike a rate of the LL protocols. */
+static inline bool knob_is_bulk_rate(size_t knob)
+{
+    return knob_is_rate(knob) && !(KNOBS[knob].needs & (USES_LL | USES_LL128));
+}
+
+static inline KnobSet knobs_that(bool (*holds)(size_t knob))
+{
+    KnobSet set = 0;
+    for (size_t k = 0; k < KNOB_COUNT; k++)
+        set |= (KnobSet)holds(k) << k;
+    return set;
+}
+
+/* What to measure to tell two different rates apart. */
+const char *knobs_telling_measurement(size_t one, size_t other);
 
 /* From names or dotted keys, separated by commas. */
 bool knobs_parse(const char *list, KnobSet *set, GError **error);

@@ -92,6 +92,31 @@ TEST(the_search_finds_which_parameters_differ)
     CHECK(isnan(fitted(box, "launch", QUANTITY_TIME)));
 }
 
+TEST(a_slow_link_is_not_laid_to_the_gpu_and_the_doubt_is_named)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "servers: {preset: hgx-a100, count: 2}\n"
+                  "jobs: {a: {collective: all_reduce, size: 1MiB}}\n");
+    measure(box,
+            "--set 'jobs.a.size={from: 1KiB, to: 256MiB, factor: 4}' "
+            "--set servers.gpu.launch=25us --set fabric.efficiency=80%",
+            G_MAXUINT);
+    CHECK_RUNS(box, "calibrate a.yaml m.csv -o f.yaml --json", 0);
+    CHECK_NEAR(fitted(box, "link_rate", QUANTITY_NUMBER), 0.8, 0.05);
+    CHECK(isnan(fitted(box, "copy_rate", QUANTITY_DATA_RATE)));
+    CHECK_CONTAINS(box->out, "would fit as well as the lower link_rate");
+    CHECK_CONTAINS(box->out, "ib_write_bw");
+
+    /* 80% of 200 Gb/s, less 82 bytes of framing for each 4,096. */
+    sandbox_write(box, "w.txt",
+                  " RDMA_Write BW Test\n #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec]\n"
+                  " 1048576 1000 156.86 156.86\n 8388608 1000 156.86 156.86\n------\n");
+    CHECK_RUNS(box, "calibrate a.yaml m.csv w.txt -o f.yaml --json", 0);
+    CHECK_NEAR(fitted(box, "link_rate", QUANTITY_NUMBER), 0.8, 0.05);
+    CHECK(!strstr(box->out, "would fit as well"));
+}
+
 TEST(a_cluster_on_one_nic_is_named_as_such)
 {
     g_autoptr(Sandbox) box = sandbox_new();
