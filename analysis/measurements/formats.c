@@ -8,9 +8,9 @@
 static const MeasurementFormat *const FORMATS[] = {MEASUREMENT_FORMATS(ADDRESS_OF)};
 
 /* Of a tool's table. A CSV file is left as it is, since its first column may be a time. */
-static bool is_heading(char *line)
+static bool is_heading(const char *line)
 {
-    Reading alone = {.text = line, .lines = (char *[]){line, NULL}};
+    Reading alone = {.text = line, .lines = (char *[]){(char *)line, NULL}};
     return NCCL_TESTS_FORMAT.recognise(&alone) || HCCL_TEST_FORMAT.recognise(&alone) ||
            PERFTEST_FORMAT.recognise(&alone);
 }

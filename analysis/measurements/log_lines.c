@@ -71,7 +71,7 @@ static char *skip_tags(char *line, GString *sender)
 }
 
 /* How many senders, up to two, have a heading behind a tag. */
-static int count_tagged_senders(char **lines, bool (*is_heading)(char *line))
+static int count_tagged_senders(char **lines, bool (*is_heading)(const char *line))
 {
     g_autoptr(GString) sender = g_string_new(NULL);
     g_autofree char *first = NULL;
@@ -114,7 +114,7 @@ static void gather_by_sender(char **lines)
     }
 }
 
-char **log_lines_split(const char *text, bool (*is_heading)(char *line))
+char **log_lines_split(const char *text, bool (*is_heading)(const char *line))
 {
     size_t count = 1;
     size_t size = 1;

@@ -51,8 +51,8 @@ TEST(times_pods_and_hosts_before_each_line_do_no_harm)
     static const char *const LOGS[] = {
         BANNER PAIR HEADINGS ROWS CLOSING,
         " Send Latency Test\n #bytes #iterations t_typical[usec]\n 2 9 10.0\n 4 9 20.0\n------\n",
-        "data_size(Bytes): | avg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
-        "1000 | 10.00 | 0.09313 | success\n2000 | 20.00 | 0.09313 | success\n"};
+        ("data_size(Bytes): | avg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
+         "1000 | 10.00 | 0.09313 | success\n2000 | 20.00 | 0.09313 | success\n")};
     for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES) * G_N_ELEMENTS(LOGS); i++) {
         g_autofree char *text = prefixed(LOGS[i % G_N_ELEMENTS(LOGS)],
                                          (const char *[]){PREFIXES[i / G_N_ELEMENTS(LOGS)], NULL});
