@@ -85,6 +85,18 @@ TEST(no_command_replaces_the_database)
     }
 }
 
+TEST(a_report_replaces_no_file_that_a_study_came_from)
+{
+    static const char *const LINES[] = {"report -o ./a.yaml", "report -o m.csv", "report -o n.csv"};
+    g_autoptr(Sandbox) box = sandbox_with_inputs();
+    sandbox_write(box, "n.csv", "size,time\n1024,95\n");
+    CHECK_RUNS(box, "import m.csv n.csv", 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
+        CHECK_RUNS(box, LINES[i], 2);
+        CHECK_CONTAINS(box->err, "would overwrite an input");
+    }
+}
+
 TEST(a_kill_leaves_the_former_file)
 {
     g_autoptr(Sandbox) box = sandbox_with_inputs();
