@@ -106,12 +106,40 @@ static void unset(Script *self, const ShellToken *word)
         define(self, word->text, NULL, word->origin);
 }
 
+/* The file of variables that the command's word `i` names, or NULL. */
+static const char *file_of_variables(const ShellToken *words, guint i)
+{
+    static const char OPTION[] = "--env-file=";
+    const char *word = words[i].text;
+    if (g_str_has_prefix(word, OPTION))
+        return word + strlen(OPTION);
+    bool is_python = g_str_has_suffix(word, "activate") || g_str_has_suffix(word, "conda.sh");
+    bool is_sourced = i == 1 && is_one_of(words[0].text, "source .") && !is_python;
+    return is_sourced || strcmp(words[i - 1].text, "--env-file") == 0 ? word : NULL;
+}
+
+/* Such a file lies where the job runs, which need not be here. */
+static void note_unread_file(Script *self, const char *file, Origin origin)
+{
+    const char *place = place_of(self, "a file", origin.line);
+    if (count_taken(self, place, 1) == 1)
+        add_entry(self, place, VALUE_NULL,
+                  arena_printf(self->reader.arena,
+                               "the file '%s' is not read; if it sets NCCL_* or HCCL_* variables, "
+                               "copy those lines here",
+                               file),
+                  origin);
+}
+
 static void obey(Script *self, const GArray *command)
 {
     const ShellToken *words = &g_array_index(command, ShellToken, 0);
     bool assigns = is_one_of(words[0].text, "export declare typeset readonly local env");
     for (guint i = 1; i < command->len; i++) {
-        if (strcmp(words[0].text, "unset") == 0)
+        const char *file = file_of_variables(words, i);
+        if (file)
+            note_unread_file(self, file, words[i].origin);
+        else if (strcmp(words[0].text, "unset") == 0)
             unset(self, &words[i]);
         else if (assigns)
             assign(self, &words[i]);

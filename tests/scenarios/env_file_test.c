@@ -60,6 +60,19 @@ TEST(an_assignment_that_is_not_read_is_noted_and_changes_nothing)
                  "NCCL_A=1@1");
 }
 
+TEST(a_file_that_may_set_variables_is_noted)
+{
+    static const char *const LINES[] = {"source site.sh", ". $HOME/nccl.env --quiet",
+                                        "docker run --env-file a.env --env-file b.env image",
+                                        "podman run --env-file=a.env image"};
+    for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
+        g_autofree char *script = g_strconcat("export NCCL_A=1\n", LINES[i], NULL);
+        check_script(script, "NCCL_A=1@1 a file on line 2=?@2");
+    }
+    check_script("source venv/bin/activate\n. /opt/conda.sh\nls . source x\nNCCL_A=1",
+                 "NCCL_A=1@4");
+}
+
 TEST(variables_expand_from_earlier_lines)
 {
     check_script("N=4; E=\nexport NCCL_A=mlx5_$N,${N}0 NCCL_B=${NCCL_B:-7} NCCL_C=${N:-9}\n"
