@@ -45,10 +45,12 @@ static void serve_lane(Nic *self, unsigned priority, bool contended, SimTime now
             prefetch_senders(line->head);
     }
     Packet *packet = NULL;
-    if (sender)
+    if (sender) {
         packet = requester_next_packet(sender, now);
-    else if (control->head)
+    } else if (control->head) {
         packet = packet_queue_pop(control);
+        prefetch(control->head);
+    }
     if (packet) {
         if (contended)
             port_charge_lane(port, priority, packet);

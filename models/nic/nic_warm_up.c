@@ -3,10 +3,6 @@
 #include "models/nic/queue_pair_private.h"
 #include "models/port/warm_up.h"
 
-enum {
-    REPLY_DEPTH = 4 /* the waiting acknowledgements to fetch for each NIC */
-};
-
 /* The NICs of one partition. */
 typedef struct {
     const Nic *first;
@@ -34,21 +30,20 @@ static void warm_nics(const Nic *const *nics, size_t count, SimTime end)
         warm_sender(nics[i]);
         port_prefetch_pauses(&nics[i]->port);
     }
-    PacketWalk replies;
+    DepartureWalk replies;
     replies.count = 0;
     for (size_t i = 0; i < count; i++) {
         const Port *port = &nics[i]->port;
         if (!port->backlog)
             continue;
         unsigned priority = (unsigned)__builtin_ctz(port->backlog);
-        packet_walk_add(&replies, port->lanes[priority].queue.head);
+        departure_walk_add(&replies, port, &port->lanes[priority]);
         const QueuePair *sender = nics[i]->senders[priority].head;
         if (sender)
             prefetch(requester_message(&sender->requester, sender->requester.sending));
     }
-    for (int depth = 1; depth < REPLY_DEPTH; depth++)
-        packet_walk_step(&replies, end);
-    while (arrivals.count > 0) {
+    while (arrivals.count > 0 || replies.count > 1) {
+        departure_walk_step(&replies, end);
         for (size_t i = 0; i < arrivals.count; i++)
             responder_prefetch(arrivals.next[i]->header.target);
         packet_walk_step(&arrivals, end);

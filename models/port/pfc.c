@@ -3,12 +3,14 @@
 #include "models/port/buffer.h"
 #include "models/port/crossing.h"
 #include "models/port/eee.h"
+#include "sim/base/prefetch.h"
 #include "sim/base/trace.h"
 
 static void announce(Port *port, PrioritySet priorities, SimTime now)
 {
     port->pfc->to_announce |= priorities;
     port->control_due = true;
+    prefetch(port->pfc->peer_inbound);
     port_wake(port, now);
 }
 
@@ -224,6 +226,7 @@ void pfc_attach(Port *port, const PfcSettings *settings, Arena *arena)
 SimTime pfc_connect(Port *port, SimTime cable_delay)
 {
     Pfc *self = port->pfc;
+    self->peer_inbound = &port->peer->pfc->inbound;
     self->flight = cable_delay + pfc_response_time(port->peer->pfc->settings, port->rate);
     self->pause_length = pfc_quanta_time(self->settings->quanta, port->rate);
     return self->flight + pace_time(port->pace, PAUSE_FRAME_BYTES + WIRE_GAP_BYTES);

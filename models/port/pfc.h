@@ -26,6 +26,7 @@ struct Pfc {
     SimTime flight;       /* from the last bit sent to the peer's obeying it */
     SimTime pause_length; /* of the pauses that this port sends */
     PacketQueue inbound;
+    const PacketQueue *peer_inbound; /* kept here so that it can be fetched early */
     PrioritySet to_announce;
     PrioritySet stopping;   /* lanes that the peer is told to stop */
     PrioritySet paused;     /* lanes that the peer tells to stop */

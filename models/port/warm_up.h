@@ -9,7 +9,7 @@
 #include "sim/base/prefetch.h"
 
 enum {
-    WARM_UP_WIDTH = 64 /* the most queues that are walked side by side */
+    WARM_UP_WIDTH = 256 /* the most queues that are walked side by side */
 };
 
 /* What a port that pauses or is paused reads for the next pause frame. */
@@ -46,6 +46,41 @@ static inline void packet_walk_step(PacketWalk *self, SimTime end)
         prefetch(next);
         self->next[kept] = next;
         kept += (size_t)(next != NULL) & (size_t)(packet->arrival < end);
+    }
+    self->count = kept;
+}
+
+/* The same for packets that wait to leave. Only `count` needs a start. */
+typedef struct {
+    size_t count;
+    struct Departure {
+        const Packet *packet;
+        SimTime at;
+        Pace pace;
+    } next[WARM_UP_WIDTH];
+} DepartureWalk;
+
+/* A port that is blocked stays so for the window, unless a frame is on its way to it. */
+static inline void departure_walk_add(DepartureWalk *self, const Port *port, const Lane *lane)
+{
+    if (!lane->queue.head || (port->blocked && !port->pfc->inbound.head))
+        return;
+    prefetch(lane->queue.head);
+    self->next[self->count++] = (struct Departure){
+        lane->queue.head, MAX(port->busy_until, port->partition->last_event), port->pace};
+}
+
+/* Fetches each queue's next packet, if that will leave before `end`. */
+static inline void departure_walk_step(DepartureWalk *self, SimTime end)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        struct Departure one = self->next[i];
+        one.at += pace_time(one.pace, one.packet->frame_bytes + WIRE_GAP_BYTES);
+        one.packet = one.at < end ? one.packet->next : NULL;
+        prefetch(one.packet);
+        self->next[kept] = one;
+        kept += one.packet != NULL;
     }
     self->count = kept;
 }

@@ -3,8 +3,7 @@
 #include "models/port/warm_up.h"
 
 enum {
-    DEPARTURE_DEPTH = 8, /* the waiting packets to fetch for each port */
-    CHOICES_BYTES = 256  /* of the routes; a larger table is used too sparsely */
+    CHOICES_BYTES = 256 /* of the routes; a larger table is used too sparsely */
 };
 
 typedef struct {
@@ -15,21 +14,20 @@ typedef struct {
 static void warm_lanes(const BusyLane *lanes, size_t count, SimTime end)
 {
     PacketWalk arrivals;
-    PacketWalk departures;
+    DepartureWalk departures;
     arrivals.count = departures.count = 0;
     for (size_t i = 0; i < count; i++) {
         const Port *port = lanes[i].port;
         packet_walk_add(&arrivals, port->inbound.head);
-        packet_walk_add(&departures, port->blocked ? NULL : lanes[i].lane->queue.head);
         prefetch(port->peer);
         port_prefetch_pauses(port);
     }
-    for (int depth = 1; depth < DEPARTURE_DEPTH; depth++) {
+    for (size_t i = 0; i < count; i++)
+        departure_walk_add(&departures, lanes[i].port, lanes[i].lane);
+    while (arrivals.count + departures.count > 1) {
         packet_walk_step(&arrivals, end);
-        packet_walk_step(&departures, end);
+        departure_walk_step(&departures, end);
     }
-    while (arrivals.count > 1)
-        packet_walk_step(&arrivals, end);
 }
 
 static void warm_up(void *const *owners, size_t count, SimTime end)

@@ -4,7 +4,11 @@
 
 enum {
     GROUP_SIZE = 16,
-    BATCH_SLOTS = 128 /* warmed up together: enough to overlap their waits, and to stay cached */
+    /* A batch is warmed up together: large enough to overlap its waits, small enough to stay
+     * cached. Slots and timers measure its size. */
+    BATCH_ALARMS = 1280,
+    FEWEST_IN_BATCH = 6, /* partitions */
+    MOST_IN_BATCH = 128
 };
 
 /* In cache lines of its own. */
@@ -42,42 +46,49 @@ SimTime lineup_next_event(const Lineup *self)
     return earliest;
 }
 
-/* Warms up `first`, and others like it before `last`. Returns the next member to consider. */
-G_GNUC_NO_INLINE static uint32_t warm_batch(const Lineup *self, uint32_t first, uint32_t last,
-                                            SimTime end)
+static bool wants_warming(const Lineup *self, uint32_t member, SimTime end)
 {
-    for (uint32_t i = first; i < last; i++)
-        prefetch_bytes(self->members[i].partition, sizeof(Partition));
-    WarmUp kind = self->members[first].partition->warm_up;
-    void *owners[GROUP_SIZE];
+    return self->members[member].warms_up && self->due[member] < end;
+}
+
+/* Warms up `first`, and others like it that follow. Returns the next member to consider. */
+G_GNUC_NO_INLINE static uint32_t warm_batch(const Lineup *self, uint32_t first, SimTime end)
+{
+    const Partition *leader = self->members[first].partition;
+    uint32_t reach = BATCH_ALARMS / (leader->slot_count + leader->timer_count);
+    uint32_t last = MIN(first + CLAMP(reach, FEWEST_IN_BATCH, MOST_IN_BATCH), self->member_count);
+    for (uint32_t i = first + 1; i < last; i++)
+        if (wants_warming(self, i, end))
+            prefetch_bytes(self->members[i].partition, sizeof(Partition));
+    void *owners[MOST_IN_BATCH];
     size_t count = 0;
     uint32_t next = first;
-    for (uint32_t slots = 0; next < last && slots < BATCH_SLOTS; next++) {
+    for (; next < last; next++) {
         const Partition *partition = self->members[next].partition;
-        if (!self->members[next].warms_up || self->due[next] >= end)
+        if (!wants_warming(self, next, end))
             continue;
-        if (partition->warm_up.fetch != kind.fetch)
+        if (partition->warm_up.fetch != leader->warm_up.fetch)
             break;
         partition_prefetch(partition);
         owners[count++] = partition->warm_up.owner;
-        slots += partition->slot_count;
     }
-    kind.fetch(owners, count, end);
+    leader->warm_up.fetch(owners, count, end);
     return next;
 }
 
-static int64_t run_group(const Lineup *self, uint32_t group, SimTime end)
+/* Members from `cold` on have not been warmed up in this window. */
+static int64_t run_group(const Lineup *self, uint32_t group, SimTime end, uint32_t *cold)
 {
     uint32_t first = group * GROUP_SIZE;
     uint32_t last = MIN(first + GROUP_SIZE, self->member_count);
     SimTime *due = self->due;
     int64_t total = 0;
-    for (uint32_t i = first, cold = first; i < last; i++) {
+    for (uint32_t i = first; i < last; i++) {
         if (due[i] >= end)
             continue;
         LineupMember *member = &self->members[i];
-        if (member->warms_up && i >= cold)
-            cold = warm_batch(self, i, last, end);
+        if (member->warms_up && i >= *cold)
+            *cold = warm_batch(self, i, end);
         Partition *partition = member->partition;
         int64_t events = partition_run(partition, end);
         member->warms_up = partition->warm_up.fetch && 2 * events >= partition->slot_count;
@@ -95,8 +106,9 @@ static int64_t run_group(const Lineup *self, uint32_t group, SimTime end)
 int64_t lineup_run(const Lineup *self, SimTime end)
 {
     int64_t events = 0;
+    uint32_t cold = 0;
     for (uint32_t group = 0; group < self->group_count; group++)
         if (self->group_due[group] < end)
-            events += run_group(self, group, end);
+            events += run_group(self, group, end, &cold);
     return events;
 }
