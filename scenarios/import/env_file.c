@@ -111,6 +111,7 @@ static const char *file_of_variables(const ShellToken *words, guint i)
 {
     static const char OPTION[] = "--env-file=";
     const char *word = words[i].text;
+    g_assert(word);
     if (g_str_has_prefix(word, OPTION))
         return word + strlen(OPTION);
     bool is_python = g_str_has_suffix(word, "activate") || g_str_has_suffix(word, "conda.sh");
