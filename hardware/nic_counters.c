@@ -1,5 +1,5 @@
 /* For struct ifreq. */
-#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+#define _DEFAULT_SOURCE /* NOLINT(clang-diagnostic-reserved-macro-identifier) */
 #include "hardware/nic_counters.h"
 
 #include <linux/ethtool.h>

@@ -1,5 +1,5 @@
 /* For madvise() and MAP_ANONYMOUS. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#define _DEFAULT_SOURCE /* NOLINT(clang-diagnostic-reserved-macro-identifier) */
 
 #include "sim/base/arena.h"
 
@@ -20,7 +20,7 @@ enum {
 
 /* AddressSanitizer sees overruns only between separate allocations. */
 #ifndef __has_feature
-#define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier) */
+#define __has_feature(name) 0
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum {
