@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/measurements/reader.h"
+#include "scenarios/import/text_file.h"
 #include "sim/base/arena.h"
 #include "sim/base/quantity.h"
 #include "sim/base/words.h"
@@ -224,12 +225,22 @@ static bool find_layout(char **rows, Layout *found)
     return found->width > 0;
 }
 
+/* The line, from 1, of headings in another encoding above a row of numbers; or 0. */
+static guint find_garbled_headings(char **rows)
+{
+    for (guint line = 0; line < MOST_TITLE_LINES && rows[line] && rows[line + 1]; line++)
+        if (strstr(rows[line], "\uFFFD") && *rows[line] != '#' && strpbrk(rows[line], ",\t;") &&
+            g_regex_match_simple("(^|[,\t;])[ \"]*[0-9][0-9.]*[ \"]*[,\t;]", rows[line + 1], 0, 0))
+            return line + 1;
+    return 0;
+}
+
 static bool recognise(const Reading *reading)
 {
     Layout layout;
     g_autoptr(Arena) arena = arena_new();
     char **rows = rows_of(arena, reading->lines, MOST_TITLE_LINES);
-    return find_layout(rows, &layout);
+    return find_layout(rows, &layout) || find_garbled_headings(rows);
 }
 
 static const char *cell_of(const GPtrArray *cells, const Layout *layout, Column column)
@@ -414,6 +425,11 @@ static bool read_row(Sheet *self, guint line, GError **error)
 static bool check_headings(const Sheet *self, const GPtrArray *headings, GError **error)
 {
     const Layout *layout = &self->layout;
+    /* The part that cannot be read may be the unit. */
+    Origin origin = {self->reading->path, layout->line + 1, 1};
+    if (!text_require_readable(cell_of(headings, layout, COLUMN_SIZE), &origin, error) ||
+        !text_require_readable(cell_of(headings, layout, COLUMN_TIME), &origin, error))
+        return false;
     if (layout->fit[COLUMN_SIZE] == FIT_NOT_BYTES)
         return reading_fail(self->reading, layout->line + 1, error,
                             "the column '%.40s' does not count bytes; add a column size_bytes",
@@ -452,7 +468,10 @@ static bool read_sheet(Reading *reading, GError **error)
     g_autoptr(Arena) arena = arena_new();
     char **rows = rows_of(arena, reading->lines, G_MAXUINT);
     Sheet self = {reading, rows, .factors = factors};
-    find_layout(rows, &self.layout);
+    if (!find_layout(rows, &self.layout)) {
+        guint line = find_garbled_headings(rows);
+        return text_require_readable(rows[line - 1], &(Origin){reading->path, line, 1}, error);
+    }
     g_autoptr(GPtrArray) headings = split_cells(rows[self.layout.line], self.layout.separator);
     if (!check_headings(&self, headings, error))
         return false;

@@ -5,78 +5,30 @@
 #include "scenarios/import/file_bytes.h"
 #include "scenarios/import/typography.h"
 
-enum {
-    ESCAPE = 0x1b
-};
-
-/* `c` follows an escape character. No sequence goes beyond its line. */
-static const char *skip_escape(const char *c)
+char *text_replace(const char *text, const char *pattern, const char *replacement)
 {
-    if (*c == ']') {
-        c += strcspn(c, "\a\033\r\n"); /* a window's title */
-        return c;
-    }
-    char last_parameter = *c == '[' ? '?' : '/';
-    c += *c == '[';
-    while (*c >= ' ' && *c <= last_parameter)
-        c++;
-    return g_ascii_isgraph(*c) ? c + 1 : c;
-}
-
-static char *strip_controls(const char *text)
-{
-    GString *clean = g_string_sized_new(strlen(text));
-    for (const char *c = text; *c;) {
-        if (*c >= ' ' && *c <= '~') {
-            g_string_append_c(clean, *c++);
-            continue;
-        }
-        gunichar letter = g_utf8_get_char(c);
-        c = g_utf8_next_char(c);
-        if (letter == ESCAPE) {
-            c = skip_escape(c);
-        } else if (letter == '\r' || letter == '\n') {
-            /* A recorded terminal session may end a line with several returns. */
-            c += letter == '\r' ? strspn(c, "\r") : 0;
-            c += letter == '\r' && *c == '\n';
-            g_string_append_c(clean, '\n');
-        } else if (letter == '\t' || g_unichar_isprint(letter)) {
-            g_string_append_unichar(clean, letter);
-        }
-    }
-    return g_string_free(clean, FALSE);
-}
-
-/* Markdown's, around what was copied from a page or a chat. */
-static void blank_fences(char *text)
-{
-    for (char *line = text; *line; line += *line == '\n') {
-        size_t length = strcspn(line, "\n");
-        if (strncmp(line, "```", 3) == 0)
-            memset(line, ' ', length);
-        line += length;
-    }
-}
-
-/* On failure, `*used` is the number of bytes that could be decoded. Asking for it also lets a file
- * end in the middle of a character. */
-static char *decode(const char *bytes, size_t length, gsize *used)
-{
-    bool wide = bytes_are_wide(bytes, length);
-    gsize written = 0;
-    g_autofree char *decoded =
-        g_convert(bytes, (gssize)length, "UTF-8", wide ? "UTF-16" : "UTF-8", used, &written, NULL);
-    if (!decoded || !g_utf8_validate_len(decoded, written, NULL))
-        return NULL;
-    g_autofree char *visible = strip_controls(decoded);
-    blank_fences(visible);
-    return typography_undo(visible);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL);
+    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
 }
 
 char *text_clean(const char *bytes, size_t length)
 {
-    gsize used = 0;
-    return decode(bytes, length, &used);
+    static const char NOT_TEXT[] =
+        "\\e\\][^\\a\\e\\n]*+"             /* a terminal window's title */
+        "|\\e(?:\\[[ -?]*+|[ -/]*+)[!-~]?" /* any other escape sequence */
+        "|^```[^\\n]*+"                    /* Markdown's fence around what was copied */
+        "|[^\\P{C}\\t\\n]";                /* control and formatting characters */
+    gsize used = 0; /* Asking for it lets a file end in the middle of a character. */
+    g_autofree char *decoded =
+        bytes_are_wide(bytes, length)
+            ? g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", &used, NULL, NULL)
+            : g_utf8_make_valid(bytes, (gssize)length);
+    if (!decoded)
+        return NULL;
+    /* A recorded terminal session may end a line with several returns. */
+    g_autofree char *lines = text_replace(decoded, "\\r++\\n|\\r", "\n");
+    g_autofree char *visible = text_replace(lines, NOT_TEXT, "");
+    return typography_undo(visible);
 }
 
 /* Past a user's, host's or environment's name, if `ending` follows it. Otherwise NULL. */
@@ -134,48 +86,29 @@ char *text_without_commands(const char *text)
     return drop_prompts(text, false);
 }
 
-static void refuse_bytes(const char *path, const GString *bytes, size_t used,
-                         const Origin *named_at, GError **error)
-{
-    if (bytes_are_wide(bytes->str, bytes->len)) {
-        error_set(error, ERROR_INPUT, named_at,
-                  "'%s' is not text: it begins like UTF-16, but is damaged; save it as UTF-8",
-                  path);
-        return;
-    }
-    Origin origin = {path, 1, 1, LAYER_FILE};
-    for (size_t i = 0; i < used; i++) {
-        origin.line += bytes->str[i] == '\n';
-        origin.column = bytes->str[i] == '\n' ? 1 : origin.column + 1;
-    }
-    error_set(error, ERROR_INPUT, &origin,
-              "this is not UTF-8; save the file as UTF-8, or convert it from its encoding, as with "
-              "'iconv -f GBK -t UTF-8'");
-}
-
-static bool is_plain_ascii(const GString *bytes)
-{
-    for (const char *c = bytes->str; c < bytes->str + bytes->len; c++)
-        if ((*c < ' ' || *c > '~') && *c != '\n' && *c != '\t')
-            return false;
-    return true;
-}
-
 char *text_file_read(const char *path, unsigned most_mib, const Origin *named_at, GError **error)
 {
     g_autoptr(GString) bytes = file_bytes_read(path, most_mib, named_at, error);
     if (!bytes)
         return NULL;
-    /* Large logs mostly are, and then need no copy. */
-    if (is_plain_ascii(bytes)) {
-        blank_fences(bytes->str);
+    /* Large logs are mostly plain ASCII, and then need no copy. */
+    if (!g_regex_match_simple("[^\\t\\n -_a-~]", bytes->str, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0))
         return g_string_free(g_steal_pointer(&bytes), FALSE);
-    }
-    gsize used = 0;
-    char *text = decode(bytes->str, bytes->len, &used);
+    char *text = text_clean(bytes->str, bytes->len);
     if (!text)
-        refuse_bytes(path, bytes, used, named_at, error);
+        error_set(error, ERROR_INPUT, named_at,
+                  "'%s' is not text: it begins like UTF-16, but is damaged; save it as UTF-8",
+                  path);
     return text;
+}
+
+bool text_require_readable(const char *text, const Origin *origin, GError **error)
+{
+    return !strstr(text, "\uFFFD") ||
+           fail_at(error, origin,
+                   "'%.60s' is not UTF-8; save the file as UTF-8, or convert it from its encoding, "
+                   "as with 'iconv -f GBK -t UTF-8'",
+                   text);
 }
 
 /* An option has no lines, and its paths start from the working directory. */

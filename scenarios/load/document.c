@@ -76,6 +76,19 @@ static const Value *merge_includes(Loader *self, const Value *root)
     return value_merge(self->arena, merged, root);
 }
 
+/* Only the scenario's description may be garbled, since nothing depends on it. */
+static bool check_encoding(const Value *value, GError **error)
+{
+    if (value->kind == VALUE_SCALAR)
+        return text_require_readable(value->text, &value->origin, error);
+    for (const Entry *entry = value->entries; entry < value->entries + value->count; entry++)
+        if (!value_says(entry->key, "description") &&
+            ((entry->key && !check_encoding(entry->key, error)) ||
+             !check_encoding(entry->value, error)))
+            return false;
+    return true;
+}
+
 static const Value *load_text(Loader *self, const char *path, const char *text, size_t length)
 {
     g_autofree char *shown = g_utf8_make_valid(path, -1);
@@ -87,7 +100,7 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
     if (root && root->kind != VALUE_MAP)
         error_set(self->error, ERROR_INPUT, &root->origin,
                   "this is not a scenario, which is a map of keys such as 'servers:' and 'jobs:'");
-    if (!value_is(root, VALUE_MAP))
+    if (!value_is(root, VALUE_MAP) || !check_encoding(root, self->error))
         return NULL;
     self->open[self->depth++] = g_canonicalize_filename(path, NULL);
     root = merge_includes(self, amendments_keep_apart(self->arena, root));

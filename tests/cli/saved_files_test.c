@@ -83,7 +83,7 @@ TEST(what_is_ambiguous_is_refused_with_its_cause)
         {INCAST "fabric: {rate: 400GB}", "'GB' could mean bits or bytes"},
         {INCAST "nic: {buffer: 1 Mb}", "'Mb' could mean bits or bytes"},
         {INCAST "nic: {latency: 0,5us}", "like 1500 or 1.5"},
-        {INCAST "# \xd6\xd0\xce\xc4\n", "a.yaml:3:3: this is not UTF-8"},
+        {INCAST "name: \xd6\xd0\n", "a.yaml:3:7: '\uFFFD\uFFFD' is not UTF-8"},
     };
     g_autoptr(Sandbox) box = sandbox_new();
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -91,9 +91,23 @@ TEST(what_is_ambiguous_is_refused_with_its_cause)
         CHECK_RUNS(box, "run a.yaml", 2);
         CHECK_CONTAINS(box->err, CASES[i][1]);
     }
-    sandbox_write(box, "m.csv", "\xb1\xed\nsize,time\n1,2\n");
+    sandbox_write(box, "m.csv", "\xb4\xf3,\xb1\xed\n1,2\n");
     CHECK_RUNS(box, "import m.csv", 2);
-    CHECK_CONTAINS(box->err, "m.csv:1:1: this is not UTF-8");
+    CHECK_CONTAINS(box->err, "m.csv:1:1: '\uFFFD\uFFFD,\uFFFD\uFFFD' is not UTF-8");
+    sandbox_write(box, "m.csv", "size,time (\xba\xc1\xc3\xeb)\n1,2\n");
+    CHECK_RUNS(box, "import m.csv", 2);
+    CHECK_CONTAINS(box->err, "m.csv:1:1: 'time (");
+}
+
+TEST(a_comment_in_gbk_stops_nothing)
+{
+#define GBK "\xd6\xd0\xce\xc4\xd5\x5c"
+    CHECK_ALIKE("run a.yaml --csv", "a.yaml", INCAST, "# " GBK "\n" INCAST "description: " GBK);
+    CHECK_ALIKE("run job.yaml --csv", "env.sh", "export NCCL_PROTO=LL\n",
+                "# " GBK "\nexport NCCL_PROTO=LL # " GBK);
+    CHECK_ALIKE("import m.csv --csv", "m.csv", "size,time\n1,2\n", GBK "\nsize,time\n1,2\n");
+    CHECK_ALIKE("import a.sh", "a.sh", "#\nip link set e0 mtu 4200\n",
+                "# " GBK "\nip link set e0 mtu 4200\n");
 }
 
 /* A Chinese character takes two columns, and an accent that follows its letter takes none. */

@@ -17,7 +17,7 @@ TEST(marks_and_wide_encodings_are_undone)
     CHECK_CLEANED("\xef\xbb\xbfxy", "xy");
     CHECK_CLEANED("\xff\xfex\0\r\0\n\0y\0", "x\ny");
     CHECK_CLEANED("\xfe\xff\0x\0y", "xy");
-    CHECK_CLEANED("xy\xe4\xb8", "xy");
+    CHECK_CLEANED("x # \xd6\xd0\ny", "x # \uFFFD\uFFFD\ny");
 }
 
 TEST(terminal_escapes_are_dropped)
@@ -46,7 +46,7 @@ TEST(prompts_are_dropped_with_or_without_their_commands)
 
 TEST(binary_endless_and_missing_files_are_refused)
 {
-    CHECK(text_clean("\x1f\x8b\x08\0\0", 5) == NULL);
+    CHECK(text_clean("\xff\xfe\0\xdcx\0", 6) == NULL);
     g_autoptr(GError) endless = NULL;
     CHECK(text_file_read("/dev/zero", 1, NULL, &endless) == NULL);
     CHECK_CONTAINS(endless->message, "is not text");
