@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/loading.h"
 #include "cli/terminal.h"
+#include "scenarios/check/follow_up.h"
 #include "sim/base/words.h"
 
 static guint count_of(const GPtrArray *all, Severity severity)
@@ -44,6 +45,10 @@ static int execute(const Options *options, GError **error)
     print_remarks(study);
     guint errors = count_of(all, SEVERITY_ERROR);
     guint warnings = count_of(all, SEVERITY_WARNING);
+    if (options->fix)
+        follow_up_fixes(all, options->argument,
+                        &(StudyOptions){.sets = (const char *const *)options->sets},
+                        &(CheckOptions){options->failures});
     if (options->format == FORMAT_JSON) {
         advice_print_json(all);
     } else {

@@ -113,10 +113,10 @@ static void put_notes(Output *out, const GArray *notes, const char *heading, con
 }
 
 static bool put_configuration(Output *out, Arena *arena, const GPtrArray *imports,
-                              const char *pattern, GError **error)
+                              ConfigChoice choice, GError **error)
 {
     ConfigFragment fragment;
-    if (!config_merge(arena, imports, pattern, &fragment, error))
+    if (!config_merge(arena, imports, choice, &fragment, error))
         return false;
     for (guint i = 0; i < imports->len; i++) {
         put_source(out, imports->pdata[i]);
@@ -127,6 +127,9 @@ static bool put_configuration(Output *out, Arena *arena, const GPtrArray *import
     put_comment(out->text, "Name this file under 'include' in a scenario.", "");
     put_notes(out, fragment.assumptions, "Assumed: ", "assumed");
     put_notes(out, fragment.conflicts, "Conflict: ", "conflict");
+    for (guint i = 0; i < fragment.doubts->len; i++)
+        g_string_append_printf(out->messages, "unverified: %s\n",
+                               g_array_index(fragment.doubts, const char *, i));
     g_string_append(out->text, fragment.yaml);
     return true;
 }
@@ -142,11 +145,12 @@ static bool import_all(Output *out, const Options *options, GError **error)
             return false;
         if (import->is_job && options->arguments[1])
             return fail_input(error, "'%s' is a %s; import it alone", import->path, import->format);
-        if (options->as_pattern && !import->config)
-            return fail_input(error,
-                              "--as is for the configuration of a NIC or a switch, and '%s' is %s; "
-                              "import it without --as",
-                              import->path, import->format);
+        if ((options->as_pattern || options->rdma_ports) && !import->config)
+            return fail_input(
+                error,
+                "--as and --ports are for the configuration of a NIC or a switch, and '%s' is %s; "
+                "import it without them",
+                import->path, import->format);
         g_ptr_array_add(import->config ? configurations : hardware, (void *)import);
     }
     if (hardware->len > 0 && configurations->len > 0)
@@ -157,7 +161,8 @@ static bool import_all(Output *out, const Options *options, GError **error)
                           ((const Import *)configurations->pdata[0])->path);
     return hardware->len > 0
                ? put_hardware(out, hardware, error)
-               : put_configuration(out, arena, configurations, options->as_pattern, error);
+               : put_configuration(out, arena, configurations,
+                                   (ConfigChoice){options->as_pattern, options->rdma_ports}, error);
 }
 
 static bool has_measurements(const Options *options, GError **error)

@@ -65,9 +65,9 @@ static bool add_file(GPtrArray *runs, const char *path, const Options *options, 
 
 static bool read_all(GPtrArray *runs, const Options *options, GError **error)
 {
-    if (options->output || options->as_pattern)
-        return fail_input(error, "measurements are stored as a study, not as a fragment; leave -o "
-                                 "and --as out, and name the database with --db");
+    if (options->output || options->as_pattern || options->rdma_ports)
+        return fail_input(error, "measurements are stored as a study, not as a fragment; leave -o, "
+                                 "--as and --ports out, and name the database with --db");
     if (options->counters)
         return add_difference(runs, options->arguments, error);
     for (char **path = options->arguments; *path; path++)

@@ -25,6 +25,8 @@ static const OptionRow ROWS[] = {
     {"output", OPTIONS_OUTPUT, TEXT(output), "Write to this file", "FILE", .letter = 'o'},
     {"as", OPTIONS_IMPORT, TEXT(as_pattern),
      "The devices that a NIC's or switch's configuration is for", "PATTERN"},
+    {"ports", OPTIONS_IMPORT, TEXT(rdma_ports),
+     "Its ports that carry RDMA, as patterns separated by commas", "LIST"},
     {"fit", OPTIONS_CALIBRATE, TEXT(fit), "Fit only these parameters, parted by commas", "LIST"},
     {"search", OPTIONS_TUNE, TEXT(search),
      "NCCL's or HCCL's variables (library), or ECN and DCQCN (fabric)", "WHAT"},

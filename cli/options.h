@@ -43,6 +43,7 @@ typedef struct {
     const char *argument; /* the first of them, or NULL */
     char *output;
     char *as_pattern; /* the devices that an imported configuration is for, or NULL */
+    char *rdma_ports; /* patterns of its ports that carry RDMA, or NULL */
     char **sets;
     char *design;
     char *baseline;

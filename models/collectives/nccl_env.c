@@ -318,6 +318,7 @@ const VariableRow NCCL_VARIABLES[] = {
     {"NCCL_IB_TC", read_strictly, NUMBER(wire.traffic_class, 0, 255)},
     {"NCCL_IB_FIFO_TC", read_strictly, NUMBER(wire.cts_traffic_class, 0, 255)},
     {"NCCL_IB_SL", read_strictly, NUMBER(wire.service_level, 0, 15)},
+    {"NCCL_IB_GID_INDEX", read_strictly, NUMBER(wire.gid_index, SETTING_WORD, 255)},
     {"NCCL_IB_QPS_PER_CONNECTION", read_strictly, NUMBER(wire.queue_pairs, 1, 128)},
     {"NCCL_IB_SPLIT_DATA_ON_QPS", read_split},
     {"NCCL_IB_TIMEOUT", read_strictly, NUMBER(wire.timeout, 0, 31)},

@@ -4,11 +4,19 @@
 #include "sim/base/setting.h"
 #include "sim/base/units.h"
 
+typedef enum {
+    WIRE_OF_FLOWS, /* which may connect through RDMA-CM, as no collective library does */
+    WIRE_OF_NCCL,
+    WIRE_OF_HCCL,
+} WireOwner;
+
 typedef struct {
+    WireOwner owner;
     int64_t default_traffic_class; /* where the NIC's is `application` */
     int64_t traffic_class;
     int64_t cts_traffic_class;
     int64_t service_level;
+    int64_t gid_index;
     int64_t timeout;
     int64_t retry_count;
     int64_t queue_pairs; /* per connection */
@@ -19,6 +27,11 @@ typedef struct {
 
 static inline WireOptions wire_options_default(void)
 {
-    return (WireOptions){0, SETTING_WORD, SETTING_WORD, SETTING_WORD, SETTING_WORD, SETTING_WORD,
-                         1};
+    return (WireOptions){.traffic_class = SETTING_WORD,
+                         .cts_traffic_class = SETTING_WORD,
+                         .service_level = SETTING_WORD,
+                         .gid_index = SETTING_WORD,
+                         .timeout = SETTING_WORD,
+                         .retry_count = SETTING_WORD,
+                         .queue_pairs = 1};
 }

@@ -5,10 +5,15 @@
 const char *const CONGESTION_CONTROL_NAMES[] = {CONGESTION_CONTROLS(ROW_NAME) "none", NULL};
 static const char *const DCBX_MODES[] = {"off", "willing", NULL};
 static const char *const RECOVERIES[] = {"go-back-n", "selective-repeat", NULL};
+static const char *const VENDORS[] = {"nvidia", "huawei", "other", NULL};
+static const char *const CLASS_SCOPES[] = {"default", "rdma-cm", "nccl", "hccl", "forced", NULL};
 
 static const Setting NIC_ROWS[] = {
     {SETTING(NicSettings, preset, SETTING_TEXT, "connectx-7",
              "See `fabricsim presets`. A server's preset may name another")},
+    {SETTING(NicSettings, vendor, SETTING_CHOICE, "nvidia",
+             "Whose commands `check --fix` prints: `mlnx_qos`, `hccn_tool`, or Linux's `dcb`"),
+     .words = VENDORS},
     {SETTING(NicSettings, gpudirect, SETTING_FLAG, "true",
              "GPUDirect RDMA. Without it, data is staged in host memory"),
      .fabrics = "roce|infiniband|iwarp"},
@@ -22,6 +27,14 @@ static const Setting NIC_ROWS[] = {
              "The IP traffic class: 4 x DSCP plus the ECN bits. `application` is the library's "
              "own default: 0, or 132 for HCCL"),
      .max = 255, .word = "application", ON_ETHERNET},
+    {SETTING(NicSettings, traffic_class_scope, SETTING_CHOICE, "default",
+             "Who gets `traffic_class`: by `default`, whoever chooses none; with `rdma-cm`, only "
+             "flows; with `nccl` or `hccl`, flows and that library; if `forced`, everyone"),
+     .words = CLASS_SCOPES, ON_ETHERNET},
+    {SETTING(NicSettings, gid_index, SETTING_COUNT, "auto",
+             "The GID that NCCL is told to use, unless a job has `NCCL_IB_GID_INDEX`. `check` "
+             "warns if it is RoCEv1"),
+     .max = 255, .word = "auto", ON_ETHERNET},
     {SETTING(NicSettings, pfc, SETTING_SECTION, NULL, "Priority flow control"),
      .table = &PFC_SETTINGS, ON_ETHERNET},
     {SETTING(NicSettings, storm_guard, SETTING_TIME, "off",

@@ -24,13 +24,31 @@ typedef enum {
     NIC_DCBX_WILLING,
 } NicDcbx;
 
+typedef enum {
+    NIC_VENDOR_NVIDIA,
+    NIC_VENDOR_HUAWEI,
+    NIC_VENDOR_OTHER,
+} NicVendor;
+
+/* Which programs get a NIC's traffic class. That depends on how the host sets it. */
+typedef enum {
+    CLASS_SCOPE_DEFAULT, /* every program that does not choose its own */
+    CLASS_SCOPE_RDMA_CM,
+    CLASS_SCOPE_NCCL,
+    CLASS_SCOPE_HCCL,
+    CLASS_SCOPE_FORCED, /* every program, whatever it chooses */
+} TrafficClassScope;
+
 typedef struct NicSettings {
     PortSettings port;
     const char *preset;
+    NicVendor vendor;
     bool gpudirect;
     BondSettings bond;
     int64_t vlan;
     int64_t traffic_class;
+    TrafficClassScope traffic_class_scope;
+    int64_t gid_index; /* SETTING_WORD leaves it to the library */
     int64_t ttl;
     PfcSettings pfc;
     SimTime storm_guard; /* SETTING_WORD for none */

@@ -14,9 +14,17 @@ typedef struct {
     uint8_t priority; /* at the NIC that sends them */
 } PacketMarks;
 
+/* Whether the NIC's own traffic class is set in a way that this library or flow would see. */
+bool traffic_class_reaches(const NicSettings *nic, const WireOptions *wire);
+
+static inline bool traffic_class_is_forced(const NicSettings *nic)
+{
+    return nic->traffic_class_scope == CLASS_SCOPE_FORCED && nic->traffic_class != SETTING_WORD;
+}
+
 /* The IP traffic class of one end. From the weakest: the library's default, the NIC's setting, a
  * flow's `dscp` (or SETTING_WORD), the library's variable, and at the end that receives the data,
- * the class of clear-to-send messages. */
+ * the class of clear-to-send messages. A class that the NIC forces wins over them all. */
 uint8_t traffic_class_in_force(const NicSettings *nic, const WireOptions *wire, int64_t dscp,
                                bool receives);
 

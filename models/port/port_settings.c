@@ -84,6 +84,14 @@ static const Setting PORT_ROWS[] = {
     {SETTING(PortSettings, vl_arbitration, SETTING_SECTION, NULL,
              "How the virtual lanes share a link"),
      .table = &VL_ARBITRATION_SETTINGS, ON_INFINIBAND},
+    {SETTING(PortSettings, interfaces, SETTING_FREE_FORM, NULL,
+             "The ports of a switch or a host by their real names, each with the keys in which it "
+             "differs. See [importing-configuration.md](importing-configuration.md#ports)"),
+     ON_ETHERNET},
+    {SETTING(PortSettings, unverified, SETTING_FREE_FORM, NULL,
+             "A dotted key to the reason why an import could not tell its value. `check` reports "
+             "it until another file sets that key"),
+     ON_ETHERNET},
     {0},
 };
 const SettingTable PORT_SETTINGS = {PORT_ROWS, sizeof(PortSettings), NULL};

@@ -61,6 +61,8 @@ typedef struct {
     EeeSettings eee;
     Bytes credits; /* 0 on Ethernet */
     VlArbitration vl_arbitration;
+    const Value *interfaces; /* The loader applies these two; no model reads them. */
+    const Value *unverified;
 } PortSettings;
 
 static inline bool port_is_infiniband(const PortSettings *self)

@@ -3,10 +3,11 @@
 #define ALPHAS .min = 1.0 / 1024, .max = 1024
 
 static const char *const SERVICE_ORDERS[] = {"fifo", "round-robin", NULL};
+static const char *const SYSTEMS[] = {"comware", "cumulus", "eos", "sonic", NULL};
 static const char *const MARKING_POINTS[] = {"departure", "arrival", NULL};
 
 const char *const SWITCH_WIDE_KEYS[] = {
-    "preset", "ports", "buffer", "cell", "sharp", "pfc.headroom_in_buffer", NULL,
+    "preset", "ports", "buffer", "cell", "sharp", "pfc.headroom_in_buffer", "os", NULL,
 };
 
 static const Setting ECN_ROWS[] = {
@@ -81,6 +82,9 @@ static const SettingTable FECN_SETTINGS = {FECN_ROWS, sizeof(FecnSettings), NULL
 
 static const Setting SWITCH_ROWS[] = {
     {SETTING(SwitchSettings, preset, SETTING_TEXT, "tomahawk-4", "See `fabricsim presets`")},
+    {SETTING(SwitchSettings, os, SETTING_CHOICE, "comware",
+             "Whose commands `check --fix` prints. An import sets it"),
+     .words = SYSTEMS, ON_ETHERNET},
     {SETTING(SwitchSettings, ports, SETTING_COUNT, NULL, "The most cables that it takes"), .min = 2,
      .max = 32768, .word = "unlimited", .from_preset = true},
     {SETTING(SwitchSettings, cell, SETTING_SIZE, NULL, "A packet takes up whole cells of buffer"),

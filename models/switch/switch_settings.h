@@ -60,9 +60,17 @@ typedef struct {
     VictimMask victim_mask;
 } FecnSettings;
 
+typedef enum {
+    SWITCH_OS_COMWARE,
+    SWITCH_OS_CUMULUS,
+    SWITCH_OS_EOS,
+    SWITCH_OS_SONIC,
+} SwitchOs;
+
 typedef struct {
     PortSettings port;
     const char *preset;
+    SwitchOs os;
     int64_t ports;
     Bytes cell;
     bool sharp;

@@ -18,6 +18,7 @@ GPtrArray *check_scenario(const Scenario *scenario, const CheckOptions *options,
         return NULL;
     check_hops(report, &traffic);
     check_port_settings(report, &traffic);
+    check_configuration(report, &traffic);
     GPtrArray *advice = report_take(report);
     g_ptr_array_sort(advice, gravest_first);
     return advice;

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    USUAL_DSCP = 26,
-    ECT0 = 2,
-    NO_DSCP = -1,
+    NO_DSCP = -1
 };
 
 static const SurveyedPort *sender_of(const Hop *hop)
@@ -56,6 +54,7 @@ static bool suits_cnps(const SurveyedPort *port, unsigned priority)
     return !is_paused(port, priority) && priority_is_in(port->settings->ets.strict, priority);
 }
 
+/* It moves the CNPs, and never takes PFC from a priority, which may be that of the data. */
 static Remedy *remedy_for_cnps(const Hop *hop, const SurveyedPort *port, unsigned priority,
                                bool sends)
 {
@@ -63,14 +62,18 @@ static Remedy *remedy_for_cnps(const Hop *hop, const SurveyedPort *port, unsigne
     const uint8_t *map = port->settings->dscp_to_priority.priority;
     if (port->settings->trust == TRUST_PCP && sender_of(hop)->nic->vlan == SETTING_WORD)
         return remedy_trust_dscp(port);
+    /* CNPs may share their DSCP with the data, which must stay in its priority. */
+    if (dscp != USUAL_CNP_DSCP && is_paused(port, priority))
+        return remedy_cnp_dscp(sender_of(hop), USUAL_CNP_DSCP);
     if (sends && suits_cnps(port, map[USUAL_CNP_DSCP]))
         return remedy_cnp_dscp(port, USUAL_CNP_DSCP);
-    unsigned unpaused = port->settings->ets.strict & ~(unsigned)port->pfc->priorities;
-    if (unpaused && (sends || port->settings->trust == TRUST_DSCP))
-        return remedy_map_dscp(port, dscp, g_bit_storage(unpaused) - 1);
-    if (is_paused(port, priority))
-        return remedy_priorities(port, (PrioritySet)(port->pfc->priorities & ~(1U << priority)));
-    return remedy_strict(port, priority);
+    unsigned unpaused = ALL_PRIORITIES & ~(unsigned)port->pfc->priorities;
+    unsigned suitable = unpaused & port->settings->ets.strict;
+    if (!suitable && !is_paused(port, priority))
+        return remedy_strict(port, priority);
+    if (!sends && port->settings->trust == TRUST_PCP)
+        return is_paused(port, priority) ? remedy_trust_dscp(port) : remedy_strict(port, priority);
+    return remedy_map_dscp(port, dscp, g_bit_storage(suitable ? suitable : unpaused) - 1);
 }
 
 static bool judge_cnps(const Hop *hop, unsigned priority, bool sends)
@@ -88,13 +91,14 @@ static bool judge_cnps(const Hop *hop, unsigned priority, bool sends)
     return false;
 }
 
-static int lossless_dscp(const SurveyedPort *port)
+/* The usual DSCP or else the lowest, of those that the port puts in one of these priorities. */
+static int find_dscp(const SurveyedPort *port, unsigned priorities)
 {
     const uint8_t *map = port->settings->dscp_to_priority.priority;
-    if (is_paused(port, map[USUAL_DSCP]))
+    if (priorities >> map[USUAL_DSCP] & 1)
         return USUAL_DSCP;
     for (int dscp = 0; dscp < DSCP_COUNT; dscp++)
-        if (is_paused(port, map[dscp]))
+        if (map[dscp] != 0 && priorities >> map[dscp] & 1)
             return dscp;
     return NO_DSCP;
 }
@@ -102,19 +106,25 @@ static int lossless_dscp(const SurveyedPort *port)
 /* Changes whichever setting has the last word on the class. */
 static Remedy *remedy_for_marks(const PacketClass *class, const SurveyedPort *port, unsigned dscp)
 {
-    bool hccl = port->scenario->settings.servers.library == LIBRARY_HCCL;
     const WireOptions *wire = job_plan_wire(class->job);
     if (wire && wire->service_level != SETTING_WORD && nic_follows_service_level(port->nic))
-        return remedy_variable(class->job, hccl ? "HCCL_RDMA_SL" : "NCCL_IB_SL",
+        return remedy_variable(class->job,
+                               wire->owner == WIRE_OF_HCCL ? "HCCL_RDMA_SL" : "NCCL_IB_SL",
                                port->settings->dscp_to_priority.priority[dscp]);
+    if (traffic_class_is_forced(port->nic))
+        return remedy_traffic_class(port, dscp << 2 | ECT0);
     if (is_clear_to_send(class))
         return remedy_variable(class->job, "NCCL_IB_FIFO_TC", dscp << 2 | ECT0);
     if (wire && wire->traffic_class != SETTING_WORD)
-        return hccl ? remedy_variable(class->job, "HCCL_RDMA_TC", dscp << 2)
-                    : remedy_variable(class->job, "NCCL_IB_TC", dscp << 2 | ECT0);
+        return remedy_library_dscp(class->job, port, dscp);
     if (class->flow_dscp != SETTING_WORD)
         return remedy_in_words("give the flows dscp: %u", dscp);
     return remedy_traffic_class(port, dscp << 2 | ECT0);
+}
+
+static Remedy *remedy_adding_pfc(const SurveyedPort *port, unsigned priority)
+{
+    return remedy_priorities(port, port->pfc->priorities | priority_bit(priority));
 }
 
 static Remedy *remedy_for_lossy_sender(const Hop *hop, const SurveyedPort *port)
@@ -122,33 +132,56 @@ static Remedy *remedy_for_lossy_sender(const Hop *hop, const SurveyedPort *port)
     PacketMarks marks = hop->class->marks;
     const SurveyedPort *peer = &hop->survey->ports[port->peer];
     unsigned next = marks_priority_at(marks, peer->settings);
-    int dscp = lossless_dscp(port);
     if (port->settings->trust == TRUST_PCP && port->nic->vlan == SETTING_WORD)
         return remedy_trust_dscp(port);
-    if (next != marks.priority && is_paused(peer, next))
+    if (next != marks.priority && next != 0 && is_paused(peer, next))
         return remedy_map_dscp(port, marks.dscp, next);
-    if (dscp == NO_DSCP)
-        dscp = lossless_dscp(peer);
-    if (is_paused(peer, marks.priority) || dscp == NO_DSCP)
-        return remedy_priorities(
-            port, (PrioritySet)((port->pfc->priorities & peer->pfc->priorities) | 1U << next));
-    return remedy_for_marks(hop->class, port, (unsigned)dscp);
+    if (class_is_in_place(hop->survey, hop->class))
+        return remedy_adding_pfc(port, marks.priority);
+    if (marks.dscp == USUAL_DSCP && !nic_follows_service_level(port->nic))
+        return remedy_map_dscp(port, USUAL_DSCP, USUAL_PRIORITY);
+    int dscp = find_dscp(port, port->pfc->priorities & hop->survey->paused_by_switches);
+    return remedy_for_marks(hop->class, port, dscp == NO_DSCP ? USUAL_DSCP : (unsigned)dscp);
 }
 
-/* A NIC that differs from both its switch and the other NICs is the one to change. */
+/* Whether some NIC gives such packets that priority. */
+static bool some_nic_maps(const Survey *survey, PacketMarks marks, unsigned priority)
+{
+    for (guint kind = 0; kind < survey->kinds->len; kind++) {
+        const SurveyedPort *port = survey_first(survey, survey->kinds->pdata[kind]);
+        if (port->nic && marks_priority_at(marks, port->settings) == priority)
+            return true;
+    }
+    return false;
+}
+
+/* A NIC that differs from both its switch and other NICs is the one to change. */
 static bool judge_odd_sender(const Hop *hop, const SurveyedPort *port)
 {
     PacketMarks marks = hop->class->marks;
-    unsigned usual = marks_priority_at(marks, &port->scenario->settings.nic.port);
+    const SurveyedPort *peer = &hop->survey->ports[port->peer];
+    unsigned usual = marks_priority_at(marks, peer->settings);
     if (usual == marks.priority || port->settings->trust != TRUST_DSCP ||
-        usual != marks_priority_at(marks, hop->survey->ports[port->peer].settings))
+        (needs_lossless(hop) && !is_paused(peer, usual)) ||
+        !some_nic_maps(hop->survey, marks, usual))
         return true;
     g_autofree char *what = describe(hop->class);
     report_hop(hop, "priority-mismatch", needs_lossless(hop) ? SEVERITY_ERROR : SEVERITY_WARNING,
                remedy_map_dscp(port, marks.dscp, usual),
-               "%s leave in priority %u, but the switch and the other NICs give them %u", what,
+               "%s leave in priority %u, but the switch and other NICs give them %u", what,
                marks.priority, usual);
     return false;
+}
+
+/* Why the NIC's own traffic class did not count, as the start of a sentence; or "". */
+static const char *explain_unused_class(const PacketClass *class, const NicSettings *nic)
+{
+    const WireOptions *wire = job_plan_wire(class->job);
+    if (!wire || wire->traffic_class != SETTING_WORD || traffic_class_reaches(nic, wire))
+        return "";
+    return nic->traffic_class_scope == CLASS_SCOPE_RDMA_CM
+               ? "the traffic class is set only for RDMA-CM, which the library does not use, so "
+               : "the traffic class is set only for another library, so ";
 }
 
 bool judge_sender(const Hop *hop)
@@ -158,7 +191,10 @@ bool judge_sender(const Hop *hop)
     unsigned priority = class->marks.priority;
     if (class->is_kernel && port->scenario->settings.fabric.type != FABRIC_TCP)
         return false;
-    bool lossy = needs_lossless(hop) && !priority_is_in(surveyed_lossless(port), priority);
+    bool is_paused_here = priority_is_in(surveyed_lossless(port), priority);
+    bool is_astray = !port->settings->global_pause && !class_is_in_place(hop->survey, class) &&
+                     hop->survey->ports[port->peer].in_switch;
+    bool lossy = needs_lossless(hop) && (!is_paused_here || is_astray);
     const SwitchSettings *peer = hop->survey->ports[port->peer].in_switch;
     /* These two are findings of their own. */
     if (peer && peer->port.global_pause != port->settings->global_pause)
@@ -178,8 +214,10 @@ bool judge_sender(const Hop *hop)
                                            marks_priority_at(class->marks, &peer->port)));
     report_hop(hop, "lossy-hop", chosen ? SEVERITY_INFO : SEVERITY_ERROR,
                remedy_for_lossy_sender(hop, port),
-               "%s%s leave in priority %u, which has no PFC here, so congestion drops them",
-               untagged ? "the NIC trusts PCP but has no VLAN tag, so " : "", what, priority);
+               "%s%s leave in priority %u, which has no PFC %s, so congestion drops them",
+               untagged ? "the NIC trusts PCP but has no VLAN tag, so "
+                        : explain_unused_class(class, port->nic),
+               what, priority, is_paused_here ? "on any switch" : "here");
     return false;
 }
 
@@ -199,9 +237,7 @@ void judge_ingress(const Hop *hop)
         return;
     g_autofree char *what = describe(hop->class);
     if (priority == marks.priority) {
-        PrioritySet common = port->pfc->priorities & sender_of(hop)->pfc->priorities;
-        report_hop(hop, "lossy-hop", SEVERITY_ERROR,
-                   remedy_priorities(port, (PrioritySet)(common | 1U << priority)),
+        report_hop(hop, "lossy-hop", SEVERITY_ERROR, remedy_adding_pfc(port, priority),
                    "%s come in at priority %u, which has no PFC here, so congestion drops them",
                    what, priority);
         return;

@@ -167,6 +167,7 @@ GArray *find_buffer_cycle(const Survey *survey, const Routes *routes, const GPtr
                   walk_new(arena, survey, routes),
                   arena_array(arena, PrioritySet, survey->kinds->len + 1),
                   arena_array(arena, PrioritySet *, survey->port_count + 1)};
+    classes = classes_merge(arena, classes);
     if (scope != SCOPE_TABLES)
         add_streams(&self, classes);
     if (scope != SCOPE_JOBS)

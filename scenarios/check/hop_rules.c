@@ -49,7 +49,6 @@ static void port_set_drain(PortSet *self, Hop hop, void (*judge)(const Hop *))
 
 typedef struct {
     Walk *walk;
-    PortSet senders;
     PortSet ingresses;
     PortSet passed; /* either way */
 } Tracer;
@@ -62,13 +61,26 @@ static void cross_cable(Tracer *self, PortId egress)
     port_set_add(&self->passed, egress);
 }
 
-static void trace(Tracer *self, Report *report, const PacketClass *class)
+/* Judges the class at the NICs that send it. False if it is wrong there already. */
+static bool trace_senders(Tracer *self, Report *report, const PacketClass *class)
+{
+    const Survey *survey = self->walk->survey;
+    PortSet *senders = &self->passed;
+    for (guint i = 0; i < class->streams->len; i++)
+        port_set_add(senders,
+                     survey_port_id(survey, g_array_index(class->streams, Stream, i).from, 0));
+    Hop hop = {report, survey, class, senders->by_kind[class->sender_kind]};
+    bool sent_right = judge_sender(&hop);
+    port_set_drain(senders, hop, NULL);
+    return sent_right;
+}
+
+static void trace(Tracer *self, Report *report, const PacketClass *class, bool sent_right)
 {
     Walk *walk = self->walk;
     const Survey *survey = walk->survey;
     for (guint i = 0; i < class->streams->len; i++) {
         const Stream *stream = &g_array_index(class->streams, Stream, i);
-        port_set_add(&self->senders, survey_port_id(survey, stream->from, 0));
         cross_cable(self, survey_port_id(survey, stream->from, 0));
         cross_cable(self, survey->ports[survey_port_id(survey, stream->to, 0)].peer);
     }
@@ -80,29 +92,44 @@ static void trace(Tracer *self, Report *report, const PacketClass *class)
                 cross_cable(self, survey_port_id(survey, at, exits.ports[e]));
         }
     }
-    Hop hop = {report, survey, class, self->senders.by_kind[class->sender_kind]};
-    port_set_drain(&self->ingresses, hop, judge_sender(&hop) ? judge_ingress : NULL);
+    /* Which cable a configured interface really has is not known, so any may be on the way. */
+    for (guint i = 0; i < survey->configured->len; i++)
+        cross_cable(self, survey->ports[g_array_index(survey->configured, PortId, i)].peer);
+    Hop hop = {report, survey, class};
+    port_set_drain(&self->ingresses, hop, sent_right ? judge_ingress : NULL);
     port_set_drain(&self->passed, hop, judge_length);
-    port_set_drain(&self->senders, hop, NULL);
 }
 
 /* Whether any kind of port would mistreat any class. If none would, the paths do not matter. */
-static bool any_port_is_suspect(const Traffic *traffic)
+static bool any_port_is_suspect(const Traffic *traffic, Arena *scratch)
 {
     const Survey *survey = traffic->survey;
     g_autoptr(Report) trial = report_new(survey);
     for (guint i = 0; i < traffic->sample->len && report_is_empty(trial); i++) {
         const PacketClass *class = traffic->sample->pdata[i];
-        Hop hop = {trial, survey, class, survey->kinds->pdata[class->sender_kind]};
-        bool sent_right = judge_sender(&hop);
+        judge_sender(&(Hop){trial, survey, class, survey->kinds->pdata[class->sender_kind]});
+    }
+    const GPtrArray *merged = classes_merge(scratch, traffic->sample);
+    for (guint i = 0; i < merged->len && report_is_empty(trial); i++) {
         for (guint kind = 0; kind < survey->kinds->len; kind++) {
-            hop.ports = survey->kinds->pdata[kind];
-            if (sent_right)
-                judge_ingress(&hop);
+            Hop hop = {trial, survey, merged->pdata[i], survey->kinds->pdata[kind]};
+            judge_ingress(&hop);
             judge_length(&hop);
         }
     }
     return !report_is_empty(trial);
+}
+
+/* The jobs may not use the NIC that stands for a configured interface, though real ones would. */
+static void judge_configured_senders(Report *report, const Traffic *traffic)
+{
+    const Survey *survey = traffic->survey;
+    for (guint i = 0; i < traffic->sample->len; i++) {
+        const PacketClass *class = traffic->sample->pdata[i];
+        const GArray *ports = survey->kinds->pdata[class->sender_kind];
+        if (survey_first(survey, ports)->interface)
+            judge_sender(&(Hop){report, survey, class, ports});
+    }
 }
 
 static void check_partitions(Report *report, const Survey *survey, const GPtrArray *classes)
@@ -151,18 +178,21 @@ void check_hops(Report *report, Traffic *traffic)
             check_partitions(report, survey, traffic_exact(traffic));
         return;
     }
-    if (type == FABRIC_ROCE && !survey->has_lossless && survey->port_count > 0)
-        report_add(report, "lossy-hop", SEVERITY_INFO, NULL,
-                   remedy_join(remedy_setting("nic.pfc.priorities=[3]"),
-                               remedy_setting("switch.pfc.priorities=[3]")),
-                   "No port has PFC, so congestion drops packets, which is taken to be on purpose");
-    if (!any_port_is_suspect(traffic))
-        return;
     g_autoptr(Arena) scratch = arena_new();
+    if (!any_port_is_suspect(traffic, scratch))
+        return;
     Tracer tracer = {walk_new(scratch, survey, survey->scenario->routes),
-                     port_set_new(scratch, survey), port_set_new(scratch, survey),
-                     port_set_new(scratch, survey)};
+                     port_set_new(scratch, survey), port_set_new(scratch, survey)};
     const GPtrArray *classes = traffic_exact(traffic);
+    if (classes->len > 0)
+        judge_configured_senders(report, traffic);
+    GPtrArray *by_verdict[] = {arena_new_list(scratch), arena_new_list(scratch)};
     for (guint i = 0; i < classes->len; i++)
-        trace(&tracer, report, classes->pdata[i]);
+        g_ptr_array_add(by_verdict[trace_senders(&tracer, report, classes->pdata[i])],
+                        classes->pdata[i]);
+    for (int sent_right = 1; sent_right >= 0; sent_right--) {
+        const GPtrArray *merged = classes_merge(scratch, by_verdict[sent_right]);
+        for (guint i = 0; i < merged->len; i++)
+            trace(&tracer, report, merged->pdata[i], sent_right);
+    }
 }

@@ -8,7 +8,6 @@
 
 enum {
     MTU_FOR_FULL_PACKETS = LARGEST_PAYLOAD_BYTES + ROCE_HEADER_ROOM,
-    USUAL_PRIORITY = 3,
     USUAL_KMIN = 150000,
     USUAL_KMAX = 1500000,
 };
@@ -21,8 +20,9 @@ typedef struct {
     const SurveyedPort *port;
     const SurveyedPort *peer;
     PrioritySet used;     /* by the jobs */
+    PrioritySet needed;   /* by them, once every class is in its place */
+    PrioritySet of_cnps;  /* the priorities that NICs send CNPs in */
     Bytes longest_packet; /* of the jobs */
-    bool has_cnps;
 } LikePorts;
 
 static double in_kb(Bytes bytes)
@@ -65,17 +65,32 @@ static void check_global_pause(const LikePorts *at)
 {
     if (!at->port->settings->global_pause)
         return;
+    Remedy *remedy = remedy_no_global_pause(at->port);
+    /* Without PFC in its place, the port would become lossy. */
+    if (!at->port->pfc->priorities)
+        remedy_join(remedy, remedy_priorities(at->port, at->needed));
     if (at->peer->settings->global_pause)
-        report_add(at->report, "global-pause", SEVERITY_WARNING, at->ports,
-                   remedy_no_global_pause(at->port),
+        report_add(at->report, "global-pause", SEVERITY_WARNING, at->ports, remedy,
                    "global pause stops every priority at once, CNPs and other traffic included");
     else
-        report_add(at->report, "global-pause", SEVERITY_ERROR, at->ports,
-                   remedy_no_global_pause(at->port),
+        report_add(at->report, "global-pause", SEVERITY_ERROR, at->ports, remedy,
                    "global pause is on here but not at the other end, so each ignores the other's "
                    "pauses, and packets are dropped");
 }
 
+/* Whether the headroom of so many lossless priorities would take at most half of the buffer. */
+static bool has_room_for(const LikePorts *at, PrioritySet priorities)
+{
+    const SurveyedPort *port = at->port;
+    const DevicePlan *device = &at->scenario->devices[port->device];
+    Bytes headroom = device->ports[port->index].headroom * __builtin_popcount(priorities) *
+                     at->scenario->topology->devices[port->device].port_count;
+    bool comes_on_top = device->whole_switch && !device->whole_switch->pfc.headroom_in_buffer;
+    return comes_on_top || headroom <= port->settings->buffer / 2;
+}
+
+/* The end that lacks PFC is told to add it, since traffic that the scenario does not hold may rely
+ * on it. Only CNPs and best-effort traffic are better off without. */
 static void check_priorities(const LikePorts *at)
 {
     PrioritySet own = at->port->pfc->priorities;
@@ -84,25 +99,43 @@ static void check_priorities(const LikePorts *at)
         (at->port->nic && at->port->nic->before_dcbx) || dcbx_overrules(at->peer))
         return;
     if (own == ALL_PRIORITIES) {
-        /* Priority 0 is where all other traffic travels. */
-        PrioritySet of_rdma = at->used & (ALL_PRIORITIES - 1);
+        /* A switch that pauses every priority puts even best-effort traffic in place. */
+        PrioritySet kept = (at->needed | (other == own ? 0 : other)) & (ALL_PRIORITIES - 1);
+        kept = kept ? kept : priority_bit(USUAL_PRIORITY);
         report_add(at->report, "pfc-everywhere", SEVERITY_WARNING, at->ports,
-                   remedy_priorities(at->port, of_rdma ? of_rdma : 1 << USUAL_PRIORITY),
+                   remedy_priorities(at->port, kept),
                    "PFC is on for all eight priorities, so each takes headroom, and a storm can "
                    "stop CNPs and management traffic too");
         return;
     }
-    PrioritySet wanted = (own & other) | ((own | other) & at->used);
-    if (own == wanted)
+    PrioritySet better_lossy = (at->of_cnps | 1) & ~(at->needed | priority_bit(USUAL_PRIORITY));
+    PrioritySet lacking = other & ~own & (other == ALL_PRIORITIES ? at->needed : ~better_lossy);
+    PrioritySet surplus = own & ~other & better_lossy;
+    if (!lacking && !surplus)
         return;
+    PrioritySet wanted = (own | lacking) & ~surplus;
     g_autofree char *here = priorities_format(own);
     g_autofree char *there = priorities_format(other);
-    bool drops = wanted & ~own;
+    bool drops = lacking & at->needed;
+    if (lacking && !has_room_for(at, wanted))
+        wanted &= own | at->needed;
+    Remedy *remedy = wanted == own
+                         ? remedy_in_words("this buffer has no room for more headroom, so turn PFC "
+                                           "off at the other end for what nothing there needs")
+                         : remedy_priorities(at->port, wanted ? wanted : at->needed);
     report_add(at->report, "pfc-mismatch", drops ? SEVERITY_ERROR : SEVERITY_WARNING, at->ports,
-               remedy_priorities(at->port, wanted),
-               "PFC is on %s here but on %s at the other end, %s", here, there,
+               remedy, "PFC is on %s here but on %s at the other end, %s", here, there,
                drops ? "whose pauses are ignored, so packets are dropped"
                      : "which no job feels as yet");
+}
+
+static void check_lossy_fabric(const LikePorts *at, const Survey *survey)
+{
+    if (survey->scenario->settings.fabric.type != FABRIC_ROCE || survey->has_lossless)
+        return;
+    report_add(at->report, "lossy-hop", SEVERITY_INFO, NULL,
+               remedy_priorities(at->port, at->needed),
+               "No port has PFC, so congestion drops packets, which is taken to be on purpose");
 }
 
 static Bytes headroom_needed(const LikePorts *at, Bytes cell)
@@ -128,13 +161,14 @@ static void check_headroom(const LikePorts *at)
     g_autofree char *cable = g_strdup_printf("a %g Gb/s cable of %g ns", port->cable.rate / 1e9,
                                              (double)port->cable.delay / NANOSECOND);
     if (given != SETTING_WORD && given < usual)
-        report_add(at->report, "headroom", grave, at->ports, remedy_headroom(port, worst),
+        report_add(at->report, "headroom", grave, at->ports,
+                   remedy_headroom(port, at->needed, worst),
                    "the headroom is %.1f KB, but %s needs %.1f KB, so packets are dropped after a "
                    "pause",
                    in_kb(given), cable, in_kb(worst));
     else if (given != SETTING_WORD && given < worst)
         report_add(at->report, "headroom", SEVERITY_WARNING, at->ports,
-                   remedy_headroom(port, worst),
+                   remedy_headroom(port, at->needed, worst),
                    "the headroom of %.1f KB holds full packets, but for the shortest %s needs %.1f "
                    "KB",
                    in_kb(given), cable, in_kb(worst));
@@ -162,7 +196,7 @@ static void check_ecn(const LikePorts *at)
 {
     const SwitchSettings *settings = at->port->in_switch;
     PrioritySet paused = surveyed_lossless(at->port) & at->used;
-    if (!settings || !at->has_cnps || !paused)
+    if (!settings || !at->of_cnps || !paused)
         return;
     /* One congested input settles where it holds alpha times what it leaves free. */
     double share = settings->pfc.alpha / (1 + settings->pfc.alpha);
@@ -188,7 +222,7 @@ static void check_ecn(const LikePorts *at)
 static void check_pool(const LikePorts *at)
 {
     const SwitchSettings *settings = at->port->in_switch;
-    if (!settings || settings->pfc.xoff == SETTING_WORD || !at->has_cnps || !settings->ecn.enabled)
+    if (!settings || settings->pfc.xoff == SETTING_WORD || !at->of_cnps || !settings->ecn.enabled)
         return;
     int64_t inputs = (int64_t)at->scenario->topology->devices[at->port->device].port_count *
                      __builtin_popcount(surveyed_lossless(at->port) & at->used);
@@ -277,11 +311,13 @@ static void check_ethernet(const LikePorts *at)
 void check_port_settings(Report *report, const Traffic *traffic)
 {
     const Survey *survey = traffic->survey;
-    LikePorts at = {report, survey->scenario, .used = traffic_priorities(traffic)};
+    LikePorts at = {report, survey->scenario, .used = traffic_priorities(traffic),
+                    .needed = traffic_lossless_priorities(traffic)};
     for (guint i = 0; i < traffic->sample->len; i++) {
         const PacketClass *class = traffic->sample->pdata[i];
         at.longest_packet = MAX(at.longest_packet, class->packet_bytes);
-        at.has_cnps = at.has_cnps || class->role == ROLE_CNP;
+        if (class->role == ROLE_CNP)
+            at.of_cnps |= priority_bit(class->marks.priority);
     }
     for (guint kind = 0; kind < survey->kinds->len; kind++) {
         at.ports = survey->kinds->pdata[kind];
@@ -291,5 +327,6 @@ void check_port_settings(Report *report, const Traffic *traffic)
             check_credits(&at);
         else
             check_ethernet(&at);
+        check_lossy_fabric(&at, survey);
     }
 }

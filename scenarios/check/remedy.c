@@ -4,44 +4,61 @@
 #include <math.h>
 #include <string.h>
 
-#define MLNX_QOS "mlnx_qos -i \"$IF\" "
-
-enum {
-    LONGEST_COMWARE_FRAME = 9216
-};
+#include "models/nic/traffic_class.h"
 
 Remedy *remedy_new(void)
 {
     Remedy *self = g_new(Remedy, 1);
-    *self =
-        (Remedy){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
-                 g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+    *self = (Remedy){.settings = g_ptr_array_new_with_free_func(g_free),
+                     .commands = g_ptr_array_new_with_free_func(commands_free)};
     return self;
 }
 
 void remedy_free(Remedy *self)
 {
     g_ptr_array_unref(self->settings);
-    g_ptr_array_unref(self->host);
-    g_ptr_array_unref(self->comware);
-    g_ptr_array_unref(self->comware_port);
+    g_ptr_array_unref(self->commands);
     g_free(self->words);
     g_free(self);
 }
 
-static void add_missing(GPtrArray *lines, const GPtrArray *more)
+static void add_missing(GPtrArray *texts, const GPtrArray *more)
 {
     for (guint i = 0; i < more->len; i++)
-        if (!g_ptr_array_find_with_equal_func(lines, more->pdata[i], g_str_equal, NULL))
-            g_ptr_array_add(lines, g_strdup(more->pdata[i]));
+        if (!g_ptr_array_find_with_equal_func(texts, more->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(texts, g_strdup(more->pdata[i]));
+}
+
+static bool same_texts(const GPtrArray *a, const GPtrArray *b)
+{
+    bool same = a->len == b->len;
+    for (guint i = 0; same && i < a->len; i++)
+        same = g_str_equal(a->pdata[i], b->pdata[i]);
+    return same;
+}
+
+/* Takes over `more`. The same lines for further interfaces are kept once. */
+static void add_commands(Remedy *self, Commands *more)
+{
+    for (guint i = 0; i < self->commands->len; i++) {
+        Commands *known = self->commands->pdata[i];
+        if (known->platform == more->platform &&
+            same_texts(known->device_lines, more->device_lines) &&
+            same_texts(known->port_lines, more->port_lines)) {
+            add_missing(known->interfaces, more->interfaces);
+            known->has_unnamed |= more->has_unnamed;
+            commands_free(more);
+            return;
+        }
+    }
+    g_ptr_array_add(self->commands, more);
 }
 
 Remedy *remedy_join(Remedy *self, Remedy *other)
 {
     add_missing(self->settings, other->settings);
-    add_missing(self->host, other->host);
-    add_missing(self->comware, other->comware);
-    add_missing(self->comware_port, other->comware_port);
+    while (other->commands->len > 0)
+        add_commands(self, g_ptr_array_steal_index(other->commands, 0));
     if (!self->words)
         self->words = g_steal_pointer(&other->words);
     remedy_free(other);
@@ -58,134 +75,140 @@ Remedy *remedy_in_words(const char *format, ...)
     return self;
 }
 
-G_GNUC_PRINTF(2, 3) static void add_line(GPtrArray *lines, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(lines, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
-}
-
 Remedy *remedy_setting(const char *assignment)
 {
     Remedy *self = remedy_new();
-    add_line(self->settings, "%s", assignment);
+    g_ptr_array_add(self->settings, g_strdup(assignment));
     return self;
 }
 
-static bool override_reaches(const char *pattern, const SurveyedPort *port)
+/* `ecn: off` decides ecn.kmin too. */
+static bool decides(const Value *keys, const char *key)
 {
-    const Topology *topology = port->scenario->topology;
-    g_auto(GStrv) halves = g_strsplit(*pattern ? pattern : ":", ":", 2);
-    g_autoptr(GPatternSpec) devices = g_pattern_spec_new(halves[0]);
-    g_autoptr(GPatternSpec) peers = g_pattern_spec_new(halves[1] ? halves[1] : "*");
-    return topology_matches(topology, devices, port->device) &&
-           topology_matches(topology, peers,
-                            topology->devices[port->device].ports[port->index].peer);
+    g_autofree char *section = g_strndup(key, strcspn(key, "."));
+    return value_is_set(value_at(keys, key)) || value_is(value_get(keys, section), VALUE_SCALAR);
 }
 
-static char *section_deciding(const SurveyedPort *port, const char *key)
+/* The pattern of the last override that decides the key at the port, or NULL. `hides_interface`
+ * is set if that override comes after the one that lists the port's interface. */
+static const char *override_deciding(const SurveyedPort *port, const char *key,
+                                     bool *hides_interface)
 {
-    const Value *overrides = port->scenario->settings.overrides;
-    for (uint32_t i = overrides ? overrides->count : 0; i-- > 0;) {
-        const Entry *entry = &overrides->entries[i];
-        if (value_is_set(entry->value) && value_is_set(value_at(entry->value, key)) &&
-            override_reaches(entry->key->text, port))
-            return g_strdup_printf("overrides.\"%s\"", entry->key->text);
+    const char *own = port->interface ? port->interface->list->pattern : NULL;
+    *hides_interface = true;
+    for (const AppliedOverride *each =
+             port->scenario->devices[port->device].ports[port->index].last_override;
+         each; each = each->earlier) {
+        *hides_interface &= g_strcmp0(each->pattern, own) != 0;
+        if (decides(each->keys, key))
+            return each->pattern;
     }
-    return g_strdup(port->nic ? "nic" : "switch");
+    *hides_interface = false;
+    return NULL;
 }
 
-G_GNUC_PRINTF(3, 4)
-static Remedy *set_key(const SurveyedPort *port, const char *key, const char *format, ...)
+/* The caller frees the dotted key. */
+static char *name_section(const SurveyedPort *port, const char *pattern)
+{
+    return pattern ? g_strdup_printf("overrides.\"%s\"", pattern)
+                   : g_strdup(port->nic ? "nic" : "switch");
+}
+
+/* Some commands restate a second key, and so suit only the interfaces that agree on that too. */
+static bool shares_basis(const Change *change, const Interface *own, const Interface *other)
+{
+    const SwitchSettings *in_switch = change->port->in_switch;
+    const char *key = change->kind == CHANGE_TRUST_DSCP ? "dscp_to_priority" : NULL;
+    if (change->kind == CHANGE_HEADROOM && in_switch && in_switch->os == SWITCH_OS_CUMULUS)
+        key = "pfc.priorities";
+    return !key || own->keys == other->keys ||
+           (!decides(own->keys, key) && !decides(other->keys, key));
+}
+
+/* Sets the key where it is decided. `change` is the same on real equipment, or NULL. */
+G_GNUC_PRINTF(4, 5)
+static Remedy *set_key(const SurveyedPort *port, const Change *change, const char *key,
+                       const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *value = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *section = section_deciding(port, key);
+    bool is_hidden = false;
+    const char *pattern = override_deciding(port, key, &is_hidden);
+    const Interface *own = is_hidden ? NULL : port->interface;
+    bool by_interface = own && decides(own->keys, key);
+    g_autofree char *section = name_section(port, by_interface ? own->list->pattern : pattern);
     Remedy *self = remedy_new();
-    add_line(self->settings, "%s.%s=%s", section, key, value);
+    Commands *commands = change ? commands_for(change) : NULL;
+    if (!by_interface)
+        commands_add(self->settings, "%s.%s=%s", section, key, value);
+    for (uint32_t i = 0; own && i < own->list->count; i++) {
+        const Interface *each = &own->list->all[i];
+        bool is_reached = by_interface ? each->keys == own->keys : !decides(each->keys, key);
+        if (!is_reached || (each->is_spare && !own->is_spare))
+            continue;
+        if (by_interface)
+            commands_add(self->settings, "%s.interfaces.\"%s\".%s=%s", section, each->name, key,
+                         value);
+        if (change && !shares_basis(change, own, each))
+            continue;
+        if (commands && interface_name_is_real(each->name))
+            g_ptr_array_add(commands->interfaces, g_strdup(each->name));
+        else if (commands)
+            commands->has_unnamed = true;
+    }
+    if (!commands)
+        return self;
+    commands->has_unnamed |= !own;
+    add_commands(self, commands);
     return self;
-}
-
-static Bytes cells_in(const SurveyedPort *port, Bytes bytes)
-{
-    Bytes cell = port->scenario->devices[port->device].whole_switch->cell;
-    return round_up(bytes, cell) / cell;
 }
 
 char *priorities_format(PrioritySet set)
 {
     GString *text = g_string_new("[");
-    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (priority_is_in(set, priority))
-            g_string_append_printf(text, "%s%u", text->len > 1 ? ", " : "", priority);
+    FOR_EACH_PRIORITY (priority, set)
+        g_string_append_printf(text, "%s%u", text->len > 1 ? ", " : "", priority);
     return g_string_free(g_string_append_c(text, ']'), FALSE);
 }
 
 Remedy *remedy_priorities(const SurveyedPort *port, PrioritySet wanted)
 {
+    g_assert(wanted != 0); /* No advice leaves a port without PFC. */
     g_autofree char *list = priorities_format(wanted);
-    Remedy *self = set_key(port, "pfc.priorities", "%s", list);
-    if (port->nic) {
-        char flags[] = "0,0,0,0,0,0,0,0";
-        for (size_t priority = 0; priority < PRIORITY_COUNT; priority++)
-            flags[2 * priority] = priority_is_in(wanted, (unsigned)priority) ? '1' : '0';
-        add_line(self->host, MLNX_QOS "--pfc %s", flags);
-        return self;
-    }
-    if (wanted)
-        add_line(self->comware_port, "priority-flow-control enable");
-    for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (priority_is_in(wanted | port->pfc->priorities, priority))
-            add_line(self->comware_port, "%spriority-flow-control no-drop dot1p %u",
-                     priority_is_in(wanted, priority) ? "" : "undo ", priority);
-    return self;
-}
-
-/* For a change whose commands take no value. */
-static Remedy *with_commands(Remedy *self, const SurveyedPort *port, const char *host,
-                             const char *comware_port)
-{
-    add_line(port->nic ? self->host : self->comware_port, "%s", port->nic ? host : comware_port);
-    return self;
+    return set_key(port, &(Change){CHANGE_PFC, port, .priorities = wanted}, "pfc.priorities", "%s",
+                   list);
 }
 
 Remedy *remedy_trust_dscp(const SurveyedPort *port)
 {
-    return with_commands(set_key(port, "trust", "dscp"), port, MLNX_QOS "--trust dscp",
-                         "qos trust dscp");
+    Change change = {CHANGE_TRUST_DSCP, port, .dscp = USUAL_DSCP,
+                     .dscp_map = port->settings->dscp_to_priority};
+    return set_key(port, &change, "trust", "dscp");
 }
 
 Remedy *remedy_no_global_pause(const SurveyedPort *port)
 {
-    return with_commands(set_key(port, "global_pause", "false"), port,
-                         "ethtool -A \"$IF\" rx off tx off", "undo flow-control");
+    return set_key(port, &(Change){CHANGE_NO_GLOBAL_PAUSE, port}, "global_pause", "false");
 }
 
 Remedy *remedy_no_eee(const SurveyedPort *port)
 {
-    return with_commands(set_key(port, "eee", "off"), port, "ethtool --set-eee \"$IF\" eee off",
-                         "undo eee enable");
+    return set_key(port, &(Change){CHANGE_NO_EEE, port}, "eee", "off");
 }
 
 Remedy *remedy_map_dscp(const SurveyedPort *port, unsigned dscp, unsigned priority)
 {
-    DscpMap map = port->settings->dscp_to_priority;
-    map.priority[dscp] = (uint8_t)priority;
+    Change change = {CHANGE_DSCP_MAP, port, .dscp = dscp, .priority = priority,
+                     .dscp_map = port->settings->dscp_to_priority};
+    uint8_t *map = change.dscp_map.priority;
+    map[dscp] = (uint8_t)priority;
     g_autoptr(GString) entries = g_string_new(NULL);
     for (unsigned each = 0; each < DSCP_COUNT; each++)
-        if (each == dscp || map.priority[each] != each / 8)
-            g_string_append_printf(entries, "%s%u: %u", entries->len ? ", " : "", each,
-                                   map.priority[each]);
-    Remedy *self = set_key(port, "dscp_to_priority", "{%s}", entries->str);
-    if (port->nic)
-        add_line(self->host, MLNX_QOS "--dscp2prio set,%u,%u", dscp, priority);
-    else
-        add_line(self->comware, "qos map-table dscp-dot1p\n import %u export %u\n quit", dscp,
-                 priority);
-    return self;
+        if (each == dscp || map[each] != each / 8)
+            g_string_append_printf(entries, "%s%u: %u", entries->len ? ", " : "", each, map[each]);
+    return set_key(port, &change, "dscp_to_priority", "{%s}", entries->str);
 }
 
 /* mlnx_qos wants whole weights that add up to 100, and 0 for a strict class. */
@@ -206,133 +229,135 @@ static void whole_weights(const EtsShares *ets, int weights[PRIORITY_COUNT])
 
 Remedy *remedy_strict(const SurveyedPort *port, unsigned priority)
 {
-    static const char *const QUEUES[] = {"be", "af1", "af2", "af3", "af4", "ef", "cs6", "cs7"};
     EtsShares ets = port->settings->ets;
     ets.strict |= priority_bit(priority);
-    int weights[PRIORITY_COUNT];
-    whole_weights(&ets, weights);
+    Change change = {CHANGE_STRICT, port, .priority = priority, .strict = ets.strict};
+    whole_weights(&ets, change.percent);
     g_autoptr(GString) entries = g_string_new(NULL);
-    g_autoptr(GString) algorithms = g_string_new(NULL);
-    g_autoptr(GString) shares = g_string_new(NULL);
     for (unsigned each = 0; each < PRIORITY_COUNT; each++) {
-        bool strict = priority_is_in(ets.strict, each);
-        if (strict)
+        if (priority_is_in(ets.strict, each))
             g_string_append_printf(entries, ", %u: strict", each);
-        else if (weights[each] > 0)
-            g_string_append_printf(entries, ", %u: %d%%", each, weights[each]);
-        g_string_append(algorithms, strict ? ",strict" : ",ets");
-        g_string_append_printf(shares, ",%d", weights[each]);
+        else if (change.percent[each] > 0)
+            g_string_append_printf(entries, ", %u: %d%%", each, change.percent[each]);
     }
-    Remedy *self = set_key(port, "ets", "{%s}", entries->str + 2);
-    if (port->nic)
-        add_line(self->host, MLNX_QOS "--prio_tc 0,1,2,3,4,5,6,7 --tsa %s --tcbw %s",
-                 algorithms->str + 1, shares->str + 1);
-    else
-        add_line(self->comware_port, "qos wfq byte-count\n qos wfq %s group sp", QUEUES[priority]);
-    return self;
+    return set_key(port, &change, "ets", "{%s}", entries->str + 2);
 }
 
 Remedy *remedy_mtu(const SurveyedPort *port, Bytes mtu)
 {
-    Remedy *self = set_key(port, "mtu", "%" PRId64, mtu);
-    if (port->nic)
-        add_line(self->host, "ip link set dev \"$IF\" mtu %" PRId64, mtu);
-    else
-        add_line(self->comware_port, "jumboframe enable %d", LONGEST_COMWARE_FRAME);
-    return self;
+    return set_key(port, &(Change){CHANGE_MTU, port, .bytes = mtu}, "mtu", "%" PRId64, mtu);
 }
 
 Remedy *remedy_longest_pause(const SurveyedPort *port)
 {
-    return set_key(port, "pfc.quanta", "65535");
+    return set_key(port, NULL, "pfc.quanta", "65535");
 }
 
 Remedy *remedy_dynamic_xoff(const SurveyedPort *port)
 {
-    return set_key(port, "pfc.xoff", "dynamic");
+    return set_key(port, NULL, "pfc.xoff", "dynamic");
 }
 
 /* `auto` suits every cable at once, which one number for the whole section would not. */
-Remedy *remedy_headroom(const SurveyedPort *port, Bytes headroom)
+Remedy *remedy_headroom(const SurveyedPort *port, PrioritySet needed, Bytes headroom)
 {
-    Remedy *self = set_key(port, "pfc.headroom", "auto");
-    if (port->nic)
-        add_line(self->host, MLNX_QOS "--cable_len %.0f",
-                 MAX(ceil((double)port->cable.delay / DELAY_PER_METRE), 1));
-    for (unsigned priority = 0; priority < PRIORITY_COUNT && !port->nic; priority++)
-        if (priority_is_in(port->pfc->priorities, priority))
-            add_line(self->comware_port, "priority-flow-control dot1p %u headroom %" PRId64,
-                     priority, cells_in(port, headroom));
-    return self;
+    return set_key(port,
+                   &(Change){CHANGE_HEADROOM, port, .priorities = port->pfc->priorities | needed,
+                             .bytes = headroom},
+                   "pfc.headroom", "auto");
 }
 
 Remedy *remedy_credits(const SurveyedPort *port, Bytes credits)
 {
-    return set_key(port, "credits", "%" PRId64, credits);
+    return set_key(port, NULL, "credits", "%" PRId64, credits);
 }
 
 Remedy *remedy_ecn(const SurveyedPort *port, unsigned priority, Bytes kmin, Bytes kmax)
 {
-    Remedy *self = remedy_join(set_key(port, "ecn.kmin", "%" PRId64, kmin),
-                               set_key(port, "ecn.kmax", "%" PRId64, kmax));
-    enum {
-        USUAL_PMAX_PERCENT = 20
-    };
+    static const double USUAL_PMAX = 0.2;
     const EcnSettings *ecn = &port->in_switch->ecn;
-    double percent = ecn->enabled ? ecn->pmax * 100 : USUAL_PMAX_PERCENT;
+    Change change = {CHANGE_ECN, port, .priority = priority,
+                     .ecn = {.kmin = kmin, .kmax = kmax, .pmax = ecn->pmax}};
+    change.ecn.pmax = ecn->enabled ? ecn->pmax : USUAL_PMAX;
+    Remedy *self = remedy_join(set_key(port, &change, "ecn.kmin", "%" PRId64, kmin),
+                               set_key(port, NULL, "ecn.kmax", "%" PRId64, kmax));
     if (!ecn->enabled)
-        remedy_join(self, set_key(port, "ecn.pmax", "%.0f%%", percent));
-    for (int level = 0; level < 3; level++)
-        add_line(self->comware_port,
-                 "qos wred queue %u drop-level %d low-limit %" PRId64 " high-limit %" PRId64
-                 " discard-probability %.0f",
-                 priority, level, cells_in(port, kmin), cells_in(port, kmax), percent);
-    add_line(self->comware_port, "qos wred queue %u ecn", priority);
+        remedy_join(self, set_key(port, NULL, "ecn.pmax", "%.0f%%", USUAL_PMAX * 100));
     return self;
 }
 
 Remedy *remedy_buffer(const SurveyedPort *port, Bytes buffer)
 {
-    return set_key(port, "buffer", "%" PRId64, buffer);
+    return set_key(port, NULL, "buffer", "%" PRId64, buffer);
 }
 
 Remedy *remedy_no_dcbx(const SurveyedPort *port)
 {
-    Remedy *self = set_key(port, "dcbx", "off");
-    add_line(self->host, MLNX_QOS "--dcbx os");
-    return self;
+    return set_key(port, &(Change){CHANGE_NO_DCBX, port}, "dcbx", "off");
 }
 
 Remedy *remedy_traffic_class(const SurveyedPort *port, unsigned traffic_class)
 {
-    Remedy *self = set_key(port, "traffic_class", "%u", traffic_class);
-    add_line(self->host, "cma_roce_tos -d \"$DEV\" -t %u", traffic_class);
-    /* That reaches RDMA-CM alone, which the collective libraries do not use. */
-    if (port->scenario->settings.servers.library == LIBRARY_HCCL)
-        add_line(self->host, "export HCCL_RDMA_TC=%u", traffic_class & ~3U);
-    else
-        add_line(self->host, "export NCCL_IB_TC=%u", traffic_class);
-    return self;
+    Change change = {CHANGE_TRAFFIC_CLASS, port, .traffic_class = traffic_class,
+                     .priority = port->settings->dscp_to_priority.priority[traffic_class >> 2]};
+    Remedy *self = set_key(port, &change, "traffic_class", "%u", traffic_class);
+    if (port->nic->traffic_class_scope == CLASS_SCOPE_DEFAULT || traffic_class_is_forced(port->nic))
+        return self;
+    return remedy_join(self, set_key(port, NULL, "traffic_class_scope", "default"));
 }
 
 Remedy *remedy_cnp_dscp(const SurveyedPort *port, unsigned dscp)
 {
-    Remedy *self = set_key(port, "dcqcn.cnp_dscp", "%u", dscp);
-    add_line(self->host, "echo %u > \"/sys/class/net/$IF/ecn/roce_np/cnp_dscp\"", dscp);
-    return self;
+    return set_key(port, &(Change){CHANGE_CNP_DSCP, port, .dscp = dscp}, "dcqcn.cnp_dscp", "%u",
+                   dscp);
 }
 
 Remedy *remedy_pkey(const SurveyedPort *port, unsigned key)
 {
-    return set_key(port, "pkey", "0x%04x", key);
+    return set_key(port, NULL, "pkey", "0x%04x", key);
 }
 
-Remedy *remedy_variable(const JobPlan *job, const char *name, unsigned value)
+G_GNUC_PRINTF(2, 3) static Remedy *with_host_line(Remedy *self, const char *format, ...)
+{
+    Commands *commands = commands_new(PLATFORM_HOST);
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(commands->device_lines, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    add_commands(self, commands);
+    return self;
+}
+
+static Remedy *set_variable(const JobPlan *job, const char *name, const char *value)
 {
     const char *job_name = job->settings->source.name;
     const char *quote = strpbrk(job_name, ".*= ") ? "\"" : "";
     Remedy *self = remedy_new();
-    add_line(self->settings, "jobs.%s%s%s.env.%s=%u", quote, job_name, quote, name, value);
-    add_line(self->host, "export %s=%u", name, value);
+    commands_add(self->settings, "jobs.%s%s%s.env.%s=%s", quote, job_name, quote, name, value);
     return self;
+}
+
+Remedy *remedy_any_gid(const SurveyedPort *port, const JobPlan *job)
+{
+    Remedy *self = job->wire.gid_index == SETTING_WORD
+                       ? set_key(port, NULL, "gid_index", "auto")
+                       : set_variable(job, "NCCL_IB_GID_INDEX", "null");
+    self->words = g_strdup("before NCCL 2.21, name the index that show_gids lists as v2 with the "
+                           "port's address, which is usually 3");
+    return with_host_line(self, "unset NCCL_IB_GID_INDEX");
+}
+
+Remedy *remedy_variable(const JobPlan *job, const char *name, unsigned value)
+{
+    g_autofree char *text = g_strdup_printf("%u", value);
+    return with_host_line(set_variable(job, name, text), "export %s=%u", name, value);
+}
+
+Remedy *remedy_library_dscp(const JobPlan *job, const SurveyedPort *port, unsigned dscp)
+{
+    if (job->wire.owner == WIRE_OF_NCCL)
+        return remedy_variable(job, "NCCL_IB_TC", dscp << 2 | ECT0);
+    /* HCCL's manual wants the service level to equal the PFC priority. */
+    return with_host_line(remedy_variable(job, "HCCL_RDMA_TC", dscp << 2), "export HCCL_RDMA_SL=%u",
+                          port->settings->dscp_to_priority.priority[dscp]);
 }

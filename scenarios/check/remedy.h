@@ -1,18 +1,17 @@
-/* What mends a finding: settings of the scenario, and the same change on real equipment.
+/* What fixes a finding: settings of the scenario, and the same change on real equipment.
  *
  * Each remedy_*() returns a new Remedy. Its key is the one that decides the port's value: the last
- * override that sets it there, or else the `nic` or `switch` section. */
+ * override that sets it there, or the port's entry in `interfaces`, or else the `nic` or `switch`
+ * section. Its commands are for every interface that this key reaches. */
 #pragma once
 
-#include "scenarios/check/survey.h"
+#include "scenarios/check/commands.h"
 
-/* Owns its members. No line holds any of the user's text. */
+/* Owns its members. */
 typedef struct {
-    GPtrArray *settings;     /* "KEY=VALUE", as --set takes them */
-    GPtrArray *host;         /* shell lines, for interface "$IF" of RDMA device "$DEV" */
-    GPtrArray *comware;      /* lines for an H3C switch's system view */
-    GPtrArray *comware_port; /* and for the view of each port */
-    char *words;             /* what no setting can say, or NULL */
+    GPtrArray *settings; /* "KEY=VALUE", as --set takes them */
+    GPtrArray *commands; /* Commands */
+    char *words;         /* what no setting can say, or NULL */
 } Remedy;
 
 Remedy *remedy_new(void);
@@ -34,7 +33,9 @@ Remedy *remedy_no_global_pause(const SurveyedPort *port);
 Remedy *remedy_no_eee(const SurveyedPort *port);
 Remedy *remedy_longest_pause(const SurveyedPort *port);
 Remedy *remedy_dynamic_xoff(const SurveyedPort *port);
-Remedy *remedy_headroom(const SurveyedPort *port, Bytes headroom);
+
+/* The commands also cover the priorities that are `needed`, which other fixes may add. */
+Remedy *remedy_headroom(const SurveyedPort *port, PrioritySet needed, Bytes headroom);
 Remedy *remedy_credits(const SurveyedPort *port, Bytes credits);
 
 /* Of a switch's port. */
@@ -45,9 +46,13 @@ Remedy *remedy_buffer(const SurveyedPort *port, Bytes buffer);
 Remedy *remedy_no_dcbx(const SurveyedPort *port);
 Remedy *remedy_traffic_class(const SurveyedPort *port, unsigned traffic_class);
 Remedy *remedy_cnp_dscp(const SurveyedPort *port, unsigned dscp);
+Remedy *remedy_any_gid(const SurveyedPort *port, const JobPlan *job);
 Remedy *remedy_pkey(const SurveyedPort *port, unsigned key);
 
 Remedy *remedy_variable(const JobPlan *job, const char *name, unsigned value);
+
+/* Gives the job's packets that DSCP through its library's variable. `port` sends them. */
+Remedy *remedy_library_dscp(const JobPlan *job, const SurveyedPort *port, unsigned dscp);
 
 /* "[3, 4]". The caller frees it. */
 char *priorities_format(PrioritySet set);

@@ -3,6 +3,7 @@
 enum {
     MOST_SETTINGS_NAMED = 4,
     MOST_JOBS_NAMED = 4,
+    MOST_INTERFACES_NAMED = 4,
 };
 
 typedef struct {
@@ -23,6 +24,7 @@ void advice_free(void *advice)
     g_free(self->message);
     g_ptr_array_unref(self->devices);
     g_ptr_array_unref(self->ports);
+    g_ptr_array_unref(self->interfaces);
     g_ptr_array_unref(self->jobs);
     remedy_free(self->remedy);
     g_free(self->design);
@@ -79,14 +81,14 @@ Advice *report_add(Report *self, const char *kind, Severity severity, const GArr
     } else {
         draft = g_new(Draft, 1);
         *draft = (Draft){g_new(Advice, 1), g_array_new(FALSE, FALSE, sizeof(PortId))};
-        *draft->advice = (Advice){kind,
-                                  severity,
-                                  g_steal_pointer(&cause),
-                                  NULL,
-                                  g_ptr_array_new_with_free_func(g_free),
-                                  g_ptr_array_new_with_free_func(g_free),
-                                  g_ptr_array_new_with_free_func(g_free),
-                                  remedy};
+        *draft->advice = (Advice){.kind = kind,
+                                  .severity = severity,
+                                  .cause = g_steal_pointer(&cause),
+                                  .devices = g_ptr_array_new_with_free_func(g_free),
+                                  .ports = g_ptr_array_new_with_free_func(g_free),
+                                  .interfaces = g_ptr_array_new_with_free_func(g_free),
+                                  .jobs = g_ptr_array_new_with_free_func(g_free),
+                                  .remedy = remedy};
         g_ptr_array_add(self->drafts, draft);
         g_hash_table_insert(self->by_cause, g_steal_pointer(&key), draft);
     }
@@ -98,6 +100,21 @@ Advice *report_add(Report *self, const char *kind, Severity severity, const GArr
 static int by_id(const void *a, const void *b)
 {
     return (*(const PortId *)a > *(const PortId *)b) - (*(const PortId *)a < *(const PortId *)b);
+}
+
+static void name_interfaces(const Survey *survey, const Draft *draft)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < draft->ports->len; i++) {
+        const Interface *interface =
+            survey->ports[g_array_index(draft->ports, PortId, i)].interface;
+        if (!interface || !g_hash_table_add(named, (void *)interface->name))
+            continue;
+        g_ptr_array_add(draft->advice->interfaces, g_strdup(interface->name));
+        for (guint u = 0; interface->uncabled && u < interface->uncabled->len; u++)
+            if (g_hash_table_add(named, interface->uncabled->pdata[u]))
+                g_ptr_array_add(draft->advice->interfaces, g_strdup(interface->uncabled->pdata[u]));
+    }
 }
 
 /* Returns how many distinct ports there are. */
@@ -121,16 +138,32 @@ static guint name_ports(const Survey *survey, Draft *draft)
             g_ptr_array_add(draft->advice->ports, g_steal_pointer(&name));
         }
     }
+    name_interfaces(survey, draft);
     return count;
+}
+
+/* Which cable an interface stands for is a guess, so its own name comes first. */
+static void put_ports(GString *text, const Advice *advice, guint port_count)
+{
+    const GPtrArray *interfaces = advice->interfaces;
+    for (guint i = 0; i < MIN(interfaces->len, MOST_INTERFACES_NAMED); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)interfaces->pdata[i]);
+    if (interfaces->len > MOST_INTERFACES_NAMED)
+        g_string_append_printf(text, " and %u more", interfaces->len - MOST_INTERFACES_NAMED);
+    g_string_append_printf(text, "%s%s", interfaces->len ? " (here " : "",
+                           (const char *)advice->ports->pdata[0]);
+    if (port_count > 1)
+        g_string_append_printf(text, " and %u more port%s", port_count - 1,
+                               port_count > 2 ? "s" : "");
+    g_string_append(text, interfaces->len ? "): " : ": ");
 }
 
 static char *compose_message(const Advice *advice, guint port_count)
 {
-    GString *text = g_string_new(port_count ? advice->ports->pdata[0] : NULL);
-    if (port_count > 1)
-        g_string_append_printf(text, " and %u more port%s", port_count - 1,
-                               port_count > 2 ? "s" : "");
-    g_string_append_printf(text, "%s%s. ", port_count ? ": " : "", advice->cause);
+    GString *text = g_string_new(NULL);
+    if (port_count > 0)
+        put_ports(text, advice, port_count);
+    g_string_append_printf(text, "%s. ", advice->cause);
     const GPtrArray *jobs = advice->jobs;
     if (jobs->len > 0)
         g_string_append(text, jobs->len > 1 ? "Jobs: " : "Job: ");

@@ -9,14 +9,16 @@ typedef struct {
     Severity severity;
     char *cause;   /* without the ports and jobs, and so the same at every size of the fabric */
     char *message; /* the ports, the cause and the remedy */
-    GPtrArray *devices; /* of names */
-    GPtrArray *ports;   /* of names; parallel cables share one */
-    GPtrArray *jobs;    /* of names */
+    GPtrArray *devices;    /* of names */
+    GPtrArray *ports;      /* of names; parallel cables share one */
+    GPtrArray *interfaces; /* the names that the configuration has for those ports */
+    GPtrArray *jobs;       /* of names */
     Remedy *remedy;
     /* Where a study has it. */
     char *design;     /* or NULL */
     char *parameters; /* JSON of the first run that has it, or NULL if all the design's runs do */
     size_t run_count;
+    bool follows_fixes; /* it shows only once the findings before it are fixed */
 } Advice;
 
 void advice_free(void *advice);

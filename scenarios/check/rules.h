@@ -10,5 +10,8 @@ void check_port_settings(Report *report, const Traffic *traffic);
 /* Each hop of the jobs' packets, and the partitions of their two ends. */
 void check_hops(Report *report, Traffic *traffic);
 
+/* What the imported files leave open, and a GID that would keep the jobs off RoCEv2. */
+void check_configuration(Report *report, const Traffic *traffic);
+
 /* Routing loops and buffer cycles. False if the failures to try are too many. */
 bool check_routes(Report *report, Traffic *traffic, const CheckOptions *options, GError **error);

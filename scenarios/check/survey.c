@@ -6,6 +6,7 @@ typedef struct {
     const void *own;
     const void *peer;
     const void *whole_switch;
+    const void *interfaces; /* the list that names the port, since a fix names that list */
     BitsPerSecond rate;
     SimTime delay;
 } KindKey;
@@ -22,7 +23,7 @@ static gboolean same_key(const void *first, const void *second)
     const KindKey *a = first;
     const KindKey *b = second;
     return a->own == b->own && a->peer == b->peer && a->whole_switch == b->whole_switch &&
-           a->rate == b->rate && a->delay == b->delay;
+           a->interfaces == b->interfaces && a->rate == b->rate && a->delay == b->delay;
 }
 
 /* Each willing NIC has a copy of its settings, which follows from the original and its peer. */
@@ -38,8 +39,11 @@ static void sort_into_kinds(Survey *self)
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
     for (PortId id = 0; id < self->port_count; id++) {
         SurveyedPort *port = &self->ports[id];
-        KindKey key = {shared_settings(port), shared_settings(&self->ports[port->peer]),
-                       self->scenario->devices[port->device].whole_switch, port->cable.rate,
+        KindKey key = {shared_settings(port),
+                       shared_settings(&self->ports[port->peer]),
+                       self->scenario->devices[port->device].whole_switch,
+                       port->interface ? port->interface->list : NULL,
+                       port->cable.rate,
                        port->cable.delay};
         guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &key));
         if (!number) {
@@ -49,6 +53,8 @@ static void sort_into_kinds(Survey *self)
         }
         port->kind = number - 1;
         g_array_append_val(self->kinds->pdata[port->kind], id);
+        if (port->in_switch)
+            self->paused_by_switches |= port->pfc->priorities;
         self->has_lossless = self->has_lossless || surveyed_lossless(port);
     }
 }
@@ -60,6 +66,7 @@ Survey *survey_new(Arena *arena, const Scenario *scenario)
     self->scenario = scenario;
     self->arena = arena;
     self->kinds = arena_new_list(arena);
+    self->configured = arena_new_array(arena, sizeof(PortId));
     self->first_ports = arena_array(arena, PortId, topology->device_count);
     for (DeviceId device = 0; device < topology->device_count; device++) {
         self->first_ports[device] = self->port_count;
@@ -69,16 +76,21 @@ Survey *survey_new(Arena *arena, const Scenario *scenario)
     for (DeviceId device = 0; device < topology->device_count; device++) {
         for (uint32_t index = 0; index < topology->devices[device].port_count; index++) {
             const Attachment *link = &topology->devices[device].ports[index];
-            self->ports[survey_port_id(self, device, index)] =
-                (SurveyedPort){scenario,
-                               device,
-                               index,
-                               scenario_port_settings(scenario, device, index),
-                               scenario_pfc_settings(scenario, device, index),
-                               scenario->devices[device].nic,
-                               scenario->devices[device].ports[index].settings,
-                               link->cable,
-                               survey_port_id(self, link->peer, link->peer_port)};
+            const DevicePlan *plan = &scenario->devices[device];
+            PortId id = survey_port_id(self, device, index);
+            self->ports[id] =
+                (SurveyedPort){.scenario = scenario,
+                               .device = device,
+                               .index = index,
+                               .settings = scenario_port_settings(scenario, device, index),
+                               .pfc = scenario_pfc_settings(scenario, device, index),
+                               .nic = plan->nic,
+                               .in_switch = plan->ports[index].settings,
+                               .interface = plan->ports[index].interface,
+                               .cable = link->cable,
+                               .peer = survey_port_id(self, link->peer, link->peer_port)};
+            if (plan->ports[index].interface)
+                g_array_append_val(self->configured, id);
         }
     }
     sort_into_kinds(self);

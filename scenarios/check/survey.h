@@ -3,6 +3,12 @@
 
 #include "scenarios/load/scenario.h"
 
+enum {
+    USUAL_DSCP = 26,
+    USUAL_PRIORITY = 3,
+    ECT0 = 2, /* the ECN bits of a traffic class that may be marked */
+};
+
 /* Counts through the ports of all devices. */
 typedef uint32_t PortId;
 
@@ -14,6 +20,7 @@ typedef struct {
     const PfcSettings *pfc;
     const NicSettings *nic; /* one of these two is NULL */
     const SwitchSettings *in_switch;
+    const Interface *interface; /* as its configuration names it, or NULL */
     Cable cable;
     PortId peer;
     uint32_t kind; /* equal where the settings of both ends and the cable are */
@@ -24,9 +31,11 @@ typedef struct {
     Arena *arena;
     SurveyedPort *ports;
     uint32_t port_count;
-    PortId *first_ports; /* by device */
-    GPtrArray *kinds;    /* for each kind, a GArray of its PortIds */
-    bool has_lossless;   /* some port pauses, or grants credits */
+    PortId *first_ports;            /* by device */
+    GPtrArray *kinds;               /* for each kind, a GArray of its PortIds */
+    GArray *configured;             /* the PortIds that have an interface */
+    PrioritySet paused_by_switches; /* at some port, by PFC */
+    bool has_lossless;              /* some port pauses, or grants credits */
 } Survey;
 
 /* Lives in `arena`. */

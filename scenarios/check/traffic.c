@@ -192,14 +192,74 @@ const GPtrArray *traffic_exact(Traffic *self)
     return self->exact;
 }
 
-PrioritySet traffic_priorities(const Traffic *self)
+static guint hash_treatment(const void *data)
+{
+    const PacketClass *self = data;
+    return g_direct_hash(self->job) + self->marks.dscp * 3U + self->role;
+}
+
+static gboolean treated_alike(const void *first, const void *second)
+{
+    const PacketClass *a = first;
+    const PacketClass *b = second;
+    return a->job == b->job && a->role == b->role && a->flow_dscp == b->flow_dscp &&
+           a->packet_bytes == b->packet_bytes && a->marks.dscp == b->marks.dscp &&
+           a->marks.pcp == b->marks.pcp && a->marks.priority == b->marks.priority;
+}
+
+GPtrArray *classes_merge(Arena *arena, const GPtrArray *classes)
+{
+    GPtrArray *merged = arena_new_list(arena);
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_treatment, treated_alike);
+    for (guint i = 0; i < classes->len; i++) {
+        const PacketClass *class = classes->pdata[i];
+        PacketClass *joined = g_hash_table_lookup(known, class);
+        if (!joined) {
+            joined = arena_array(arena, PacketClass, 1);
+            *joined = *class;
+            joined->streams = arena_new_array(arena, sizeof(Stream));
+            g_hash_table_add(known, joined);
+            g_ptr_array_add(merged, joined);
+        }
+        g_array_append_vals(joined->streams, class->streams->data, class->streams->len);
+    }
+    for (guint i = 0; i < merged->len; i++)
+        g_array_sort(((PacketClass *)merged->pdata[i])->streams, by_group);
+    return merged;
+}
+
+bool class_is_in_place(const Survey *survey, const PacketClass *class)
+{
+    const SurveyedPort *sender = survey_first(survey, survey->kinds->pdata[class->sender_kind]);
+    PrioritySet own = sender->pfc->priorities;
+    unsigned priority = class->marks.priority;
+    if (priority == USUAL_PRIORITY || priority_is_in(survey->paused_by_switches, priority))
+        return true;
+    /* Priority 0 carries all other traffic. */
+    return priority != 0 && own != ALL_PRIORITIES && priority_is_in(own, priority) &&
+           !priority_is_in(own & survey->paused_by_switches, USUAL_PRIORITY);
+}
+
+static PrioritySet find_priorities(const Traffic *self, bool only_in_place)
 {
     bool all_tcp = self->survey->scenario->settings.fabric.type == FABRIC_TCP;
     unsigned used = 0;
     for (guint i = 0; i < self->sample->len; i++) {
         const PacketClass *class = self->sample->pdata[i];
-        if (class->role != ROLE_CNP && (all_tcp || !class->is_kernel))
+        if (class->role != ROLE_CNP && (all_tcp || !class->is_kernel) &&
+            (!only_in_place || class_is_in_place(self->survey, class)))
             used |= 1U << class->marks.priority;
     }
     return (PrioritySet)used;
+}
+
+PrioritySet traffic_priorities(const Traffic *self)
+{
+    return find_priorities(self, false);
+}
+
+PrioritySet traffic_lossless_priorities(const Traffic *self)
+{
+    PrioritySet in_place = find_priorities(self, true);
+    return in_place ? in_place : priority_bit(USUAL_PRIORITY);
 }

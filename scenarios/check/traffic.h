@@ -43,5 +43,16 @@ Traffic traffic_sample(const Survey *survey);
 /* Works out every connection of every collective, on the first call. */
 const GPtrArray *traffic_exact(Traffic *self);
 
+/* Joins the classes that differ only in the kind of their sender, so that a path is followed once
+ * for all of them. Each keeps the `sender_kind` of its first. The result lives in `arena`. */
+GPtrArray *classes_merge(Arena *arena, const GPtrArray *classes);
+
+/* Whether the class is in a priority that the site seems to mean for RoCE. If not, the advice is
+ * to move the class, and not to spread PFC to its priority. */
+bool class_is_in_place(const Survey *survey, const PacketClass *class);
+
 /* The priorities that data and replies leave their NICs in, but for the kernel's beside RDMA. */
 PrioritySet traffic_priorities(const Traffic *self);
+
+/* Those of them that are in place; or if none is, the one that the jobs would move to. */
+PrioritySet traffic_lossless_priorities(const Traffic *self);

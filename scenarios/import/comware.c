@@ -2,22 +2,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "scenarios/import/command_line.h"
 #include "scenarios/import/config_qos.h"
-#include "sim/base/words.h"
 
 enum {
     CELL_BYTES = 254,
     FRAME_OVERHEAD_BYTES = 18,
-    MOST_CELLS = 4000000,
+    USUAL_PRIORITY = 3,
+    FACTORY_MTU = 9198,        /* Jumbo frames are on by default, up to at least 9,216 bytes. */
     MOST_PORT_LINES = 1000000, /* with every range of interfaces spelt out */
-    MOST_NUMBERS = 5
 };
-
-/* `line` is 0 until it is set. */
-typedef struct {
-    int64_t value;
-    uint32_t line;
-} Figure;
 
 typedef struct {
     Figure low, high, percent, ecn;
@@ -41,7 +35,6 @@ typedef enum {
 
 typedef struct {
     ConfigFile *file;
-    uint32_t line;
     GPtrArray *ports; /* ConfigPort, of the view that is open */
     MapView map_view;
     Wred *wred_view;
@@ -53,69 +46,35 @@ typedef struct {
     int64_t tick_ms;
     bool discards;
     size_t port_lines;
-    /* Of the line being read. */
-    char **words;
-    bool undoes;
-    int64_t numbers[MOST_NUMBERS];
-    const char *word;
+    bool in_other_interface; /* the view of a VLAN, an aggregate or the management port is open */
+    CommandLine command;
 } Comware;
 
 static bool recognise(const char *text)
 {
-    return text_has_line(text,
-                         "^([\\[<][^ \n]{1,80}[\\]>])?[ \t]*+(priority-flow-control |"
-                         "qos (trust|wfq|wrr|wred|map-table) |port link-mode |dcb pfc enable )") &&
+    return text_has_line(
+               text, "^([\\[<][^ \n]{1,80}[\\]>])?[ \t]*+(priority-flow-control "
+                     "(enable|auto|no-drop|dot1p|deadlock)\\b|qos (trust|wfq|wrr|wred|map-table) "
+                     "|port link-mode |dcb pfc enable )") &&
            !text_has_line(text, "\\A#!|^[ \t]*+(sudo )?mlnx_qos ");
 }
 
-static bool match_word(Comware *self, const char *wanted, size_t length, const char *word,
-                       int64_t **number)
-{
-    static const char *const QUEUES[] = {"be", "af1", "af2", "af3", "af4",
-                                         "ef", "cs6", "cs7", NULL};
-    if (*wanted == '*') {
-        self->word = word;
-        return true;
-    }
-    if (*wanted == 'N')
-        return config_number(word, 0, MOST_CELLS, (*number)++);
-    if (*wanted != 'Q')
-        return strlen(word) == length && strncmp(word, wanted, length) == 0;
-    **number = words_find(QUEUES, word);
-    config_number(word, 0, CONFIG_PRIORITIES - 1, *number);
-    return *(*number)++ >= 0;
-}
-
-/* In a pattern, N is a number, Q a queue or a priority, and * any word. An `undo` may stop at the
- * |.
- */
 static bool matches(Comware *self, const char *pattern)
 {
-    int64_t *number = self->numbers;
-    char **word = self->words;
-    for (; *pattern; pattern += strspn(pattern, " ")) {
-        size_t length = strcspn(pattern, " ");
-        if (*pattern == '|' && self->undoes)
-            return true;
-        if (*pattern != '|' && (!*word || !match_word(self, pattern, length, *word++, &number)))
-            return false;
-        pattern += length;
-    }
-    return !*word;
+    return command_matches(&self->command, pattern);
 }
 
 static bool set(const Comware *self, Figure *figure, int64_t value)
 {
-    *figure = self->undoes ? (Figure){0} : (Figure){value, self->line};
-    return true;
+    return command_set(&self->command, figure, value);
 }
 
 static bool read_pfc(Comware *self, PortState *state)
 {
-    const int64_t *n = self->numbers;
+    const int64_t *n = self->command.numbers;
     unsigned priorities = 0;
     if (matches(self, "priority-flow-control enable") ||
-        (self->undoes && matches(self, "priority-flow-control")))
+        (self->command.undoes && matches(self, "priority-flow-control")))
         return set(self, &state->enabled, 1);
     if (matches(self, "priority-flow-control auto")) {
         import_assume(self->file->import, NULL, "PFC in auto mode is negotiated successfully");
@@ -125,13 +84,14 @@ static bool read_pfc(Comware *self, PortState *state)
         return set(self, &state->watchdog, 1);
     bool with_ratio =
         matches(self, "priority-flow-control no-drop dot1p * pause-threshold ratio N");
-    if (self->undoes && matches(self, "priority-flow-control no-drop dot1p")) {
+    if (self->command.undoes && matches(self, "priority-flow-control no-drop dot1p")) {
         state->no_drop = 0;
         return true;
     }
     if ((with_ratio || matches(self, "priority-flow-control no-drop dot1p *")) &&
-        priorities_parse(self->word, &priorities)) {
-        state->no_drop = self->undoes ? state->no_drop & ~priorities : state->no_drop | priorities;
+        priorities_parse(self->command.word, &priorities)) {
+        state->no_drop =
+            self->command.undoes ? state->no_drop & ~priorities : state->no_drop | priorities;
         for (int priority = 0; with_ratio && priority < CONFIG_PRIORITIES; priority++)
             if (priorities >> priority & 1)
                 set(self, &state->ratio[priority], n[0]);
@@ -151,7 +111,7 @@ static bool read_pfc(Comware *self, PortState *state)
 /* The words begin at "queue". Packets are green, at drop level 0, unless a policy colours them. */
 static bool read_wred(Comware *self, Wred *queues)
 {
-    const int64_t *n = self->numbers;
+    const int64_t *n = self->command.numbers;
     if (matches(self, "queue Q ecn"))
         return set(self, &queues[n[0]].ecn, 1);
     if (matches(self, "queue Q weighting-constant 0"))
@@ -170,13 +130,14 @@ static bool read_wred(Comware *self, Wred *queues)
 
 static bool read_scheduler(Comware *self, PortState *state)
 {
-    const int64_t *n = self->numbers;
+    const int64_t *n = self->command.numbers;
     if (matches(self, "qos sp")) {
         for (int queue = 0; queue < CONFIG_PRIORITIES; queue++)
             state->queues.service[queue] = SERVICE_STRICT;
         return set(self, &state->scheduler, 1);
     }
-    if (g_strcmp0(self->words[1], "wfq") != 0 && g_strcmp0(self->words[1], "wrr") != 0)
+    if (g_strcmp0(self->command.words[1], "wfq") != 0 &&
+        g_strcmp0(self->command.words[1], "wrr") != 0)
         return false;
     if (matches(self, "qos *") || matches(self, "qos * byte-count") ||
         matches(self, "qos * weight"))
@@ -184,15 +145,18 @@ static bool read_scheduler(Comware *self, PortState *state)
     bool strict = matches(self, "qos * Q group sp");
     if (!strict && !matches(self, "qos * Q | group 1 * N") && !matches(self, "qos * Q * N"))
         return false;
-    state->queues.service[n[0]] = strict && !self->undoes ? SERVICE_STRICT : SERVICE_WEIGHTED;
-    state->queues.weight[n[0]] = strict || self->undoes ? 1 : n[1];
-    state->scheduler = (Figure){1, self->line};
+    state->queues.service[n[0]] =
+        strict && !self->command.undoes ? SERVICE_STRICT : SERVICE_WEIGHTED;
+    state->queues.weight[n[0]] = strict || self->command.undoes ? 1 : n[1];
+    state->scheduler = (Figure){1, self->command.line};
     return true;
 }
 
 static bool choose(Comware *self, ConfigPort *port, ConfigKey key, const char *on, const char *off)
 {
-    config_offer(port, key, (ConfigValue){self->undoes ? off : on, STRENGTH_WRITTEN, self->line});
+    config_offer(
+        port, key,
+        (ConfigValue){self->command.undoes ? off : on, STRENGTH_WRITTEN, self->command.line});
     return true;
 }
 
@@ -204,33 +168,49 @@ static bool read_qos(Comware *self, ConfigPort *port)
     if (matches(self, "qos trust dot1p"))
         return choose(self, port, KEY_TRUST, "pcp", "pcp");
     if (matches(self, "qos wred apply | *")) {
-        state->wred_table = self->undoes ? NULL : arena_text(self->file->import->arena, self->word);
+        state->wred_table =
+            self->command.undoes ? NULL : arena_text(self->file->import->arena, self->command.word);
         return true;
     }
-    if (strcmp(self->words[0], "qos") != 0)
+    if (strcmp(self->command.words[0], "qos") != 0)
         return read_pfc(self, state);
-    if (g_strcmp0(self->words[1], "wred") != 0)
+    if (g_strcmp0(self->command.words[1], "wred") != 0)
         return read_scheduler(self, state);
-    self->words += 2;
+    self->command.words += 2;
     bool used = read_wred(self, state->own_wred);
-    self->words -= 2;
+    self->command.words -= 2;
     return used;
 }
 
 static bool read_port_line(Comware *self, ConfigPort *port)
 {
     PortState *state = port->state;
-    const int64_t *n = self->numbers;
-    if (read_qos(self, port))
-        return port->in_fabric = true;
+    const int64_t *n = self->command.numbers;
+    if (matches(self, "port link-mode bridge"))
+        return true;
+    if (matches(self, "shutdown")) {
+        port->is_shut_down = !self->command.undoes;
+        return true;
+    }
+    port->is_in_use = true;
+    if (matches(self, "description * ...")) {
+        port->description =
+            arena_adopt(self->file->import->arena, g_strjoinv(" ", self->command.words), g_free);
+        return true;
+    }
+    if (read_qos(self, port)) {
+        port->role = ROLE_ROCE;
+        return true;
+    }
     if (matches(self, "flow-control"))
         return choose(self, port, KEY_GLOBAL_PAUSE, "on", "off");
     if (matches(self, "eee enable"))
         return choose(self, port, KEY_EEE, "on", "off");
     if (matches(self, "lldp tlv-enable dot1-tlv dcbx"))
         return choose(self, port, KEY_DCBX, "advertise", "off");
-    if (self->undoes && matches(self, "jumboframe enable")) {
-        state->frame = (Figure){1500 + FRAME_OVERHEAD_BYTES, self->line};
+    if (matches(self, "jumboframe enable")) {
+        state->frame = (Figure){(self->command.undoes ? 1500 : FACTORY_MTU) + FRAME_OVERHEAD_BYTES,
+                                self->command.line};
         return true;
     }
     bool frame = matches(self, "jumboframe enable N");
@@ -240,42 +220,43 @@ static bool read_port_line(Comware *self, ConfigPort *port)
 
 static bool read_map_entry(Comware *self)
 {
-    guint count = g_strv_length(self->words);
+    guint count = g_strv_length(self->command.words);
     int64_t to = 0;
     bool dscp = self->map_view == VIEW_DSCP_MAP;
-    if (self->map_view == VIEW_OTHER || self->undoes || count < 4 ||
-        strcmp(self->words[count - 2], "export") != 0 ||
-        !config_number(self->words[count - 1], 0, CONFIG_PRIORITIES - 1, &to))
+    if (self->map_view == VIEW_OTHER || self->command.undoes || count < 4 ||
+        strcmp(self->command.words[count - 2], "export") != 0 ||
+        !config_number(self->command.words[count - 1], 0, CONFIG_PRIORITIES - 1, &to))
         return false;
     int64_t from = 0;
     for (guint i = 1; i < count - 2; i++)
-        if (!config_number(self->words[i], 0, (dscp ? CONFIG_DSCPS : CONFIG_PRIORITIES) - 1, &from))
+        if (!config_number(self->command.words[i], 0, (dscp ? CONFIG_DSCPS : CONFIG_PRIORITIES) - 1,
+                           &from))
             return false;
     for (guint i = 1; i < count - 2; i++) {
-        config_number(self->words[i], 0, CONFIG_DSCPS - 1, &from);
+        config_number(self->command.words[i], 0, CONFIG_DSCPS - 1, &from);
         if (dscp)
             self->dscp_map[from] = (uint8_t)to;
         else
             self->queue_of[from] = (int8_t)to;
     }
-    self->dscp_line = dscp ? self->line : self->dscp_line;
+    self->dscp_line = dscp ? self->command.line : self->dscp_line;
     return true;
 }
 
 static bool read_deadlock(Comware *self)
 {
-    const int64_t *n = self->numbers;
+    const int64_t *n = self->command.numbers;
     if (matches(self, "priority-flow-control deadlock cos Q | interval N"))
         return set(self, &self->interval[n[0]], MAX(n[1], 1));
     if (matches(self, "priority-flow-control deadlock auto-recover cos Q | delay N"))
         return set(self, &self->delay[n[0]], MAX(n[1], 1));
     if (matches(self, "priority-flow-control deadlock auto-recover action | *")) {
-        self->discards = !self->undoes && strcmp(self->word, "discard") == 0;
+        self->discards = !self->command.undoes && strcmp(self->command.word, "discard") == 0;
         return true;
     }
     bool high = matches(self, "priority-flow-control deadlock precision | high");
     if (high || matches(self, "priority-flow-control deadlock precision normal")) {
-        self->tick_ms = high && !self->undoes ? 10 : 100;
+        self->tick_ms = high && !self->command.undoes ? 10 : 100;
         return true;
     }
     return false;
@@ -286,6 +267,21 @@ static void close_view(Comware *self)
     g_ptr_array_set_size(self->ports, 0);
     self->map_view = VIEW_OTHER;
     self->wred_view = NULL;
+    self->in_other_interface = false;
+}
+
+/* An interface's name begins with its type. 0 for one that is faster than any management port. */
+static int64_t speed_mbps_of(const char *name)
+{
+    static const struct {
+        const char *type;
+        int64_t mbps;
+    } TYPES[] = {{"Gi", 1000},   {"GE", 1000},           {"Ten", 10000},
+                 {"XGE", 10000}, {"Twenty-Five", 25000}, {"WGE", 25000}};
+    for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)
+        if (g_ascii_strncasecmp(name, TYPES[i].type, strlen(TYPES[i].type)) == 0)
+            return TYPES[i].mbps;
+    return 0;
 }
 
 static void open_port(Comware *self, const char *name)
@@ -295,6 +291,7 @@ static void open_port(Comware *self, const char *name)
     self->port_lines++;
     if (port->state)
         return;
+    port->speed_mbps = speed_mbps_of(name);
     PortState *state = port->state = arena_array(self->file->import->arena, PortState, 1);
     for (int queue = 0; queue < CONFIG_PRIORITIES; queue++) {
         state->queues.service[queue] = SERVICE_WEIGHTED;
@@ -308,7 +305,8 @@ static bool open_ports(Comware *self)
     const char *kind = "";
     int64_t previous = -1;
     bool ends_range = false;
-    for (char **word = self->words + 1; *word && self->port_lines <= MOST_PORT_LINES; word++) {
+    for (char **word = self->command.words + 1; *word && self->port_lines <= MOST_PORT_LINES;
+         word++) {
         const char *slash = strrchr(*word, '/');
         ends_range |= strcmp(*word, "to") == 0;
         if (!slash) {
@@ -334,21 +332,22 @@ static bool open_ports(Comware *self)
 
 static bool read_view(Comware *self)
 {
-    if (self->undoes)
+    if (self->command.undoes)
         return false;
     if (matches(self, "quit") || matches(self, "return") || matches(self, "system-view")) {
         close_view(self);
         return true;
     }
-    if (strcmp(self->words[0], "interface") == 0) {
+    if (strcmp(self->command.words[0], "interface") == 0) {
         close_view(self);
-        return open_ports(self);
+        self->in_other_interface = !open_ports(self);
+        return !self->in_other_interface;
     }
     if (matches(self, "qos map-table *")) {
         close_view(self);
-        if (strcmp(self->word, "dscp-dot1p") == 0)
+        if (strcmp(self->command.word, "dscp-dot1p") == 0)
             self->map_view = VIEW_DSCP_MAP;
-        else if (strcmp(self->word, "dot1p-lp") == 0)
+        else if (strcmp(self->command.word, "dot1p-lp") == 0)
             self->map_view = VIEW_QUEUE_MAP;
         return self->map_view != VIEW_OTHER;
     }
@@ -356,30 +355,32 @@ static bool read_view(Comware *self)
         return false;
     close_view(self);
     Arena *arena = self->file->import->arena;
-    self->wred_view = g_hash_table_lookup(self->wred_tables, self->word);
+    self->wred_view = g_hash_table_lookup(self->wred_tables, self->command.word);
     if (!self->wred_view) {
         self->wred_view = arena_array(arena, Wred, CONFIG_PRIORITIES);
-        g_hash_table_insert(self->wred_tables, arena_text(arena, self->word), self->wred_view);
+        g_hash_table_insert(self->wred_tables, arena_text(arena, self->command.word),
+                            self->wred_view);
     }
     return true;
 }
 
 static bool read_words(Comware *self)
 {
-    if (strcmp(self->words[0], "dcb") == 0 && g_strcmp0(self->words[1], "pfc") == 0) {
-        config_reject(self->file, self->line, NO_DCB_PFC);
+    if (strcmp(self->command.words[0], "dcb") == 0 &&
+        g_strcmp0(self->command.words[1], "pfc") == 0) {
+        config_reject(self->file, self->command.line, NO_DCB_PFC);
         return true;
     }
     if (read_view(self) || read_deadlock(self))
         return true;
-    if (strcmp(self->words[0], "import") == 0)
+    if (strcmp(self->command.words[0], "import") == 0)
         return read_map_entry(self);
     if (self->wred_view)
         return read_wred(self, self->wred_view);
-    bool used = true;
-    for (guint i = 0; used && i < self->ports->len; i++, self->port_lines++)
+    bool used = false;
+    for (guint i = 0; i < self->ports->len; i++, self->port_lines++)
         used = read_port_line(self, self->ports->pdata[i]);
-    return used && self->ports->len > 0;
+    return used;
 }
 
 static void read_line(Comware *self, const char *line)
@@ -392,10 +393,30 @@ static void read_line(Comware *self, const char *line)
     g_auto(GStrv) words = text_split(command, " \t");
     if (!words[0])
         return;
-    self->undoes = strcmp(words[0], "undo") == 0 && words[1];
-    self->words = words + self->undoes;
-    if (!read_words(self))
-        config_skip(self->file, self->line, NULL);
+    self->command.undoes = strcmp(words[0], "undo") == 0 && words[1];
+    self->command.words = words + self->command.undoes;
+    if (read_words(self))
+        return;
+    static const DoubtRule DOUBTS[] = {
+        {"priority-flow-control dot1p * headroom ...", KEY_HEADROOM},
+        {"priority-flow-control dot1p ...", KEY_COUNT},
+        {"priority-flow-control deadlock ...", KEY_COUNT},
+        {"priority-flow-control early-warning ...", KEY_COUNT},
+        {"priority-flow-control pause-time ...", KEY_COUNT},
+        {"priority-flow-control poolID ...", KEY_COUNT},
+        {"priority-flow-control ...", KEY_PFC},
+        {"qos trust ...", KEY_TRUST},
+        {"qos apply policy * inbound ...", KEY_DSCP_MAP},
+        {"qos apply policy * global inbound ...", KEY_DSCP_MAP},
+        {"jumboframe ...", KEY_MTU},
+        {"mtu ...", KEY_MTU},
+        {"flow-control ...", KEY_GLOBAL_PAUSE},
+        {0},
+    };
+    static const DoubtRule IN_DSCP_MAP[] = {{"import ...", KEY_DSCP_MAP}, {0}};
+    const DoubtRule *rules = self->map_view == VIEW_DSCP_MAP ? IN_DSCP_MAP : DOUBTS;
+    command_pass_over(&self->command, self->file, self->in_other_interface ? NULL : rules,
+                      self->ports);
 }
 
 static int64_t bytes_of(Comware *self, Figure cells)
@@ -447,14 +468,14 @@ static void finish_lossless(Comware *self, ConfigPort *own, const PortState *sta
 static void finish_ecn(Comware *self, ConfigPort *own, const Wred *wred)
 {
     if (wred->ecn.line && wred->low.line)
-        config_set(self->file, own, KEY_ECN, wred->low.line,
-                   "{kmin: %" PRId64 "B, kmax: %" PRId64 "B, pmax: %d%%}",
-                   bytes_of(self, wred->low), bytes_of(self, wred->high), (int)wred->percent.value);
+        config_set_ecn(self->file, own, wred->low.line, bytes_of(self, wred->low),
+                       bytes_of(self, wred->high), wred->percent.value);
     else if (wred->ecn.line)
         config_set(self->file, own, KEY_ECN, wred->ecn.line, "{}");
 }
 
-static void finish_port(Comware *self, ConfigPort *port)
+/* `no_drop_somewhere` has the priorities that any port of the switch is told not to drop. */
+static void finish_port(Comware *self, ConfigPort *port, unsigned no_drop_somewhere)
 {
     ConfigFile *file = self->file;
     PortState *state = port->state;
@@ -469,6 +490,7 @@ static void finish_port(Comware *self, ConfigPort *port)
     if (mtu < INT32_MAX)
         config_set(file, port, KEY_MTU, MAX(state->mtu.line, state->frame.line), "%d", (int)mtu);
     config_set_dscp_map(file, port, self->dscp_line, self->dscp_map);
+    config_default(port, KEY_OS, "comware");
     config_default(port, KEY_TRUST, "pcp");
     memcpy(state->queues.queue_of, self->queue_of, sizeof self->queue_of);
     if (state->scheduler.line)
@@ -486,9 +508,14 @@ static void finish_port(Comware *self, ConfigPort *port)
             finish_ecn(self, &own, &wred[self->queue_of[priority]]);
         config_take_priority(file, port, &own);
     }
+    /* A headroom takes effect as soon as a port that lacks PFC is fixed. */
+    unsigned wanted = no_drop_somewhere | (lossless ? 0 : 1U << USUAL_PRIORITY);
+    for (int priority = 0; priority < CONFIG_PRIORITIES; priority++)
+        if (wanted >> priority & 1 && !port->values[KEY_HEADROOM].text)
+            set_cells(self, port, KEY_HEADROOM, state->headroom[priority]);
     static const ConfigKey OFF_UNLESS_SET[] = {KEY_ECN, KEY_WATCHDOG, KEY_GLOBAL_PAUSE, KEY_EEE,
                                                KEY_DCBX};
-    for (size_t i = 0; port->in_fabric && i < G_N_ELEMENTS(OFF_UNLESS_SET); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(OFF_UNLESS_SET); i++)
         config_default(port, OFF_UNLESS_SET[i], "off");
 }
 
@@ -506,18 +533,26 @@ static bool read_comware(Import *import, const char *text, GError **error)
     dscp_map_reset(self.dscp_map);
     if (!text_has_line(text, "^([^\n\\]]{1,80}\\])?[ \t]*+interface "))
         open_port(&self, "every port");
-    for (self.line = 1; self.line <= self.file->lines->len; self.line++) {
-        read_line(&self, self.file->lines->pdata[self.line - 1]);
+    for (self.command.line = 1; self.command.line <= self.file->lines->len; self.command.line++) {
+        read_line(&self, self.file->lines->pdata[self.command.line - 1]);
         if (self.port_lines > MOST_PORT_LINES)
-            return import_fail(import, self.line, error,
+            return import_fail(import, self.command.line, error,
                                "with its ranges spelt out this is over the limit of %d lines; give "
                                "the output of 'display current-configuration'",
                                MOST_PORT_LINES);
     }
     if (self.file->ports->len == 0)
         return import_fail(import, 0, error, "this names no Ethernet port; give the whole file");
+    unsigned no_drop = 0;
     for (guint i = 0; i < self.file->ports->len; i++)
-        finish_port(&self, self.file->ports->pdata[i]);
+        no_drop |= ((const PortState *)((ConfigPort *)self.file->ports->pdata[i])->state)->no_drop;
+    bool any_has_mtu = false;
+    for (guint i = 0; i < self.file->ports->len; i++) {
+        finish_port(&self, self.file->ports->pdata[i], no_drop);
+        any_has_mtu |= ((ConfigPort *)self.file->ports->pdata[i])->values[KEY_MTU].text != NULL;
+    }
+    for (guint i = 0; any_has_mtu && i < self.file->ports->len; i++)
+        config_set(self.file, self.file->ports->pdata[i], KEY_MTU, 0, "%d", FACTORY_MTU);
     return config_finish(self.file, error);
 }
 

@@ -5,43 +5,52 @@
 enum {
     MOST_LINES = 200000,
     MOST_REASONS = 200,
-    MOST_NAMES = 8,
-    MOST_VARIANTS = 8,
     LONGEST_QUOTE = 100
 };
 
-const char *const CONFIG_KEY_NAMES[KEY_COUNT] = {
-    [KEY_MTU] = "mtu",
-    [KEY_VLAN] = "vlan",
-    [KEY_BOND] = "bond",
-    [KEY_TRUST] = "trust",
-    [KEY_TRAFFIC_CLASS] = "traffic_class",
-    [KEY_DSCP_MAP] = "dscp_to_priority",
-    [KEY_ETS] = "ets",
-    [KEY_GLOBAL_PAUSE] = "global_pause",
-    [KEY_EEE] = "eee",
-    [KEY_DCBX] = "dcbx",
-    [KEY_STORM_GUARD] = "storm_guard",
-    [KEY_BUFFER] = "buffer",
-    [KEY_LOSSY_ALPHA] = "lossy_alpha",
-    [KEY_ECN] = "ecn",
-    [KEY_CONGESTION_CONTROL] = "congestion_control",
-    [KEY_PFC] = "pfc.priorities",
-    [KEY_XOFF] = "pfc.xoff",
-    [KEY_ALPHA] = "pfc.alpha",
-    [KEY_XON_GAP] = "pfc.xon_gap",
-    [KEY_HEADROOM] = "pfc.headroom",
-    [KEY_HEADROOM_IN_BUFFER] = "pfc.headroom_in_buffer",
-    [KEY_WATCHDOG] = "pfc.watchdog",
-    [KEY_CNP_DSCP] = "dcqcn.cnp_dscp",
-    [KEY_CNP_INTERVAL] = "dcqcn.cnp_interval",
-    [KEY_ALPHA_PERIOD] = "dcqcn.alpha_period",
-    [KEY_CUT_PERIOD] = "dcqcn.cut_period",
-    [KEY_INCREASE_PERIOD] = "dcqcn.increase_period",
-    [KEY_RECOVERY_STEPS] = "dcqcn.recovery_steps",
-    [KEY_ADDITIVE_STEP] = "dcqcn.additive_step",
-    [KEY_HYPER_STEP] = "dcqcn.hyper_step",
-    [KEY_MIN_RATE] = "dcqcn.min_rate",
+const ConfigKeyInfo CONFIG_KEYS[KEY_COUNT] = {
+    [KEY_OS] = {"os", .is_device_wide = true},
+    [KEY_MTU] = {"mtu", "1500"},
+    [KEY_VLAN] = {"vlan", "off"},
+    [KEY_BOND] = {"bond", .is_device_wide = true},
+    [KEY_TRUST] = {"trust", "pcp"},
+    [KEY_TRAFFIC_CLASS] = {"traffic_class", "application"},
+    [KEY_CLASS_SCOPE] = {"traffic_class_scope"},
+    [KEY_GID_INDEX] = {"gid_index"},
+    [KEY_DSCP_MAP] = {"dscp_to_priority", "{}"},
+    [KEY_ETS] = {"ets", "{}"},
+    [KEY_GLOBAL_PAUSE] = {"global_pause", "off"},
+    [KEY_EEE] = {"eee", "off"},
+    [KEY_DCBX] = {"dcbx", "off"},
+    [KEY_STORM_GUARD] = {"storm_guard"},
+    [KEY_BUFFER] = {"buffer", .is_device_wide = true},
+    [KEY_LOSSY_ALPHA] = {"lossy_alpha"},
+    [KEY_ECN] = {"ecn", "off"},
+    [KEY_CONGESTION_CONTROL] = {"congestion_control", "dcqcn"},
+    [KEY_PFC] = {"pfc.priorities", "[]"},
+    [KEY_XOFF] = {"pfc.xoff", "dynamic"},
+    [KEY_ALPHA] = {"pfc.alpha"},
+    [KEY_XON_GAP] = {"pfc.xon_gap"},
+    [KEY_HEADROOM] = {"pfc.headroom", "auto"},
+    [KEY_HEADROOM_IN_BUFFER] = {"pfc.headroom_in_buffer", .is_device_wide = true},
+    [KEY_WATCHDOG] = {"pfc.watchdog", "off"},
+    [KEY_CNP_DSCP] = {"dcqcn.cnp_dscp", "48"},
+    [KEY_CNP_INTERVAL] = {"dcqcn.cnp_interval"},
+    [KEY_ALPHA_PERIOD] = {"dcqcn.alpha_period"},
+    [KEY_CUT_PERIOD] = {"dcqcn.cut_period"},
+    [KEY_INCREASE_PERIOD] = {"dcqcn.increase_period"},
+    [KEY_RECOVERY_STEPS] = {"dcqcn.recovery_steps"},
+    [KEY_ADDITIVE_STEP] = {"dcqcn.additive_step"},
+    [KEY_HYPER_STEP] = {"dcqcn.hyper_step"},
+    [KEY_MIN_RATE] = {"dcqcn.min_rate"},
+    [KEY_MAX_RATE] = {"dcqcn.max_rate"},
+    [KEY_FIRST_CNP_RATE] = {"dcqcn.first_cnp_rate"},
+    [KEY_ALPHA_GAIN] = {"dcqcn.g"},
+    [KEY_INITIAL_ALPHA] = {"dcqcn.initial_alpha"},
+    [KEY_CUT_GAIN] = {"dcqcn.cut_gain"},
+    [KEY_MIN_CUT_FACTOR] = {"dcqcn.min_cut_factor"},
+    [KEY_CLAMP_TARGET] = {"dcqcn.clamp_target"},
+    [KEY_INCREASE_BYTES] = {"dcqcn.increase_bytes"},
 };
 
 bool config_number(const char *text, int64_t least, int64_t most, int64_t *number)
@@ -81,6 +90,7 @@ ConfigFile *config_begin(Import *import, ConfigDevice device, const char *text, 
                          .lines = arena_new_list(arena),
                          .ports = arena_new_list(arena),
                          .unused = arena_new_list(arena),
+                         .scripts = arena_new_array(arena, sizeof(ScriptCall)),
                          .port_by_name = new_index(arena),
                          .unused_by_reason = new_index(arena)};
     for (char *line = arena_text(arena, text); line;) {
@@ -106,8 +116,8 @@ ConfigPort *config_port(ConfigFile *self, const char *name)
     if (port)
         return port;
     if (self->ports->len == CONFIG_MOST_PORTS) {
-        self->spare.name = "";
-        return &self->spare;
+        self->overflow.name = "";
+        return &self->overflow;
     }
     port = arena_array(self->import->arena, ConfigPort, 1);
     port->name = arena_text(self->import->arena, name);
@@ -124,7 +134,8 @@ void config_offer(ConfigPort *port, ConfigKey key, ConfigValue value)
 
 void config_default(ConfigPort *port, ConfigKey key, const char *text)
 {
-    config_offer(port, key, (ConfigValue){text, STRENGTH_FACTORY, 0});
+    if (!port->values[key].text)
+        port->values[key] = (ConfigValue){text, STRENGTH_FACTORY};
 }
 
 void config_set(ConfigFile *self, ConfigPort *port, ConfigKey key, uint32_t line,
@@ -135,7 +146,8 @@ void config_set(ConfigFile *self, ConfigPort *port, ConfigKey key, uint32_t line
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     config_offer(port, key,
-                 (ConfigValue){arena_text(self->import->arena, text), STRENGTH_WRITTEN, line});
+                 (ConfigValue){arena_text(self->import->arena, text),
+                               line ? STRENGTH_WRITTEN : STRENGTH_FACTORY, line});
 }
 
 /* Configurations hold credentials, and messages end up in tickets and logs. */
@@ -186,6 +198,17 @@ void config_reject(ConfigFile *self, uint32_t line, const char *reason)
     add_unused(self, line, true, reason);
 }
 
+const char *config_doubt(const ConfigFile *self, uint32_t line, const char *reason)
+{
+    return arena_printf(self->import->arena, "%s:%u: %s", self->import->path, line, reason);
+}
+
+bool text_names_other_use(const char *text)
+{
+    return text && text_has_line(text, "(?i)(?<![a-z])(mgmt|mgt|management|oob|bmc|ipmi|storage|"
+                                       "ceph|nfs|lustre|gpfs|weka)(?![a-z])|管理|存储");
+}
+
 static int compare_lines(const void *a, const void *b)
 {
     return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
@@ -208,93 +231,10 @@ char *unused_line_numbers(const UnusedLines *self)
     return g_string_free(out, FALSE);
 }
 
-static const ConfigPort *port_at(const ConfigFile *self, guint index)
-{
-    return self->ports->pdata[index];
-}
-
-/* A port that runs on its factory default has a vote like any other. */
-static int standing(const ConfigPort *port, ConfigKey key)
-{
-    ConfigStrength strength = port->values[key].strength;
-    if (strength == STRENGTH_UNSET)
-        return 0;
-    return key == KEY_TRAFFIC_CLASS ? (int)strength : 1 + port->in_fabric;
-}
-
-static ConfigValue elect(const ConfigFile *self, ConfigKey key)
-{
-    int highest = 1;
-    for (guint i = 0; i < self->ports->len; i++)
-        highest = MAX(highest, standing(port_at(self, i), key));
-    g_autoptr(GHashTable) votes = g_hash_table_new(g_str_hash, g_str_equal);
-    ConfigValue winner = {0};
-    guint most = 0;
-    for (guint i = 0; i < self->ports->len; i++) {
-        const ConfigValue *value = &port_at(self, i)->values[key];
-        if (standing(port_at(self, i), key) != highest)
-            continue;
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(votes, value->text)) + 1;
-        g_hash_table_insert(votes, (void *)value->text, GUINT_TO_POINTER(count));
-        if (count > most || (count == most && value->strength > winner.strength)) {
-            most = count;
-            winner = *value;
-        }
-    }
-    return winner;
-}
-
-/* Of the ports with this value; for NULL, of the fabric's ports that have none. */
-static void name_ports(ConfigFile *self, ConfigKey key, const char *text)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    unsigned count = 0;
-    for (guint i = 0; i < self->ports->len; i++) {
-        const ConfigPort *port = port_at(self, i);
-        if (g_strcmp0(port->values[key].text, text) == 0 && (text || port->in_fabric) &&
-            count++ < MOST_NAMES)
-            g_string_append_printf(names, "%s%.60s", count > 1 ? ", " : "", port->name);
-    }
-    if (count > MOST_NAMES)
-        g_string_append_printf(names, " and %u more", count - MOST_NAMES);
-    if (count > 0)
-        import_assume(self->import, NULL,
-                      "%s is %s everywhere, though it is %s on %s; say so under 'overrides' if "
-                      "that carries the job's traffic",
-                      CONFIG_KEY_NAMES[key], self->values[key].text, text ? text : "not set",
-                      names->str);
-}
-
-static void name_differences(ConfigFile *self, ConfigKey key)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_add(seen, (void *)self->values[key].text);
-    bool set_in_fabric = false;
-    for (guint i = 0; i < self->ports->len; i++) {
-        const char *text = port_at(self, i)->values[key].text;
-        set_in_fabric |= text && port_at(self, i)->in_fabric;
-        if (text && g_hash_table_add(seen, (void *)text) &&
-            g_hash_table_size(seen) <= MOST_VARIANTS + 1)
-            name_ports(self, key, text);
-    }
-    if (g_hash_table_size(seen) > MOST_VARIANTS + 1)
-        import_assume(self->import, NULL, "%s has %u further values on other ports",
-                      CONFIG_KEY_NAMES[key], g_hash_table_size(seen) - MOST_VARIANTS - 1);
-    /* A host's other keys are set by the RDMA device's name, which is not the interface's. */
-    if (set_in_fabric || key == KEY_MTU)
-        name_ports(self, key, NULL);
-}
-
 bool config_finish(ConfigFile *self, GError **error)
 {
-    if (self->spare.name)
-        return import_fail(self->import, 0, error,
-                           "this names over the limit of %d ports; give one device to a file",
-                           CONFIG_MOST_PORTS);
-    for (ConfigKey key = 0; key < KEY_COUNT; key++) {
-        self->values[key] = elect(self, key);
-        if (self->values[key].text)
-            name_differences(self, key);
-    }
-    return true;
+    return !self->overflow.name ||
+           import_fail(self->import, 0, error,
+                       "this names over the limit of %d ports; give one device to a file",
+                       CONFIG_MOST_PORTS);
 }

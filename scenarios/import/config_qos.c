@@ -76,13 +76,25 @@ void config_set_ets(ConfigFile *self, ConfigPort *port, uint32_t line, const Que
         config_set(self, port, KEY_ETS, line, "{%s}", out->str);
 }
 
-void config_set_pfc(ConfigFile *self, ConfigPort *port, uint32_t line, unsigned priorities)
+const char *priorities_text(Arena *arena, unsigned priorities)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     for (int priority = 0; priority < CONFIG_PRIORITIES; priority++)
         if (priorities >> priority & 1)
             g_string_append_printf(out, "%s%d", out->len ? ", " : "", priority);
-    config_set(self, port, KEY_PFC, line, "[%s]", out->str);
+    return arena_printf(arena, "[%s]", out->str);
+}
+
+void config_set_pfc(ConfigFile *self, ConfigPort *port, uint32_t line, unsigned priorities)
+{
+    config_set(self, port, KEY_PFC, line, "%s", priorities_text(self->import->arena, priorities));
+}
+
+void config_set_ecn(ConfigFile *self, ConfigPort *port, uint32_t line, int64_t kmin_bytes,
+                    int64_t kmax_bytes, int64_t pmax_percent)
+{
+    config_set(self, port, KEY_ECN, line, "{kmin: %" PRId64 "B, kmax: %" PRId64 "B, pmax: %d%%}",
+               kmin_bytes, kmax_bytes, (int)pmax_percent);
 }
 
 void dscp_map_reset(uint8_t priority[CONFIG_DSCPS])
@@ -117,7 +129,7 @@ void config_take_priority(ConfigFile *self, ConfigPort *port, const ConfigPort *
         if (old && strcmp(old, own->values[key].text) != 0)
             import_assume(self->import, NULL,
                           "%s differs between a port's priorities; the lowest one's holds for all",
-                          CONFIG_KEY_NAMES[key]);
+                          CONFIG_KEYS[key].name);
         port->values[key] = own->values[key];
     }
 }
@@ -186,6 +198,7 @@ void config_take_vlan_mtu(ConfigFile *self, ConfigPort *port, ConfigPort *vlan)
     ConfigValue own = vlan->values[KEY_MTU];
     const char *used = port->values[KEY_MTU].text;
     vlan->values[KEY_MTU] = (ConfigValue){0};
+    vlan->role = vlan->role == ROLE_ROCE ? ROLE_ROCE : ROLE_LEFT_OUT;
     if (!used)
         port->values[KEY_MTU] = own;
     else if (own.text && !g_str_equal(own.text, used))

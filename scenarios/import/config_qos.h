@@ -27,6 +27,12 @@ void config_set_pfc(ConfigFile *self, ConfigPort *port, uint32_t line, unsigned 
 void config_set_dscp_map(ConfigFile *self, ConfigPort *port, uint32_t line,
                          const uint8_t priority[CONFIG_DSCPS]);
 
+void config_set_ecn(ConfigFile *self, ConfigPort *port, uint32_t line, int64_t kmin_bytes,
+                    int64_t kmax_bytes, int64_t pmax_percent);
+
+/* As a fragment writes them. The text lives in the arena. */
+const char *priorities_text(Arena *arena, unsigned priorities);
+
 /* DSCP / 8. */
 void dscp_map_reset(uint8_t priority[CONFIG_DSCPS]);
 

@@ -7,16 +7,23 @@
 #include "scenarios/import/text_file.h"
 
 enum {
-    MOST_VARIABLES = 1000
+    MOST_VARIABLES = 1000,
+    DEEPEST_CALL = 16,
+    MOST_CALLED_BYTES = 8 << 20
 };
 
 typedef struct {
     ShellReader reader;
-    GPtrArray *library; /* Entry, in the order of their last assignments */
-    GHashTable *taken;  /* place_of() an assignment, to how many were read there */
-    uint32_t depth;     /* of branches, loops and functions */
+    GPtrArray *library;    /* Entry, in the order of their last assignments */
+    GHashTable *taken;     /* place_of() an assignment, to how many were read there */
+    GHashTable *functions; /* a name to the ShellReader at the start of its body */
+    uint32_t depth;        /* of branches and loops */
     bool after_condition;
+    uint32_t calls; /* that are under way */
+    size_t called_bytes;
 } Script;
+
+static bool read_commands(Script *self, bool is_body, GError **error);
 
 static bool is_one_of(const char *word, const char *words)
 {
@@ -79,7 +86,7 @@ static void define(Script *self, const char *name, const char *text, Origin orig
              : arena_printf(arena,
                             "%s %s, so it is simulated as unset; write a plain 'export %s=VALUE'",
                             name,
-                            is_conditional(self) ? "is set in a branch, a loop or a function"
+                            is_conditional(self) ? "is set in a branch or a loop"
                                                  : "has a value that only a shell can work out",
                             name),
         origin);
@@ -153,35 +160,108 @@ static void obey(Script *self, const GArray *command)
 /* Takes a keyword or an assignment that stands before a command's name. */
 static bool take_prefix(Script *self, const ShellToken *word)
 {
-    if (is_one_of(word->text, "if case for select while until {"))
+    if (is_one_of(word->text, "if case for select while until"))
         self->depth++;
-    else if (is_one_of(word->text, "fi esac done }"))
+    else if (is_one_of(word->text, "fi esac done"))
         self->depth -= self->depth > 0;
     else
         return is_one_of(word->text, "then else elif do !") || assign(self, word);
     return true;
 }
 
-static bool read_commands(Script *self, GError **error)
+/* Leaves the reader after the closing brace. Only a word that begins a command can be a brace. */
+static void skip_body(ShellReader *reader)
+{
+    bool begins_command = true;
+    for (int depth = 1; depth > 0;) {
+        ShellToken token = shell_next(reader);
+        if (token.kind == SHELL_END || token.kind == SHELL_UNCLOSED)
+            return;
+        if (token.kind == SHELL_WORD && begins_command)
+            depth += (strcmp(token.text, "{") == 0) - (strcmp(token.text, "}") == 0);
+        begins_command = token.kind != SHELL_WORD || is_one_of(token.text, "then else do { }");
+    }
+}
+
+/* Of "NAME() {" or "function NAME {", where `word` has just been read. False for anything else. */
+static bool define_function(Script *self, const ShellToken *word)
+{
+    ShellReader body = self->reader;
+    const char *name = word->text;
+    if (strcmp(name, "function") == 0)
+        name = shell_next(&body).text;
+    else if (!g_str_has_prefix(body.rest + strspn(body.rest, " "), "()"))
+        return false;
+    ShellToken token = shell_next(&body);
+    while (token.kind == SHELL_SEPARATOR)
+        token = shell_next(&body);
+    if (strcmp(token.text, "{") != 0)
+        return false;
+    g_hash_table_insert(self->functions, (void *)name, g_memdup2(&body, sizeof body));
+    self->reader = body;
+    skip_body(&self->reader);
+    return true;
+}
+
+/* A function's body counts where it is called, and is as certain as the call. */
+static bool call(Script *self, const ShellReader *body, GError **error)
+{
+    if (self->calls == DEEPEST_CALL || self->called_bytes > MOST_CALLED_BYTES)
+        return fail_at(error, &body->origin,
+                       "functions call each other over %d deep, or too often; write plain 'export' "
+                       "lines",
+                       DEEPEST_CALL);
+    Script caller = *self;
+    self->reader = *body;
+    self->depth += self->after_condition;
+    self->after_condition = false;
+    self->calls++;
+    bool read = read_commands(self, true, error);
+    caller.called_bytes = self->called_bytes + (size_t)(self->reader.rest - body->rest);
+    *self = caller;
+    return read;
+}
+
+/* `groups` counts the braces that are open. Returns false at the one that closes a body. */
+static bool take_word(Script *self, const ShellToken *word, GArray *command, uint32_t *groups)
+{
+    if (command->len > 0 || !is_one_of(word->text, "{ }")) {
+        if (command->len > 0 || (!define_function(self, word) && !take_prefix(self, word)))
+            g_array_append_val(command, *word);
+        return true;
+    }
+    /* Whether a group in braces runs is not followed, so it counts as a branch. */
+    if (*word->text == '}' && *groups == 0)
+        return false;
+    *groups += *word->text == '{' ? 1 : -1U;
+    self->depth += *word->text == '{' ? 1 : -(uint32_t)(self->depth > 0);
+    return true;
+}
+
+static bool read_commands(Script *self, bool is_body, GError **error)
 {
     g_autoptr(GArray) command = g_array_new(FALSE, FALSE, sizeof(ShellToken));
     bool begun = false;
+    uint32_t groups = 0;
     for (ShellToken token = {0}; token.kind != SHELL_END;) {
         token = shell_next(&self->reader);
         if (token.kind == SHELL_UNCLOSED)
             return fail_at(error, &token.origin,
                            "a quote or a bracket that opens here is never closed; close it");
         if (token.kind == SHELL_WORD) {
-            bool opens_function =
-                command->len == 2 && strcmp(token.text, "{") == 0 &&
-                strcmp(g_array_index(command, ShellToken, 0).text, "function") == 0;
-            if (opens_function)
-                g_array_set_size(command, 0);
-            if (command->len > 0 || !take_prefix(self, &token))
-                g_array_append_val(command, token);
+            if (!take_word(self, &token, command, &groups) && is_body)
+                return true;
             begun = true;
             continue;
         }
+        const ShellReader *body =
+            command->len
+                ? g_hash_table_lookup(self->functions, g_array_index(command, ShellToken, 0).text)
+                : NULL;
+        if (body &&
+            !call(self, &(ShellReader){body->arena, body->rest, body->origin, body->variables},
+                  error))
+            return false;
         if (command->len > 0)
             obey(self, command);
         g_array_set_size(command, 0);
@@ -249,9 +329,10 @@ const Value *env_file_parse(Arena *arena, const char *path, const char *text, GE
     const char *commands = arena_adopt(arena, text_without_prompts(text), g_free);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     Origin start = {path, 1, 1, LAYER_FILE};
-    Script script = {{arena, commands, start, variables}, library, taken};
+    g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    Script script = {{arena, commands, start, variables}, library, taken, functions};
     Value *map = value_new(arena, VALUE_MAP, (Origin){path, 0, 0, LAYER_FILE});
-    if (!read_commands(&script, error))
+    if (!read_commands(&script, false, error))
         return NULL;
     note_unread_assignments(&script, commands, start);
     if (library->len > MOST_VARIABLES) {

@@ -9,6 +9,7 @@ typedef struct {
     HostPortState state;
     const char *trust;
     const char *dcbx;
+    bool sets_pfc;
     bool maps_dscp;
     bool weighs;
     bool unsimulated;
@@ -50,7 +51,7 @@ static const char *read_pfc(Change *change, const char *value)
     change->state.pfc = 0;
     for (int priority = 0; priority < CONFIG_PRIORITIES; priority++)
         change->state.pfc |= (unsigned)flags[priority] << priority;
-    change->state.pfc_line = change->line;
+    change->sets_pfc = true;
     return NULL;
 }
 
@@ -127,24 +128,25 @@ typedef struct {
     const char *name;
     char letter;
     OptionReader read; /* NULL for the interface */
+    ConfigKey key;     /* that it sets; KEY_COUNT for none that is simulated */
 } Option;
 
 static const Option OPTIONS[] = {
-    {"--interface", 'i', NULL},
-    {"--trust", 0, read_trust},
-    {"--dcbx", 'd', read_dcbx},
-    {"--pfc", 'f', read_pfc},
-    {"--dscp2prio", 0, read_dscp},
-    {"--prio_tc", 'p', read_classes},
-    {"--tsa", 's', read_services},
-    {"--tcbw", 't', read_weights},
-    {"--specific_pfc", 'F', read_unsimulated},
-    {"--get_pfc", 'P', read_unsimulated},
-    {"--ratelimit", 'r', read_unsimulated},
-    {"--prio2buffer", 0, read_unsimulated},
-    {"--buffer_size", 0, read_unsimulated},
-    {"--cable_len", 0, read_unsimulated},
-    {"--defltprio", 0, read_unsimulated},
+    {"--interface", 'i', NULL, KEY_COUNT},
+    {"--trust", 0, read_trust, KEY_TRUST},
+    {"--dcbx", 'd', read_dcbx, KEY_DCBX},
+    {"--pfc", 'f', read_pfc, KEY_PFC},
+    {"--dscp2prio", 0, read_dscp, KEY_DSCP_MAP},
+    {"--prio_tc", 'p', read_classes, KEY_ETS},
+    {"--tsa", 's', read_services, KEY_ETS},
+    {"--tcbw", 't', read_weights, KEY_ETS},
+    {"--specific_pfc", 'F', read_unsimulated, KEY_PFC},
+    {"--get_pfc", 'P', read_unsimulated, KEY_COUNT},
+    {"--ratelimit", 'r', read_unsimulated, KEY_COUNT},
+    {"--prio2buffer", 0, read_unsimulated, KEY_COUNT},
+    {"--buffer_size", 0, read_unsimulated, KEY_COUNT},
+    {"--cable_len", 0, read_unsimulated, KEY_COUNT},
+    {"--defltprio", 0, read_unsimulated, KEY_COUNT},
 };
 
 /* A long option may be cut to any unique beginning. `value` is NULL unless it is in the word. */
@@ -201,33 +203,57 @@ typedef struct {
 
 static bool apply(HostScript *self, const char *interface, const GArray *arguments)
 {
+    if (arguments->len == 0)
+        return false;
     ConfigPort *port = host_port(self, interface);
     Change change = {self->command->line, *(HostPortState *)port->state};
+    change.state.dscp_line = change.state.queue_line = 0;
     bool names_trust = false;
     const char *problem = NULL;
     for (guint i = 0; !problem && i < arguments->len; i++) {
         const Argument *argument = &g_array_index(arguments, Argument, i);
-        if (!shell_word_is_known(argument->value))
-            return host_skip(self, NEEDS_SHELL);
+        const Option *option = argument->option;
+        bool is_unread = !shell_word_is_known(argument->value) || option->read == read_unsimulated;
+        if (is_unread && option->key != KEY_COUNT) {
+            port->role = ROLE_ROCE;
+            host_cannot_read(self, port, option->key,
+                             option->read == read_unsimulated ? "--specific_pfc is not read"
+                                                              : NEEDS_SHELL);
+            continue;
+        }
         names_trust |= argument->option->read == read_trust;
         problem = argument->option->read(&change, argument->value);
     }
     if (!problem && names_trust && change.maps_dscp)
         problem = "mlnx_qos refuses --trust and --dscp2prio together; give each its own command";
-    problem = problem ? problem : check_weights(&change);
+    if (!problem && !port->doubts[KEY_ETS])
+        problem = check_weights(&change);
     if (problem)
         return host_reject(self, problem);
     if (change.unsimulated)
         host_skip(self,
                   "of mlnx_qos's options, only --trust, --pfc, --dscp2prio, --prio_tc, --tsa, "
                   "--tcbw and --dcbx are imported");
-    *(HostPortState *)port->state = change.state;
-    port->in_fabric |= change.trust || change.state.pfc_line || change.state.queue_line;
-    if (change.trust)
-        config_set(self->file, port, KEY_TRUST, change.line, "%s", change.trust);
+    host_set_tables(self, port, &change.state);
+    if (change.sets_pfc)
+        host_set_pfc(self, port, change.state.pfc);
+    if (change.trust) {
+        port->role = ROLE_ROCE;
+        host_set(self, port, KEY_TRUST, "%s", change.trust);
+    }
     if (change.dcbx)
-        config_set(self->file, port, KEY_DCBX, change.line, "%s", change.dcbx);
-    return arguments->len > 0;
+        host_set(self, port, KEY_DCBX, "%s", change.dcbx);
+    return true;
+}
+
+/* `interface` is NULL if that is among them too. */
+static bool cannot_read_options(HostScript *self, const char *interface)
+{
+    ConfigPort *port = interface ? host_port(self, interface) : NULL;
+    if (port)
+        port->role = ROLE_ROCE;
+    host_cannot_read(self, port, KEY_TRUST, NEEDS_SHELL);
+    return host_cannot_read(self, port, KEY_PFC, NEEDS_SHELL);
 }
 
 bool host_read_mlnx_qos(HostScript *self)
@@ -242,7 +268,7 @@ bool host_read_mlnx_qos(HostScript *self)
         Argument argument = {0};
         argument.option = find_option(*word, &argument.value);
         if (!argument.option && !shell_word_is_known(*word))
-            return host_skip(self, NEEDS_SHELL);
+            return cannot_read_options(self, interface);
         if (!argument.option) {
             refused = host_reject(self, explain_unknown(*word));
             word += **word == '-' && word[1] && *word[1] != '-';

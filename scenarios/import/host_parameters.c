@@ -1,42 +1,90 @@
 /* A NIC's parameters, as mlxconfig sets them in firmware and echo sets them in sysfs. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "scenarios/import/host_script.h"
 #include "sim/base/words.h"
 
+/* The names are those of NVIDIA's driver and of mlxconfig, less any "rpg_". The kernel's driver has
+ * them after "rp_" or "np_" (drivers/infiniband/hw/mlx5/cong.c). A value is `scale` times the
+ * number plus `offset`, followed by `unit`; 0 stands for `if_zero`, where there is one. */
 static const struct {
     const char *name;
     ConfigKey key;
     const char *unit;
-    int64_t least;
-    int64_t most;
+    int64_t least, most;
+    int64_t scale, offset;
+    const char *if_zero;
 } PARAMETERS[] = {
-    {"mtu", KEY_MTU, "", 352, 65535},
-    {"cnp_dscp", KEY_CNP_DSCP, "", 0, 63},
-    {"min_time_between_cnps", KEY_CNP_INTERVAL, "us", 0, 1000000},
-    {"dce_tcp_rtt", KEY_ALPHA_PERIOD, "us", 1, 1000000},
-    {"rate_reduce_monitor_period", KEY_CUT_PERIOD, "us", 1, 1000000},
-    {"rpg_time_reset", KEY_INCREASE_PERIOD, "us", 1, 1000000},
-    {"rpg_threshold", KEY_RECOVERY_STEPS, "", 0, 1000},
-    {"rpg_ai_rate", KEY_ADDITIVE_STEP, "Mbps", 1, 10000000},
-    {"rpg_hai_rate", KEY_HYPER_STEP, "Mbps", 1, 10000000},
-    {"rpg_min_rate", KEY_MIN_RATE, "Mbps", 1, 10000000},
+    {"mtu", KEY_MTU, "", 352, 65535, 1},
+    {"cnp_dscp", KEY_CNP_DSCP, "", 0, 63, 1},
+    {"min_time_between_cnps", KEY_CNP_INTERVAL, "us", 0, 1000000, 1},
+    {"dce_tcp_rtt", KEY_ALPHA_PERIOD, "us", 1, 1000000, 1},
+    {"dce_tcp_g", KEY_ALPHA_GAIN, "/1024", 0, 1023, -1, 1024},
+    {"initial_alpha_value", KEY_INITIAL_ALPHA, "/1024", 0, 1023, 1},
+    {"rate_reduce_monitor_period", KEY_CUT_PERIOD, "us", 1, 1000000, 1},
+    {"rate_to_set_on_first_cnp", KEY_FIRST_CNP_RATE, "Mbps", 0, 10000000, 1, 0, "line"},
+    {"time_reset", KEY_INCREASE_PERIOD, "us", 1, 1000000, 1},
+    {"byte_reset", KEY_INCREASE_BYTES, "B", 16, INT32_MAX, 64},
+    {"threshold", KEY_RECOVERY_STEPS, "", 0, 1000, 1},
+    {"ai_rate", KEY_ADDITIVE_STEP, "Mbps", 1, 10000000, 1},
+    {"hai_rate", KEY_HYPER_STEP, "Mbps", 1, 10000000, 1},
+    {"min_rate", KEY_MIN_RATE, "Mbps", 1, 10000000, 1},
+    {"max_rate", KEY_MAX_RATE, "Mbps", 0, 10000000, 1, 0, "line"},
+    {"min_dec_fac", KEY_MIN_CUT_FACTOR, "%", 0, 100, 1},
 };
 
-static bool set_parameter(HostScript *self, const char *device, const char *name, const char *value)
+#define OUT_OF_RANGE "its value is not a number in the range that is simulated"
+
+/* Two flags decide when a cut lowers the target rate. By default only the second is on. */
+static bool set_clamp(HostScript *self, ConfigPort *port, bool after_time, const char *value)
 {
-    if (!shell_word_is_known(value))
-        return host_skip(self, NEEDS_SHELL);
-    if (g_ascii_strcasecmp(name, "cnp_802p_prio") == 0)
+    HostPortState *state = port->state;
+    int64_t flag = 0;
+    if (!config_number(value, 0, 1, &flag))
+        return host_cannot_read(self, port, KEY_CLAMP_TARGET, OUT_OF_RANGE);
+    state->clamps[after_time] = (int)flag;
+    const char *otherwise = state->clamps[1] == 0 ? "after-byte-increase" : "after-increase";
+    host_set(self, port, KEY_CLAMP_TARGET, "%s", state->clamps[0] == 1 ? "always" : otherwise);
+    return true;
+}
+
+/* A cut takes alpha, in 10 bits, over 2 to the power of `gd`. */
+static bool set_cut_gain(HostScript *self, ConfigPort *port, const char *value)
+{
+    int64_t exponent = 0;
+    if (!config_number(value, 9, 20, &exponent))
+        return host_cannot_read(self, port, KEY_CUT_GAIN, OUT_OF_RANGE);
+    host_set(self, port, KEY_CUT_GAIN, "1024/%d", 1 << exponent);
+    return true;
+}
+
+static bool set_parameter(HostScript *self, ConfigPort *port, const char *written,
+                          const char *value)
+{
+    g_autofree char *lower = g_ascii_strdown(written, -1);
+    const char *name = lower;
+    if (g_str_has_prefix(name, "rpg_") || g_str_has_prefix(name, "rp_") ||
+        g_str_has_prefix(name, "np_"))
+        name = strchr(name, '_') + 1;
+    if (strcmp(name, "cnp_802p_prio") == 0 || g_str_has_prefix(name, "cnp_prio"))
         return host_skip(self, "a simulated CNP takes the priority of its DSCP");
+    if (g_str_has_prefix(name, "clamp_tgt_rate"))
+        return set_clamp(self, port, strcmp(name, "clamp_tgt_rate") != 0, value);
+    if (strcmp(name, "gd") == 0)
+        return set_cut_gain(self, port, value);
     for (size_t i = 0; i < G_N_ELEMENTS(PARAMETERS); i++) {
         int64_t number = 0;
-        if (g_ascii_strcasecmp(name, PARAMETERS[i].name) != 0)
+        if (strcmp(name, PARAMETERS[i].name) != 0)
             continue;
         if (!config_number(value, PARAMETERS[i].least, PARAMETERS[i].most, &number))
-            return host_skip(self, "its value is not a number in the range that is simulated");
-        config_set(self->file, host_port(self, device), PARAMETERS[i].key, self->command->line,
-                   "%d%s", (int)number, PARAMETERS[i].unit);
+            return host_cannot_read(self, port, PARAMETERS[i].key,
+                                    shell_word_is_known(value) ? OUT_OF_RANGE : NEEDS_SHELL);
+        if (number == 0 && PARAMETERS[i].if_zero)
+            host_set(self, port, PARAMETERS[i].key, "%s", PARAMETERS[i].if_zero);
+        else
+            host_set(self, port, PARAMETERS[i].key, "%" PRId64 "%s",
+                     number * PARAMETERS[i].scale + PARAMETERS[i].offset, PARAMETERS[i].unit);
         return true;
     }
     return false;
@@ -55,11 +103,10 @@ static bool set_firmware(HostScript *self, const char *device, const char *assig
     g_autofree char *port = g_strconcat(device, second ? " port 2" : "", NULL);
     int flag = words_find(FLAGS, halves[1]);
     if (strcmp(name, "LLDP_NB_DCBX") != 0 || flag < 0)
-        return set_parameter(self, port, name, halves[1]);
+        return set_parameter(self, host_device(self, port), name, halves[1]);
     /* What the operating system says later takes DCBX away from the firmware. */
-    config_offer(
-        host_port(self, port), KEY_DCBX,
-        (ConfigValue){flag % 2 ? "willing" : "off", STRENGTH_FALLBACK, self->command->line});
+    host_offer(self, host_device(self, port), KEY_DCBX, STRENGTH_FALLBACK,
+               flag % 2 ? "willing" : "off");
     return true;
 }
 
@@ -103,7 +150,10 @@ static bool set_dcqcn(HostScript *self, const char *device, const char *file, co
     if (!config_number(file, 0, CONFIG_PRIORITIES - 1, &priority) ||
         !config_number(value, 0, 1, &enabled))
         return false;
-    HostPortState *state = host_port(self, device)->state;
+    ConfigPort *port = host_port(self, device);
+    if (!self->command->certain && !enabled)
+        return host_cannot_read(self, port, KEY_CONGESTION_CONTROL, "this may not run");
+    HostPortState *state = port->state;
     state->dcqcn_off = (state->dcqcn_off & ~(1U << priority)) | (unsigned)!enabled << priority;
     state->dcqcn_line = self->command->line;
     return true;
@@ -117,23 +167,34 @@ bool host_read_echo(HostScript *self)
     const char *value = command->words[command->count - 1];
     if (g_str_has_suffix(command->output, "/udp_ecn"))
         return host_reject(self, NO_UDP_ECN);
+    /* NCCL reads this file in every job, and a login reads the others. */
+    if (text_has_line(command->output, "nccl\\.conf$|^/etc/(environment|profile)|bashrc$")) {
+        g_autofree char *line = g_strjoinv(" ", command->words);
+        g_auto(GStrv) words = text_split(line, " ");
+        ShellCommand written = *command;
+        written.words = words;
+        written.count = g_strv_length(words);
+        self->command = &written;
+        bool used = host_read_variables(self);
+        self->command = command;
+        return used;
+    }
     g_auto(GStrv) parts = text_split(command->output, "/");
     guint count = g_strv_length(parts);
-    if (count < 5 || strcmp(parts[0], "sys") != 0)
+    if (count < 2)
         return false;
     const char *file = parts[count - 1];
+    if (count < 5 || strcmp(parts[0], "sys") != 0)
+        return strcmp(file, "traffic_class") == 0 &&
+               host_cannot_read(self, NULL, KEY_TRAFFIC_CLASS, NEEDS_SHELL);
     bool forced = strcmp(file, "traffic_class") == 0;
     const char *device = parts[strcmp(parts[1], "kernel") == 0 ? 4 : 3];
-    int64_t number = 0;
     if (forced || strcmp(file, "default_roce_tos") == 0) {
-        if (!config_number(value, 0, 255, &number))
-            return host_skip(self, "only a plain traffic class from 0 to 255 is imported");
-        host_set_traffic_class(self, device, number, forced ? STRENGTH_FORCED : STRENGTH_FALLBACK);
+        host_set_traffic_class(self, device, value, forced ? "forced" : "rdma-cm");
         return true;
     }
     if (strcmp(parts[count - 2], "enable") == 0)
         return set_dcqcn(self, device, file, value);
-    bool by_role = strcmp(parts[count - 2], "cc_params") == 0 &&
-                   (g_str_has_prefix(file, "rp_") || g_str_has_prefix(file, "np_"));
-    return set_parameter(self, device, by_role ? file + strlen("rp_") : file, value);
+    bool is_interface = strcmp(parts[2], "net") == 0;
+    return set_parameter(self, (is_interface ? host_port : host_device)(self, device), file, value);
 }

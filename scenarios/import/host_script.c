@@ -1,4 +1,4 @@
-/* A script that sets up a host's NICs. It is read, never run. */
+/* The commands that set up a host's NICs. They are read, never run. */
 #include "scenarios/import/host_script.h"
 
 #include <string.h>
@@ -8,60 +8,9 @@ enum {
     AUTOMATIC_GUARD_MS = 100
 };
 
-static bool recognise(const char *text)
-{
-    return text_has_line(
-        text, "\\A#!.{0,40}sh\\b|\\b(NCCL_IB_TC|HCCL_RDMA_TC)=|> ?\"?/sys/|tee \"?/sys/|"
-              "(^|[ \t/;])((mlnx_qos|cma_roce_tos|mlxconfig|mstconfig|lldptool|ethtool|sysctl|"
-              "ib_write_bw)[ \t]+(-|set|net)|ip[ \t]+link[ \t]|ibv_devinfo[ \t])");
-}
-
-ConfigPort *host_port(HostScript *self, const char *name)
-{
-    ConfigPort *port = self->command->certain ? config_port(self->file, name) : &self->doubtful;
-    if (port->state)
-        return port;
-    HostPortState *state = arena_array(self->file->import->arena, HostPortState, 1);
-    state->queues = (QueuePlan){.queue_of = {1, 0, 2, 3, 4, 5, 6, 7}, .in_percent = true};
-    for (int queue = 0; queue < CONFIG_PRIORITIES; queue++)
-        state->queues.service[queue] = SERVICE_VENDOR;
-    dscp_map_reset(state->dscp_map);
-    port->state = state;
-    return port;
-}
-
-bool host_skip(HostScript *self, const char *reason)
-{
-    config_skip(self->file, self->command->line, reason);
-    return true;
-}
-
-bool host_reject(HostScript *self, const char *reason)
-{
-    config_reject(self->file, self->command->line, reason);
-    return true;
-}
-
-void host_set_traffic_class(HostScript *self, const char *device, int64_t traffic_class,
-                            ConfigStrength strength)
-{
-    const char *text = arena_printf(self->file->import->arena, "%d", (int)traffic_class);
-    config_offer(host_port(self, device), KEY_TRAFFIC_CLASS,
-                 (ConfigValue){text, strength, self->command->line});
-}
-
 static bool has(const HostScript *self, const char *word)
 {
     return g_strv_contains((const char *const *)self->command->words, word);
-}
-
-/* The word that follows `word`, or NULL. */
-static const char *after(const HostScript *self, const char *word)
-{
-    for (char **at = self->command->words + 1; *at; at++)
-        if (strcmp(*at, word) == 0)
-            return at[1];
-    return NULL;
 }
 
 /* The rest of the word that begins with `prefix`, or NULL. */
@@ -73,23 +22,23 @@ static const char *rest_of(const HostScript *self, const char *prefix)
     return NULL;
 }
 
-/* Lists the command if the text is no such number. */
-static bool read_number(HostScript *self, const char *text, int64_t least, int64_t most,
-                        int64_t *number)
+static bool read_number(HostScript *self, const char *name, ConfigKey key, const char *text,
+                        int64_t least, int64_t most, int64_t *number)
 {
     if (config_number(text, least, most, number))
         return true;
     g_autofree char *reason =
         g_strdup_printf("its value is not a number from %d to %d", (int)least, (int)most);
-    return !host_skip(self, text && !shell_word_is_known(text) ? NEEDS_SHELL : reason);
+    return !host_cannot_read(self, host_port(self, name), key,
+                             text && !shell_word_is_known(text) ? NEEDS_SHELL : reason);
 }
 
 static void set_number(HostScript *self, const char *name, ConfigKey key, const char *text,
                        int64_t least, int64_t most)
 {
     int64_t number = 0;
-    if (read_number(self, text, least, most, &number))
-        config_set(self->file, host_port(self, name), key, self->command->line, "%d", (int)number);
+    if (read_number(self, name, key, text, least, most, &number))
+        host_set(self, host_port(self, name), key, "%d", (int)number);
 }
 
 static bool read_ip(HostScript *self)
@@ -97,46 +46,50 @@ static bool read_ip(HostScript *self)
     char **words = self->command->words;
     if (self->command->count < 4 || !g_str_has_prefix("link", words[1]))
         return false;
-    const char *name = after(self, "dev") ? after(self, "dev") : after(self, "name");
+    const char *name =
+        host_word_after(self, "dev") ? host_word_after(self, "dev") : host_word_after(self, "name");
     name = name ? name : words[3];
     const char *parent = NULL;
     for (guint i = 3; words[i] && !parent; i++)
         parent = strcmp(words[i], "link") == 0 ? words[i + 1] : NULL;
-    bool vlan = parent && g_strcmp0(after(self, "type"), "vlan") == 0;
-    bool bond = g_strcmp0(after(self, "type"), "bond") == 0;
+    bool vlan = parent && g_strcmp0(host_word_after(self, "type"), "vlan") == 0;
+    bool bond = g_strcmp0(host_word_after(self, "type"), "bond") == 0;
     if (vlan) {
-        const char *id = after(self, "id");
+        const char *id = host_word_after(self, "id");
         set_number(self, parent, KEY_VLAN, id, 0, 4094);
         if (strcmp(name, "link") == 0)
             name = arena_printf(self->file->import->arena, "%s.%s", parent, id ? id : "");
         ((HostPortState *)host_port(self, name)->state)->parent = parent;
     }
     if (has(self, "mtu"))
-        set_number(self, name, KEY_MTU, after(self, "mtu"), 352, 65535);
+        set_number(self, name, KEY_MTU, host_word_after(self, "mtu"), 352, 65535);
     if (bond) {
         HostPortState *state = host_port(self, name)->state;
         state->bond_line = self->command->line;
-        state->bond_mode = has(self, "mode") ? after(self, "mode") : state->bond_mode;
+        state->bond_mode = has(self, "mode") ? host_word_after(self, "mode") : state->bond_mode;
         if (has(self, "xmit_hash_policy"))
-            state->bond_hash = after(self, "xmit_hash_policy");
+            state->bond_hash = host_word_after(self, "xmit_hash_policy");
     }
     if (has(self, "master"))
-        ((HostPortState *)host_port(self, name)->state)->master = after(self, "master");
+        host_port(self, name)->bond = host_word_after(self, "master");
     return vlan || bond || has(self, "mtu") || has(self, "master");
 }
 
 static bool read_ifconfig(HostScript *self)
 {
     if (has(self, "mtu"))
-        set_number(self, self->command->words[1], KEY_MTU, after(self, "mtu"), 352, 65535);
+        set_number(self, self->command->words[1], KEY_MTU, host_word_after(self, "mtu"), 352,
+                   65535);
     return has(self, "mtu");
 }
 
 static bool set_flag(HostScript *self, const char *name, ConfigKey key, const char *value)
 {
+    if (value && !shell_word_is_known(value))
+        return host_cannot_read(self, host_port(self, name), key, NEEDS_SHELL);
     if (g_strcmp0(value, "on") != 0 && g_strcmp0(value, "off") != 0)
         return false;
-    config_set(self->file, host_port(self, name), key, self->command->line, "%s", value);
+    host_set(self, host_port(self, name), key, "%s", value);
     return true;
 }
 
@@ -146,15 +99,15 @@ static bool read_ethtool(HostScript *self)
         return false;
     const char *name = self->command->words[2];
     if (has(self, "--set-eee"))
-        return set_flag(self, name, KEY_EEE, after(self, "eee"));
+        return set_flag(self, name, KEY_EEE, host_word_after(self, "eee"));
     if (has(self, "eee"))
         return host_reject(self,
                            "ethtool -s has no eee; write 'ethtool --set-eee INTERFACE eee off'");
     if (has(self, "-G") || has(self, "--set-ring"))
         return host_skip(self, "ring sizes affect only the kernel's traffic, not RDMA");
     if (has(self, "-A") || has(self, "--pause")) {
-        const char *rx = after(self, "rx");
-        const char *tx = after(self, "tx");
+        const char *rx = host_word_after(self, "rx");
+        const char *tx = host_word_after(self, "tx");
         if (g_strcmp0(rx, tx) != 0)
             import_assume(
                 self->file->import, NULL,
@@ -164,46 +117,44 @@ static bool read_ethtool(HostScript *self)
     int64_t ms = 0;
     if (!has(self, "--set-tunable") || !has(self, "pfc-prevention-tout"))
         return false;
-    if (!read_number(self, after(self, "pfc-prevention-tout"), 0, AUTOMATIC_GUARD, &ms))
+    if (!read_number(self, name, KEY_STORM_GUARD, host_word_after(self, "pfc-prevention-tout"), 0,
+                     AUTOMATIC_GUARD, &ms))
         return true;
     g_autofree char *time =
         g_strdup_printf("%dms", ms == AUTOMATIC_GUARD ? AUTOMATIC_GUARD_MS : (int)ms);
-    config_set(self->file, host_port(self, name), KEY_STORM_GUARD, self->command->line, "%s",
-               ms ? time : "off");
+    host_set(self, host_port(self, name), KEY_STORM_GUARD, "%s", ms ? time : "off");
     return true;
 }
 
 static bool read_cma_roce_tos(HostScript *self)
 {
-    int64_t tos = 0;
-    if (!has(self, "-t") || !after(self, "-d"))
+    if (!host_word_after(self, "-t") || !host_word_after(self, "-d"))
         return false;
-    if (read_number(self, after(self, "-t"), 0, 255, &tos))
-        host_set_traffic_class(self, after(self, "-d"), tos, STRENGTH_FALLBACK);
+    host_set_traffic_class(self, host_word_after(self, "-d"), host_word_after(self, "-t"),
+                           "rdma-cm");
     return true;
 }
 
 static bool read_lldptool(HostScript *self)
 {
-    const char *name = after(self, "-i");
+    const char *name = host_word_after(self, "-i");
     const char *willing = rest_of(self, "willing=");
     const char *enabled = rest_of(self, "enabled=");
-    uint32_t line = self->command->line;
     if (!name)
         return false;
     bool used =
         g_strcmp0(rest_of(self, "adminStatus="), "disabled") == 0 || g_strcmp0(willing, "no") == 0;
     if (used || g_strcmp0(willing, "yes") == 0) {
-        config_set(self->file, host_port(self, name), KEY_DCBX, line, used ? "off" : "willing");
+        host_set(self, host_port(self, name), KEY_DCBX, used ? "off" : "willing");
         used = true;
     }
     unsigned priorities = 0;
-    if (!enabled || !has(self, "PFC") ||
-        (strcmp(enabled, "none") != 0 && !priorities_parse(enabled, &priorities)))
+    if (!enabled || !has(self, "PFC"))
         return used;
-    HostPortState *state = host_port(self, name)->state;
-    state->pfc = priorities;
-    state->pfc_line = line;
+    if (strcmp(enabled, "none") != 0 && !priorities_parse(enabled, &priorities))
+        return host_cannot_read(self, host_port(self, name), KEY_PFC,
+                                "its priorities cannot be read");
+    host_set_pfc(self, host_port(self, name), priorities);
     return true;
 }
 
@@ -215,16 +166,71 @@ static bool read_sysctl(HostScript *self)
            host_skip(self, "it affects only the kernel's traffic, not RDMA or DCQCN");
 }
 
-static bool read_variables(HostScript *self)
+/* In a script, a plain assignment stays in the shell and never reaches a job. */
+static bool reaches_job(const char *text, const char *name)
 {
-    const char *name = rest_of(self, "NCCL_IB_TC=") ? "NCCL_IB_TC" : "HCCL_RDMA_TC";
-    const char *value = rest_of(self, *name == 'N' ? "NCCL_IB_TC=" : "HCCL_RDMA_TC=");
-    int64_t tos = 0;
-    if (value && read_number(self, value, 0, 255, &tos))
-        host_set_traffic_class(self, name, tos, STRENGTH_WRITTEN);
-    if (!value && (rest_of(self, "NCCL_") || rest_of(self, "HCCL_")))
+    g_autofree char *pattern = g_strdup_printf(
+        "(export|-x|-e|env|echo)\\b.*\\b%s\\b|\\b%s=\\S++ +[^#\\s]|set -a|set -o allexport", name,
+        name);
+    return !g_str_has_prefix(text, "#!") || text_has_line(text, pattern);
+}
+
+bool host_read_variables(HostScript *self)
+{
+    static const char *const CLASSES[][2] = {{"NCCL_IB_TC", "nccl"}, {"HCCL_RDMA_TC", "hccl"}};
+    bool used = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(CLASSES); i++) {
+        g_autofree char *start = g_strconcat(CLASSES[i][0], "=", NULL);
+        const char *value = rest_of(self, start);
+        used |= value != NULL;
+        if (value && !self->is_exported[i])
+            host_skip(self, "it is not exported, so no job sees it");
+        else if (value)
+            host_set_traffic_class(self, CLASSES[i][0], value, CLASSES[i][1]);
+    }
+    const char *gid = rest_of(self, "NCCL_IB_GID_INDEX=");
+    int64_t index = 0;
+    if (config_number(gid, 0, UINT8_MAX, &index)) {
+        host_set(self, host_device(self, "NCCL_IB_GID_INDEX"), KEY_GID_INDEX, "%d", (int)index);
+        return true;
+    }
+    if (!used && (rest_of(self, "NCCL_") || rest_of(self, "HCCL_")))
         return host_skip(self, "a library's variables belong in a job's 'env'");
-    return value || strcmp(self->command->words[0], "export") == 0;
+    return used || strcmp(self->command->words[0], "export") == 0;
+}
+
+static bool read_unset(HostScript *self)
+{
+    if (has(self, "NCCL_IB_GID_INDEX"))
+        host_set(self, host_device(self, "NCCL_IB_GID_INDEX"), KEY_GID_INDEX, "auto");
+    if (has(self, "NCCL_IB_TC"))
+        host_set(self, host_device(self, "NCCL_IB_TC"), KEY_TRAFFIC_CLASS, "application");
+    return has(self, "NCCL_IB_GID_INDEX") || has(self, "NCCL_IB_TC");
+}
+
+static bool read_other_vendor(HostScript *self)
+{
+    for (ConfigKey key = 0; key < KEY_COUNT; key++)
+        if (key == KEY_TRUST || key == KEY_PFC)
+            self->file->doubts[key] =
+                config_doubt(self->file, self->command->line, "this tool's commands are not read");
+    return false;
+}
+
+/* Another script may change anything. Those that set up a shell or Python are known not to. */
+static void note_other_script(HostScript *self)
+{
+    static const char *const RUNNERS[] = {"source", ".", "sh", "bash", NULL};
+    const ShellCommand *command = self->command;
+    bool is_runner = g_strv_contains(RUNNERS, command->words[0]);
+    const char *path = is_runner ? command->words[1] : command->words[0];
+    if (!path || (!is_runner && !g_str_has_suffix(path, ".sh")) ||
+        text_has_line(path, "^-|(profile|bashrc|activate|conda\\.sh|functions|os-release)$"))
+        return;
+    ScriptCall call = {arena_adopt(self->file->import->arena, g_path_get_basename(path), g_free),
+                       config_doubt(self->file, command->line,
+                                    "this runs a script that was not imported with it")};
+    g_array_append_val(self->file->scripts, call);
 }
 
 static bool read_perftest(HostScript *self)
@@ -241,11 +247,6 @@ static bool read_grep(HostScript *self)
     return false;
 }
 
-static bool read_dcb(HostScript *self)
-{
-    return has(self, "enable") && has(self, "mode") && host_reject(self, NO_DCB_PFC);
-}
-
 static const struct {
     const char *name;
     bool (*read)(HostScript *self);
@@ -260,8 +261,13 @@ static const struct {
     {"cma_roce_tos", read_cma_roce_tos},
     {"lldptool", read_lldptool},
     {"sysctl", read_sysctl},
-    {"export", read_variables},
-    {"mpirun", read_variables},
+    {"export", host_read_variables},
+    {"mpirun", host_read_variables},
+    {"unset", read_unset},
+    {"hccn_tool", host_read_hccn_tool},
+    {"niccli", read_other_vendor},
+    {"nicctl", read_other_vendor},
+    {"bnxtqos", read_other_vendor},
     {"ib_write_bw", read_perftest},
     {"ib_read_bw", read_perftest},
     {"ib_send_bw", read_perftest},
@@ -269,7 +275,7 @@ static const struct {
     {"ib_read_lat", read_perftest},
     {"ib_send_lat", read_perftest},
     {"grep", read_grep},
-    {"dcb", read_dcb},
+    {"dcb", host_read_dcb},
 };
 
 /* What follows || after a command that was used must not get their line listed as unused. */
@@ -291,13 +297,12 @@ static void read_command(const ShellCommand *command, void *context)
     for (size_t i = 0; i < G_N_ELEMENTS(TOOLS); i++)
         if (strcmp(command->words[0], TOOLS[i].name) == 0)
             known = TOOLS[i].read(self);
-    if (!known)
-        host_skip(self, NULL);
-    else if (!command->certain)
-        host_skip(self, "it may not run: it is in a branch, in a function that is not called, or "
-                        "after 'exit'");
-    else
+    if (known) {
         self->used_line = command->line;
+        return;
+    }
+    note_other_script(self);
+    host_skip(self, NULL);
 }
 
 static void finish_bond(ConfigFile *file, ConfigPort *bond)
@@ -306,7 +311,7 @@ static void finish_bond(ConfigFile *file, ConfigPort *bond)
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     for (guint i = 0; i < file->ports->len; i++) {
         const ConfigPort *port = file->ports->pdata[i];
-        if (g_strcmp0(((const HostPortState *)port->state)->master, bond->name) == 0)
+        if (g_strcmp0(port->bond, bond->name) == 0)
             g_ptr_array_add(members, (void *)port->name);
     }
     config_set_bond(file, bond, state->bond_line, state->bond_mode, state->bond_hash, members);
@@ -316,21 +321,17 @@ static void finish_bond(ConfigFile *file, ConfigPort *bond)
 static void finish_port(ConfigFile *file, ConfigPort *port)
 {
     const HostPortState *state = port->state;
-    if (port->in_fabric || state->pfc_line)
-        config_set_pfc(file, port, state->pfc_line, state->pfc);
-    if (port->in_fabric) {
+    if (port->role == ROLE_ROCE) {
         config_set_dscp_map(file, port, state->dscp_line, state->dscp_map);
         config_set_ets(file, port, state->queue_line, &state->queues);
+        config_default(port, KEY_PFC, "[]");
         config_default(port, KEY_TRUST, "pcp");
     }
-    for (ConfigKey key = 0; key < KEY_COUNT; key++) {
-        ConfigValue *value = &port->values[key];
-        if (!value->text || value->line)
-            continue;
-        value->strength = STRENGTH_FACTORY;
-        import_assume(file->import, NULL, "where nothing sets %s, it is as the driver starts: %s",
-                      CONFIG_KEY_NAMES[key], value->text);
-    }
+    for (ConfigKey key = 0; key < KEY_COUNT; key++)
+        if (port->values[key].strength == STRENGTH_FACTORY)
+            import_assume(file->import, NULL,
+                          "where nothing sets %s, it is as the driver starts: %s",
+                          CONFIG_KEYS[key].name, port->values[key].text);
     unsigned carried = state->pfc ? state->pfc : 1U << 3;
     if (state->dcqcn_line)
         config_set(file, port, KEY_CONGESTION_CONTROL, state->dcqcn_line,
@@ -341,15 +342,15 @@ static void finish_port(ConfigFile *file, ConfigPort *port)
         config_take_vlan_mtu(file, config_port(file, state->parent), port);
 }
 
-static bool read_script(Import *import, const char *text, GError **error)
+bool host_script_read(Import *import, const char *text, const char *commands, GError **error)
 {
-    HostScript self = {config_begin(import, CONFIG_NIC, text, error)};
-    if (!self.file ||
-        !shell_script_walk(import->arena, import->path, text, read_command, &self, error))
+    HostScript self = {
+        .file = config_begin(import, CONFIG_NIC, text, error),
+        .is_exported = {reaches_job(text, "NCCL_IB_TC"), reaches_job(text, "HCCL_RDMA_TC")}};
+    ShellClient client = {.visit = read_command, .context = &self, .commands_in = host_commands_in};
+    if (!self.file || !shell_script_walk(import->arena, import->path, commands, &client, error))
         return false;
     for (guint i = 0; i < self.file->ports->len; i++)
         finish_port(self.file, self.file->ports->pdata[i]);
     return config_finish(self.file, error);
 }
-
-const Importer HOST_SCRIPT_IMPORTER = {"a host's set-up script", recognise, read_script};

@@ -36,7 +36,8 @@ static bool refuse_unknown(const Import *self, const char *text, GError **error)
                            "describes the server");
     g_autoptr(GString) formats = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
-        g_string_append_printf(formats, "%s%s", i ? ", " : "", FORMATS[i]->name);
+        if (FORMATS[i]->name)
+            g_string_append_printf(formats, "%s%s", i ? ", " : "", FORMATS[i]->name);
     return import_fail(self, 0, error, "%s; give the whole of one of these: %s",
                        text[strspn(text, " \t\n")] ? "this is in no format that can be imported"
                                                    : "the file is empty",
@@ -51,7 +52,7 @@ static unsigned limit_of(const Importer *format)
 static bool read_as(const Importer *format, Import *self, const char *text, GError **error)
 {
     self->format = format->name;
-    if (strlen(text) > (size_t)limit_of(format) * MIB)
+    if (format->name && strlen(text) > (size_t)limit_of(format) * MIB)
         return import_fail(self, 0, error,
                            "this is over the limit of %u MiB for %s; keep only the part that is "
                            "wanted",

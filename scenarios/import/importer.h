@@ -24,7 +24,7 @@ typedef struct {
 } Import;
 
 typedef struct {
-    const char *name;
+    const char *name; /* NULL for formats that are recognised only to be refused */
     bool (*recognise)(const char *text);
     /* Sets `yaml` or `config`, and adds the assumptions. */
     bool (*read)(Import *import, const char *text, GError **error);
@@ -41,7 +41,12 @@ typedef struct {
     ROW(MLNX_QOS_IMPORTER)       \
     ROW(SONIC_IMPORTER)          \
     ROW(NETPLAN_IMPORTER)        \
+    ROW(OTHER_SWITCHES_IMPORTER) \
+    ROW(CUMULUS_IMPORTER)        \
+    ROW(EOS_IMPORTER)            \
     ROW(COMWARE_IMPORTER)        \
+    ROW(SYSTEMD_UNIT_IMPORTER)   \
+    ROW(GUIDE_IMPORTER)          \
     ROW(HOST_SCRIPT_IMPORTER)
 
 #define DECLARE_IMPORTER(importer) extern const Importer importer;

@@ -37,6 +37,9 @@ static void end_listing(Listing *self)
                       self->port->values[KEY_PFC].text
                           ? "some priorities' traffic classes, so these split what ETS leaves"
                           : "the PFC configuration");
+    for (ConfigKey key = 0; key < KEY_COUNT; key++)
+        if (self->port->values[key].text)
+            self->port->values[key].strength = STRENGTH_OBSERVED;
     self->port = NULL;
 }
 
@@ -44,12 +47,15 @@ static ConfigPort *port(Listing *self)
 {
     if (self->port)
         return self->port;
-    g_autofree char *name = self->next_name
-                                ? g_strdup(self->next_name)
-                                : g_strdup_printf("the interface at line %u", self->line);
+    /* The listings of several hosts may repeat a name, and each must keep its own settings. */
+    const char *given = self->next_name ? self->next_name : "the interface";
+    g_autofree char *name =
+        self->next_name && !g_hash_table_contains(self->file->port_by_name, given)
+            ? g_strdup(given)
+            : g_strdup_printf("%s at %s:%u", given, self->file->import->path, self->line);
     *self = (Listing){.file = self->file, .line = self->line, .queue = -1};
     self->port = config_port(self->file, name);
-    self->port->in_fabric = true;
+    self->port->role = ROLE_ROCE;
     self->queues.in_percent = true;
     memset(self->queues.queue_of, -1, CONFIG_PRIORITIES);
     dscp_map_reset(self->dscp_map);

@@ -1,21 +1,13 @@
 /* The MTUs, VLANs and bonds of a netplan file. */
 #include "scenarios/import/config_qos.h"
 #include "scenarios/import/config_tree.h"
+#include "scenarios/import/text_file.h"
 
-enum {
-    ETHERNET_MTU = 1500
-};
-
+/* A guide may quote a netplan file, which is then not the first thing in it. */
 static bool recognise(const char *text)
 {
-    return text_has_line(text, "^ *+network:") && !text_has_line(text, "\\A#!|<<");
-}
-
-static int64_t mtu_of(const ConfigPort *port)
-{
-    int64_t mtu = ETHERNET_MTU;
-    config_number(port->values[KEY_MTU].text, 0, INT32_MAX, &mtu);
-    return mtu;
+    g_autofree char *output = text_without_commands(text);
+    return text_has_line(output, "\\A(?:[ \t]*+(?:#.*+|---)?+\n)*+ *+network:");
 }
 
 static void read_mtu(ConfigTree *tree, ConfigPort *port, const Value *interface)
@@ -27,10 +19,12 @@ static void read_mtu(ConfigTree *tree, ConfigPort *port, const Value *interface)
 
 static void read_ethernet(ConfigTree *tree, const Value *name, const Value *interface)
 {
-    read_mtu(tree, config_port(tree->file, name->text), interface);
+    const char *renamed = tree_text(tree, interface, "set-name");
+    ConfigPort *port = config_port(tree->file, name->text);
+    port->name = renamed ? renamed : port->name;
+    read_mtu(tree, port, interface);
 }
 
-/* A bond gives its members its MTU, and stands for them. */
 static void read_bond(ConfigTree *tree, const Value *name, const Value *interface)
 {
     ConfigPort *bond = config_port(tree->file, name->text);
@@ -43,10 +37,7 @@ static void read_bond(ConfigTree *tree, const Value *name, const Value *interfac
         if (!member)
             continue;
         g_ptr_array_add(members, (void *)member);
-        ConfigPort *port = config_port(tree->file, member);
-        port->state = bond;
-        if (!bond->values[KEY_MTU].text)
-            bond->values[KEY_MTU] = port->values[KEY_MTU];
+        config_port(tree->file, member)->bond = bond->name;
     }
     const Value *parameters = tree_map(tree, interface, "parameters");
     config_set_bond(tree->file, bond, name->origin.line, tree_text(tree, parameters, "mode"),
@@ -82,34 +73,24 @@ static void read_each(ConfigTree *tree, const Value *interfaces,
     }
 }
 
-/* Where some interfaces have jumbo frames, the others are taken to be for management. */
-static void pick_fabric(ConfigFile *file)
+/* A page on the web loses the spaces at the start of its lines, and with them the meaning. */
+static bool require_indentation(const Import *import, const char *text, GError **error)
 {
-    bool jumbo = false;
-    for (guint i = 0; i < file->ports->len; i++) {
-        ConfigPort *port = file->ports->pdata[i];
-        if (port->state) {
-            port->values[KEY_MTU] = (ConfigValue){0};
-            continue;
-        }
-        config_default(port, KEY_MTU, "1500");
-        port->in_fabric = mtu_of(port) > ETHERNET_MTU;
-        jumbo |= port->in_fabric;
-    }
-    for (guint i = 0; i < file->ports->len; i++) {
-        ConfigPort *port = file->ports->pdata[i];
-        port->in_fabric |= !jumbo && !port->state;
-        if (port->in_fabric) {
-            config_default(port, KEY_VLAN, "off");
-            config_default(port, KEY_BOND, "off");
-        }
-    }
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (uint32_t i = 0; lines[i]; i++)
+        if (text_has_line(lines[i], "^(ethernets|bonds|vlans):"))
+            return import_fail(import, i + 1, error,
+                               "this netplan file has lost its indentation, so netplan would "
+                               "refuse it too; indent each level under 'network:', or copy the "
+                               "file from /etc/netplan");
+    return true;
 }
 
 static bool read_netplan(Import *import, const char *text, GError **error)
 {
     ConfigTree tree;
-    if (!config_tree_begin(&tree, import, CONFIG_NIC, text, error))
+    if (!require_indentation(import, text, error) ||
+        !config_tree_begin(&tree, import, CONFIG_NIC, text, error))
         return false;
     const Value *network = tree_map(&tree, tree.root, "network");
     read_each(&tree, tree_map(&tree, network, "ethernets"), read_ethernet);
@@ -117,14 +98,9 @@ static bool read_netplan(Import *import, const char *text, GError **error)
     read_each(&tree, tree_map(&tree, network, "vlans"), read_vlan);
     if (tree.file->ports->len == 0)
         tree_fail(&tree, tree.root, "this has no ethernets, bonds or vlans; give the whole file");
-    pick_fabric(tree.file);
-    if (!config_tree_finish(&tree, error))
-        return false;
-    /* Another of the host's files may add either. */
-    for (ConfigKey key = KEY_VLAN; key <= KEY_BOND; key++)
-        if (tree.file->values[key].strength == STRENGTH_FACTORY)
-            tree.file->values[key] = (ConfigValue){0};
-    return true;
+    for (guint i = 0; i < tree.file->ports->len; i++)
+        config_default(tree.file->ports->pdata[i], KEY_MTU, CONFIG_KEYS[KEY_MTU].unset);
+    return config_tree_finish(&tree, error);
 }
 
 const Importer NETPLAN_IMPORTER = {"netplan", recognise, read_netplan};

@@ -30,8 +30,10 @@ typedef struct {
     GHashTable *functions;
     GPtrArray *definitions; /* Function, in order */
     GRegex *range;
-    ShellVisitor visit;
-    void *context;
+    const ShellClient *client;
+    GArray *here_documents;   /* ShellReader */
+    const char *last_pattern; /* of the last command, if that was grep */
+    const char *unless_found; /* for the commands being read */
     size_t work;
     unsigned depth;
     bool may_have_ended;
@@ -97,6 +99,12 @@ static Piece next_piece(Walker *self)
         start = reader->rest + strspn(reader->rest, " \t");
     }
     piece.token = shell_next(reader);
+    if (reader->here_text) {
+        ShellReader body = {reader->arena, reader->here_text, reader->origin, reader->variables};
+        body.origin.line = reader->here_line;
+        g_array_append_val(self->here_documents, body);
+        reader->here_text = NULL;
+    }
     if (piece.token.kind == SHELL_UNCLOSED)
         give_up(self, &piece.token.origin,
                 "a quote or a bracket that opens here is never closed; close it");
@@ -203,8 +211,8 @@ static bool assign(Walker *self, const Piece *piece, Mode mode)
                         mode == RUNS && shell_word_is_known(value) ? (void *)value : NULL);
     char *words[] = {arena_text(self->reader.arena, "export"),
                      arena_printf(self->reader.arena, "%s=%s", name, value), NULL};
-    self->visit(&(ShellCommand){words, 2, NULL, piece->token.origin.line, mode == RUNS},
-                self->context);
+    self->client->visit(&(ShellCommand){words, 2, NULL, piece->token.origin.line, mode == RUNS},
+                        self->client->context);
     return true;
 }
 
@@ -290,7 +298,7 @@ static void obey(Walker *self, const ShellCommand *command, Mode mode)
         bool forgets = is_one_of(words[0], "unset read");
         for (guint i = 1; forgets && i < command->count; i++)
             g_hash_table_insert(self->reader.variables, words[i], NULL);
-        self->visit(command, self->context);
+        self->client->visit(command, self->client->context);
     }
 }
 
@@ -311,7 +319,9 @@ static Piece skip_prefixes(Walker *self, Piece piece, Mode mode)
 /* Returns what ends the command. `tests` is set if it is there for its exit status. */
 static Piece walk_command(Walker *self, Piece piece, Mode mode, bool *tests)
 {
-    ShellCommand command = {.line = piece.token.origin.line, .certain = mode == RUNS};
+    ShellCommand command = {.line = piece.token.origin.line,
+                            .certain = mode == RUNS,
+                            .unless_found = self->unless_found};
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     piece = read_words(self, skip_prefixes(self, piece, mode), words, &command.output);
     if (words->len == 0)
@@ -327,9 +337,11 @@ static Piece walk_command(Walker *self, Piece piece, Mode mode, bool *tests)
             self->reader = pipe;
         }
     }
+    command.path = words->pdata[0];
     char *slash = strrchr(words->pdata[0], '/');
     words->pdata[0] = slash ? slash + 1 : words->pdata[0];
     *tests = is_one_of(words->pdata[0], "[ [[ test grep false");
+    self->last_pattern = strcmp(words->pdata[0], "grep") == 0 ? words->pdata[words->len - 1] : NULL;
     command.count = words->len;
     g_ptr_array_add(words, NULL);
     command.words = (char **)words->pdata;
@@ -338,15 +350,31 @@ static Piece walk_command(Walker *self, Piece piece, Mode mode, bool *tests)
     return piece;
 }
 
+/* Of "if ! ... | grep PATTERN; then", which a script uses to set only what is not set yet. */
+static void walk_if(Walker *self, Mode mode)
+{
+    const char *outer = self->unless_found;
+    self->unless_found = NULL;
+    if (mode == RUNS && g_str_has_prefix(self->reader.rest, " ! ")) {
+        walk_block(self, "then", MAY_RUN);
+        self->unless_found = self->last_pattern;
+    }
+    walk_block(self, "fi", MAX(mode, MAY_RUN));
+    self->unless_found = outer;
+}
+
 /* False if the word begins no compound command. */
 static bool walk_compound(Walker *self, const Piece *piece, Mode mode)
 {
     const char *word = piece->raw;
     if (strcmp(word, "for") == 0)
         walk_for(self, mode);
-    else if (is_one_of(word, "if case while until select"))
-        walk_block(self, *word == 'i' ? "fi" : (*word == 'c' ? "esac" : "done"),
-                   MAX(mode, MAY_RUN));
+    else if (strcmp(word, "if") == 0)
+        walk_if(self, mode);
+    else if (is_one_of(word, "case while until select"))
+        walk_block(self, *word == 'c' ? "esac" : "done", MAX(mode, MAY_RUN));
+    else if (is_one_of(word, "else elif"))
+        self->unless_found = NULL;
     else if (strcmp(word, "{") == 0)
         walk_block(self, "}", mode);
     else if (strcmp(word, "function") == 0)
@@ -355,7 +383,7 @@ static bool walk_compound(Walker *self, const Piece *piece, Mode mode)
              g_str_has_prefix(self->reader.rest + strspn(self->reader.rest, " "), "()"))
         define_function(self, word);
     else
-        return is_one_of(word, "then else elif do !");
+        return is_one_of(word, "then do !");
     return true;
 }
 
@@ -379,6 +407,10 @@ static void walk_block(Walker *self, const char *closer, Mode mode)
                         "the block that opens here is never closed; give the whole script");
             break;
         }
+        if (mode == RUNS && begun)
+            self->unless_found = !guarded && !self->may_have_ended && strcmp(piece.raw, "||") == 0
+                                     ? self->last_pattern
+                                     : NULL;
         if (piece.token.kind == SHELL_CONDITION)
             guarded |= tests || !begun || *piece.raw == '|';
         else
@@ -387,8 +419,26 @@ static void walk_block(Walker *self, const char *closer, Mode mode)
     self->depth--;
 }
 
-bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVisitor visit,
-                       void *context, GError **error)
+/* Such a text need not be a whole script, so a fault in it stops only its own reading. */
+static void walk_here_documents(Walker *self)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < self->here_documents->len && !self->error; i++) {
+        ShellReader body = g_array_index(self->here_documents, ShellReader, i);
+        char *commands = g_hash_table_add(seen, GUINT_TO_POINTER(body.origin.line))
+                             ? self->client->commands_in(body.rest)
+                             : NULL;
+        if (!commands)
+            continue;
+        body.rest = arena_adopt(body.arena, commands, g_free);
+        walk_elsewhere(self, body, NULL, MAY_RUN);
+        if (self->work <= MOST_WORK)
+            g_clear_error(&self->error);
+    }
+}
+
+bool shell_script_walk(Arena *arena, const char *path, const char *text, const ShellClient *client,
+                       GError **error)
 {
     g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -397,13 +447,14 @@ bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVi
         "^([^${`]*)(?|\\{(\\d+\\.\\.\\d+|[\\w.]+(?:,[\\w.]+)+)\\}|\\$\\(seq (\\d+ \\d+)\\))(.*)$",
         0, 0, NULL);
     const char *script = arena_adopt(arena, text_without_prompts(text), g_free);
-    Walker self = {{arena, script, {path, 1, 1, LAYER_FILE}, variables},
-                   functions,
-                   definitions,
-                   range,
-                   visit,
-                   context};
+    Walker self = {.reader = {arena, script, {path, 1, 1, LAYER_FILE}, variables},
+                   .functions = functions,
+                   .definitions = definitions,
+                   .range = range,
+                   .client = client,
+                   .here_documents = arena_new_array(arena, sizeof(ShellReader))};
     walk_block(&self, NULL, RUNS);
+    walk_here_documents(&self);
     for (guint i = 0, count = definitions->len; i < count && !self.error; i++) {
         const Function *function = definitions->pdata[i];
         if (!function->called)

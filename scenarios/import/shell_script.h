@@ -11,13 +11,24 @@ typedef struct {
     guint count;
     const char *output; /* the file that it writes to, or NULL */
     uint32_t line;
-    bool certain; /* false in a branch, a `while` loop or a function that is not called */
+    bool certain;     /* false in a branch, a `while` loop or a function that is not called */
+    const char *path; /* of the program, as written; words[0] lacks its folder */
+    /* If it runs exactly when `grep` did not find something: grep's pattern. Otherwise NULL. */
+    const char *unless_found;
 } ShellCommand;
 
 typedef void (*ShellVisitor)(const ShellCommand *command, void *context);
 
+typedef struct {
+    ShellVisitor visit;
+    void *context;
+    /* A here-document may be a script that runs elsewhere or later. This turns its text into the
+     * commands to follow as uncertain, or returns NULL. The caller of it frees the result. */
+    char *(*commands_in)(const char *here_text);
+} ShellClient;
+
 /* The commands' words live in the arena. */
-bool shell_script_walk(Arena *arena, const char *path, const char *text, ShellVisitor visit,
-                       void *context, GError **error);
+bool shell_script_walk(Arena *arena, const char *path, const char *text, const ShellClient *client,
+                       GError **error);
 
 bool shell_word_is_known(const char *word);

@@ -153,11 +153,16 @@ static void note_here_document(ShellReader *self)
 
 static void skip_here_document(ShellReader *self)
 {
+    const char *start = self->rest;
+    uint32_t first_line = self->origin.line;
     while (self->here_end && *self->rest) {
         size_t length = strcspn(self->rest, "\n");
         g_autofree char *line = g_strndup(self->rest, length);
-        if (strcmp(g_strstrip(line), self->here_end) == 0)
+        if (strcmp(g_strstrip(line), self->here_end) == 0) {
             self->here_end = NULL;
+            self->here_text = arena_printf(self->arena, "%.*s", (int)(self->rest - start), start);
+            self->here_line = first_line;
+        }
         advance(self, length + 1);
     }
 }

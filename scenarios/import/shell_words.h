@@ -10,6 +10,9 @@ typedef struct {
     Origin origin;         /* of `rest` */
     GHashTable *variables; /* borrowed: a name to its text, or to NULL if only a shell could tell */
     const char *here_end;  /* the word that ends the here-document which follows this line */
+    /* The last here-document that was passed over, or NULL; and the line on which it begins. */
+    const char *here_text;
+    uint32_t here_line;
 } ShellReader;
 
 typedef enum {

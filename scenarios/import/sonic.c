@@ -8,6 +8,10 @@
 
 #define MOST_BYTES (INT64_C(1) << 36)
 
+enum {
+    MOST_QUEUES = 32
+};
+
 typedef enum {
     ROW_QUEUE,
     ROW_GROUP_BUFFER,
@@ -50,15 +54,30 @@ static const Value *follow(ConfigTree *tree, const Value *row, const char *field
     return target;
 }
 
-/* A key is like "Ethernet0|3-4" or "Ethernet0,Ethernet4". */
+/* Of "3" or "0-9", as bits. A chip may have more queues than priorities, for multicast. */
+static bool parse_indexes(const char *text, unsigned *indexes)
+{
+    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+    int64_t first = 0;
+    int64_t last = 0;
+    if (!config_number(ends[0], 0, CONFIG_PRIORITIES - 1, &first) ||
+        !config_number(ends[1] ? ends[1] : ends[0], first, MOST_QUEUES - 1, &last))
+        return false;
+    *indexes = (2U << MIN(last, CONFIG_PRIORITIES - 1)) - (1U << first);
+    return true;
+}
+
+/* A key is like "Ethernet0|3-4" or "Ethernet0,Ethernet4". A chassis puts the line card and the
+ * chip in front, as in "card1|asic0|Ethernet0|3". */
 static void index_table(ConfigTree *tree, RowKind kind)
 {
     const Value *table = tree_map(tree, tree->root, TABLE_NAMES[kind]);
     for (uint32_t i = 0; table && i < table->count; i++) {
         const Entry *entry = &table->entries[i];
-        g_auto(GStrv) halves = g_strsplit(entry->key->text, "|", 2);
+        g_auto(GStrv) parts = g_strsplit(entry->key->text, "|", 4);
+        char **halves = parts + (g_strv_length(parts) == 4 ? 2 : 0);
         unsigned indexes = 1;
-        if (!halves[0] || (halves[1] && !priorities_parse(halves[1], &indexes)))
+        if (!halves[0] || (halves[1] && !parse_indexes(halves[1], &indexes)))
             continue;
         g_auto(GStrv) names = text_split(halves[0], ",");
         for (char **name = names; *name; name++) {
@@ -95,7 +114,9 @@ static void read_classes(ConfigTree *tree, ConfigPort *port, const Value *qos)
     uint8_t priority_of[2 * CONFIG_PRIORITIES];
     for (int class = (int)G_N_ELEMENTS(priority_of) - 1; class >= 0; class --) {
         int same = class % CONFIG_PRIORITIES;
-        int queue = look_up(tree, queues, class, CONFIG_PRIORITIES - 1, same);
+        int queue = look_up(tree, queues, class, MOST_QUEUES - 1, same);
+        /* A queue beyond the eight is lossy, as priority 0 is. */
+        queue = queue < CONFIG_PRIORITIES ? queue : 0;
         int group = look_up(tree, groups, class, CONFIG_PRIORITIES - 1, same);
         int priority = (rows->lossless >> group | rows->lossless >> queue) & 1 ? group : queue;
         priority_of[class] = (uint8_t)priority;
@@ -151,8 +172,7 @@ static void read_ecn(ConfigTree *tree, ConfigPort *port, const Value *queue)
         !tree_number(tree, wred, "green_max_threshold", low, MOST_BYTES, &high))
         return;
     tree_number(tree, wred, "green_drop_probability", 0, 100, &percent);
-    config_set(tree->file, port, KEY_ECN, wred->origin.line,
-               "{kmin: %" PRId64 "B, kmax: %" PRId64 "B, pmax: %d%%}", low, high, (int)percent);
+    config_set_ecn(tree->file, port, wred->origin.line, low, high, percent);
 }
 
 static bool read_size(ConfigTree *tree, ConfigPort *port, ConfigKey key, const Value *row,
@@ -184,7 +204,10 @@ static void read_lossless(ConfigTree *tree, ConfigPort *port, const Value *group
         config_set(tree->file, port, KEY_XOFF, profile->origin.line, "dynamic");
     else
         read_size(tree, port, KEY_XOFF, profile, "static_th", 0, MOST_BYTES);
-    const Value *pool = follow(tree, profile, "pool", "BUFFER_POOL");
+    /* SONiC may make the lossless groups only at run time, and then takes this pool. */
+    const Value *pool = profile ? follow(tree, profile, "pool", "BUFFER_POOL")
+                                : tree_map(tree, tree_map(tree, tree->root, "BUFFER_POOL"),
+                                           "ingress_lossless_pool");
     if (read_size(tree, port, KEY_BUFFER, pool, "size", 16384, MOST_BYTES))
         config_set(tree->file, port, KEY_HEADROOM_IN_BUFFER, pool->origin.line, "false");
 }
@@ -236,10 +259,15 @@ static void read_port(ConfigTree *tree, ConfigPort *port, const Value *row)
     const char *enabled = tree_text(tree, qos, "pfc_enable");
     if (enabled && !priorities_parse(enabled, &rows->lossless))
         tree_fail(tree, value_get(qos, "pfc_enable"), "write pfc_enable like \"3,4\"");
-    config_set_pfc(tree->file, port, qos ? qos->origin.line : 0, rows->lossless);
-    port->in_fabric = qos && g_strcmp0(tree_text(tree, row, "admin_status"), "down") != 0;
-    if (!qos)
-        return;
+    config_set_pfc(tree->file, port, enabled ? qos->origin.line : 0, rows->lossless);
+    config_default(port, KEY_OS, "sonic");
+    config_default(port, KEY_MTU, "9100");
+    const char *status = tree_text(tree, row, "admin_status");
+    port->role = qos ? ROLE_ROCE : ROLE_UNDECIDED;
+    port->is_shut_down = g_strcmp0(status, "down") == 0;
+    port->is_in_use = g_strcmp0(status, "up") == 0;
+    port->description = tree_text(tree, row, "description");
+    tree_number(tree, row, "speed", 0, INT32_MAX, &port->speed_mbps);
     read_classes(tree, port, qos);
     read_schedulers(tree, port);
     read_priorities(tree, port);
@@ -280,7 +308,10 @@ static bool blame_json(GError **error)
 static bool read_config_db(Import *import, const char *text, GError **error)
 {
     /* JSON is YAML, but for tabs, and YAML's reader keeps the lines. */
-    g_autofree char *spaced = g_strdelimit(g_strdup(text), "\t", ' ');
+    g_autofree char *tabless = g_strdelimit(g_strdup(text), "\t", ' ');
+    /* YAML ends a key at 1,024 characters unless "?" comes before it, and one may list every port.
+     */
+    g_autofree char *spaced = text_replace(tabless, "\"[^\"\\n]{900,}+\"(?= *:)", "? \\0");
     ConfigTree tree;
     if (!config_tree_begin(&tree, import, CONFIG_SWITCH, spaced, error))
         return blame_json(error);

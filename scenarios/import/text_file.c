@@ -48,7 +48,10 @@ static const char *prompt_sign(const char *line)
     if (strncmp(line, "PS ", 3) == 0 && g_ascii_isupper(line[3]) && line[4] == ':')
         return line + strcspn(line, ">\n");
     const char *host = after_name(line + (*line == '['), "@");
-    bool fits = host && (*line == '[' || after_name(host, ":~") || after_name(host, ":/"));
+    const char *folder = host ? after_name(host, ":") : NULL;
+    const char *after_vrf = folder ? after_name(folder, ":") : NULL; /* as on a Cumulus switch */
+    folder = after_vrf ? after_vrf : folder;
+    bool fits = host && (*line == '[' || (folder && (*folder == '~' || *folder == '/')));
     return fits ? host + strcspn(host, "$#\n") : NULL;
 }
 

@@ -29,7 +29,8 @@ static void list_settings(const Value *map, const char *prefix, RunResult *resul
             continue;
         const char *quote = strpbrk(name, ".*") ? "\"" : "";
         g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", quote, name, quote, NULL);
-        if (entry->value->kind == VALUE_MAP && !value_replaces_whole(name)) {
+        if (entry->value->kind == VALUE_MAP &&
+            (!value_replaces_whole(name) || g_str_equal(name, "interfaces"))) {
             list_settings(entry->value, key, result);
             continue;
         }

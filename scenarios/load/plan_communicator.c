@@ -69,6 +69,7 @@ static bool read_variables(const Planner *self, NcclEnv *nccl, HcclEnv *hccl)
 static bool adopt_wire(Planner *self, WireOptions wire)
 {
     Scenario *scenario = self->scenario;
+    wire.owner = self->transport.hardware->library == LIBRARY_NCCL ? WIRE_OF_NCCL : WIRE_OF_HCCL;
     self->job->wire = wire;
     /* The kernel's sockets reach only host memory. */
     if (uses_sockets(scenario, &wire))

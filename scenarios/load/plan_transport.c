@@ -12,6 +12,7 @@ static const char *const RDMA_VARIABLES[] = {
     "NCCL_IB_TC",
     "NCCL_IB_FIFO_TC",
     "NCCL_IB_SL",
+    "NCCL_IB_GID_INDEX",
     "NCCL_IB_QPS_PER_CONNECTION",
     "NCCL_IB_SPLIT_DATA_ON_QPS",
     "HCCL_RDMA_TC",
@@ -44,7 +45,9 @@ bool plan_transport(Scenario *scenario, JobPlan *job, GError **error)
     if (uses_sockets(scenario, &job->wire)) {
         report_variables(scenario, env, G_N_ELEMENTS(RDMA_VARIABLES),
                          "the job runs over the kernel's TCP, without RDMA or GPUDirect");
+        WireOwner owner = job->wire.owner;
         job->wire = wire_options_default();
+        job->wire.owner = owner;
         job->wire.sockets = true;
     } else if (type == FABRIC_IWARP) {
         report_variables(scenario, env, RETRY_VARIABLES,

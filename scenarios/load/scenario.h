@@ -4,14 +4,32 @@
 #include "models/collectives/schedule.h"
 #include "models/collectives/wire_options.h"
 #include "scenarios/import/job_files.h"
+#include "scenarios/load/interfaces.h"
 #include "scenarios/load/scenario_settings.h"
 #include "sim/base/finding.h"
 #include "topologies/routes.h"
 
+/* An entry of `overrides` that reaches a port. Ports that the same entries reach share it. */
+typedef struct AppliedOverride {
+    const char *pattern;
+    const Value *keys;
+    const struct AppliedOverride *earlier; /* or NULL */
+} AppliedOverride;
+
 typedef struct {
-    const SwitchSettings *settings; /* NULL on a NIC */
+    const SwitchSettings *settings;       /* NULL on a NIC */
+    const AppliedOverride *last_override; /* or NULL */
+    const Interface *interface;           /* the configured port that it stands for, or NULL */
     Bytes headroom;
 } PortPlan;
+
+/* A setting whose real value the imported files do not tell. */
+typedef struct {
+    DeviceId device; /* with `port`, one place where it is in doubt */
+    uint32_t port;
+    const char *key; /* dotted, within `nic` or `switch`; NULL if it is no one key */
+    const char *reason;
+} Unverified;
 
 /* An aggregation engine in a switch, which ends connections as a NIC does. */
 typedef struct {
@@ -128,6 +146,7 @@ typedef struct {
     JobPlan *jobs;      /* as many as settings.jobs */
     GArray *faults;     /* FaultPlan */
     GArray *stragglers; /* StragglerPlan */
+    GArray *unverified; /* Unverified */
     GPtrArray *findings;
 } Scenario;
 

@@ -83,7 +83,8 @@ static GHashTable *index_entries(const Value *map)
 
 bool value_replaces_whole(const char *key)
 {
-    return strcmp(key, "dscp_to_priority") == 0 || strcmp(key, "ets") == 0;
+    return strcmp(key, "dscp_to_priority") == 0 || strcmp(key, "ets") == 0 ||
+           strcmp(key, "interfaces") == 0;
 }
 
 static const Value *merge(Arena *arena, const char *key, const Value *under, const Value *over,

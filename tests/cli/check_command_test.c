@@ -39,13 +39,17 @@ TEST(check_names_each_finding_once_and_fails_on_an_error)
 TEST(fix_prints_the_commands_of_hosts_and_switches)
 {
     static const char *const CASES[][2] = {
-        {"switch.pfc.priorities=[4]", "\n priority-flow-control no-drop dot1p 3\n"
-                                      " undo priority-flow-control no-drop dot1p 4\n"},
+        {"switch.pfc.priorities=[4]", "\n priority-flow-control no-drop dot1p 3\n"},
         {"switch.dscp_to_priority.26=1", "\nqos map-table dscp-dot1p\n import 26 export 3\n"},
         {"nic.pfc.priorities=[]", "\nmlnx_qos -i \"$IF\" --pfc 0,0,0,1,0,0,0,0\n"},
         {"nic.dscp_to_priority.26=1", "\nmlnx_qos -i \"$IF\" --dscp2prio set,26,3\n"},
         {"nic.ets.3=90%", "--tsa ets,ets,ets,ets,ets,ets,ets,strict --tcbw 1,1,1,94,1,1,1,0\n"},
-        {"nic.traffic_class=0", "\ncma_roce_tos -d \"$DEV\" -t 106\nexport NCCL_IB_TC=106\n"},
+        {"nic.traffic_class=0", "\ncma_roce_tos -d \"$DEV\" -t 106\n"},
+        {"nic.traffic_class=0", "\nexport NCCL_IB_TC=106\n"},
+        {"nic.dcqcn.cnp_dscp=26", "The kernel's has /sys/kernel/debug/mlx5/"},
+        {"nic={preset: intel-e810, pfc: {priorities: []}}", "prio-pfc all:off 3:on\n"},
+        {"nic={preset: ascend, pfc: {priorities: []}}", "-pfc -s bitmap 0,0,0,1,0,0,0,0\n"},
+        {"switch={preset: spectrum-4, mtu: 1500}", "\nnv set interface $IF link mtu 9000\n"},
         {"nic.eee=on", "\nethtool --set-eee \"$IF\" eee off\n"},
         {"nic.mtu=1500", "\nip link set dev \"$IF\" mtu 9000\n"},
     };
@@ -57,6 +61,20 @@ TEST(fix_prints_the_commands_of_hosts_and_switches)
         sandbox_run(box, line);
         CHECK_CONTAINS(box->out, CASES[i][1]);
     }
+}
+
+TEST(an_ascend_port_gets_hccls_class_and_service_level_and_no_command_of_nvidias)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  "servers: {preset: atlas-800t-a2, count: 2}\n"
+                  "nic: {traffic_class: application, trust: pcp}\n"
+                  "jobs: {a: {collective: all_reduce, size: 1KiB}}\n");
+    CHECK_RUNS(box, "check a.yaml --fix", 1);
+    CHECK_CONTAINS(box->out, "hccn_tool");
+    CHECK_CONTAINS(box->out, "\n# After the fixes above, error (lossy-hop)");
+    CHECK_CONTAINS(box->out, "\nexport HCCL_RDMA_TC=104\nexport HCCL_RDMA_SL=3\n");
+    CHECK(!strstr(box->out, "mlnx_qos") && !strstr(box->out, "cma_roce_tos"));
 }
 
 TEST(fix_quotes_a_users_names)

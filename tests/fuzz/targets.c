@@ -128,7 +128,7 @@ static bool read_import(const Trial *trial, GError **error)
                                    : NULL;
         if (second && second->config)
             g_ptr_array_add(imports, (void *)second);
-        if (!config_merge(arena, imports, NULL, &fragment, error))
+        if (!config_merge(arena, imports, (ConfigChoice){0}, &fragment, error))
             return false;
     }
     load_fragment(trial, arena, fragment.yaml);
@@ -192,6 +192,10 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"sonic", read_import, &SONIC_IMPORTER},
     {"netplan", read_import, &NETPLAN_IMPORTER},
     {"comware", read_import, &COMWARE_IMPORTER},
+    {"cumulus", read_import, &CUMULUS_IMPORTER},
+    {"eos", read_import, &EOS_IMPORTER},
+    {"systemd-unit", read_import, &SYSTEMD_UNIT_IMPORTER},
+    {"guide", read_import, &GUIDE_IMPORTER},
     {"host-script", read_import, &HOST_SCRIPT_IMPORTER},
     {"nccl-tests", read_measurement, &NCCL_TESTS_FORMAT},
     {"nccl-json", read_measurement, &NCCL_JSON_FORMAT},

@@ -86,9 +86,21 @@ TEST(what_takes_a_shell_is_not_guessed)
                  "NCCL_A=?@2 NCCL_B=?@3 NCCL_C=?@4 NCCL_D=?@5");
     check_script("if true; then\n NCCL_A=1\nfi\ntrue &&\n export NCCL_B=1\nf() { NCCL_C=1; }\n"
                  "NCCL_D=1",
-                 "NCCL_A=?@2 NCCL_B=?@5 NCCL_C=?@6 NCCL_D=1@7");
+                 "NCCL_A=?@2 NCCL_B=?@5 NCCL_D=1@7 NCCL_C on line 6=?@6");
     check_script("\nNCCL_A=\"1\n",
                  "env.sh:2:1: a quote or a bracket that opens here is never closed; close it");
+}
+
+TEST(a_function_counts_where_it_is_called)
+{
+    check_script("tune() {\n  export NCCL_A=$N\n  { echo }; }\n}\nfunction main {\n  N=2; tune\n}\n"
+                 "NCCL_A=1\nmain \"$@\"\nNCCL_B=3",
+                 "NCCL_A=2@2 NCCL_B=3@10");
+    check_script("f() { NCCL_A=1; }\nif [ -e x ]; then f; fi\ng()\n{\nNCCL_B=1\n}\ntest -e x && g",
+                 "NCCL_A=?@1 NCCL_B=?@5");
+    check_script("f() { f; }\nf",
+                 "env.sh:1:1: functions call each other over 16 deep, or too often; "
+                 "write plain 'export' lines");
 }
 
 TEST(changes_merge_over_the_file_and_the_stored_scenario_stands_alone)

@@ -105,11 +105,16 @@ static void replace_input(const Sandbox *box, const char *text)
     sandbox_write(box, "in", text);
 }
 
+/* The keys that most ports have. It cuts the rest off the sandbox's output. */
 static const char *keys_of(const Sandbox *box)
 {
-    const char *keys = box->out;
+    char *keys = box->out;
     while (*keys == '#')
         keys = strchr(keys, '\n') + 1;
+    char *rest = strstr(keys, "  unverified:");
+    rest = rest ? rest : strstr(keys, "  interfaces:");
+    if (rest)
+        *rest = '\0';
     return keys;
 }
 
@@ -128,13 +133,12 @@ TEST(a_script_is_followed_through_variables_loops_and_functions)
     g_autoptr(Sandbox) box = imported(SCRIPT);
     CHECK_TEXT(keys_of(box),
                "nic:\n  mtu: 4200\n  trust: dscp\n  traffic_class: 106\n"
-               "  dscp_to_priority: {26: 3, 48: 7}\n"
+               "  traffic_class_scope: nccl\n  dscp_to_priority: {26: 3, 48: 7}\n"
                "  ets: {0: 5%, 1: 5%, 2: 0%, 3: 90%, 4: 0%, 5: 0%, 6: 0%, 7: strict}\n"
                "  global_pause: off\n  eee: on\n  dcbx: off\n  storm_guard: 500ms\n"
                "  pfc:\n    priorities: [3]\n"
                "  dcqcn:\n    cnp_dscp: 40\n    additive_step: 10Mbps\n");
-    CHECK_CONTAINS(box->err, "it is 98 on mlx5_0, mlx5_1");
-    CHECK_CONTAINS(box->err, "in:19: not used: if [");
+    CHECK_CONTAINS(box->err, "unverified: nic.mtu: in:19: this may not run");
     CHECK_CONTAINS(box->err, "in:20: not used: modprobe");
 }
 
@@ -199,21 +203,24 @@ TEST(netplan_gives_the_bond_and_not_the_management_port)
     CHECK_TEXT(keys_of(box), "nic:\n  mtu: 9000\n  vlan: 30\n"
                              "  bond: {ports: 2, mode: 802.3ad, hash: layer2}\n"
                              "  traffic_class: application\n");
-    CHECK_CONTAINS(box->err, "it is 1500 on eno1");
+    CHECK_CONTAINS(box->err, "eno1: left out");
 }
 
 TEST(comware_counts_in_cells_and_names_the_port_that_differs)
 {
     g_autoptr(Sandbox) box = imported(COMWARE);
+    CHECK_CONTAINS(box->out, "    'FourHundredGigE1/0/1': {}\n    'FourHundredGigE1/0/2':\n"
+                             "      pfc:\n        priorities: []\n");
     CHECK_TEXT(keys_of(box),
-               "switch:\n  mtu: 9198\n  trust: dscp\n  dscp_to_priority: {26: 3, 48: 7, 49: 7}\n"
+               "switch:\n  os: comware\n  mtu: 9198\n  trust: dscp\n  dscp_to_priority: {26: 3, "
+               "48: 7, 49: 7}\n"
                "  ets: {0: 1%, 1: 1%, 2: 1%, 3: 94%, 4: 1%, 5: 1%, 6: 1%, 7: strict}\n"
                "  global_pause: off\n  eee: off\n  dcbx: off\n"
                "  ecn: {kmin: 254000B, kmax: 508000B, pmax: 30%}\n"
                "  pfc:\n    priorities: [3]\n    xoff: dynamic\n    alpha: 1/2\n"
                "    headroom: 254000B\n"
                "    watchdog: {detect: 50ms, restore: 50ms, action: forward}\n");
-    CHECK_CONTAINS(box->err, "it is [] on FourHundredGigE1/0/2;");
+    CHECK_CONTAINS(box->err, "FourHundredGigE1/0/2: unlike most ports");
     CHECK_CONTAINS(box->err, "in:25: rejected: dcb pfc");
     CHECK(!strstr(box->err, "hunter2") && !strstr(box->out, "hunter2"));
 }
@@ -227,17 +234,17 @@ TEST(sonics_xoff_is_headroom_and_its_classes_go_through_their_maps)
     CHECK_CONTAINS(box->out, "  buffer: 30000000B\n  ecn: {kmin: 1000B, kmax: 9000B, pmax: 7%}\n");
     CHECK_CONTAINS(box->out, "    xoff: dynamic\n    alpha: 1/4\n    headroom: 200000B\n");
     CHECK_CONTAINS(box->out, "{detect: 400ms, restore: 600ms, action: drop}");
-    CHECK_CONTAINS(box->err, "it is 1500 on Ethernet16");
+    CHECK_CONTAINS(box->out, "    'Ethernet16':\n      mtu: 1500\n");
     CHECK_CONTAINS(box->err, "in:2: not used: ");
 }
 
 TEST(files_merge_and_their_conflicts_are_named)
 {
     g_autoptr(Sandbox) box = imported(SCRIPT);
-    sandbox_write(box, "plan", NETPLAN);
+    sandbox_write(box, "plan", "network:\n  ethernets:\n    ens1: {mtu: 9000}\n");
     sandbox_write(box, "switch", COMWARE);
     CHECK_RUNS(box, "import in switch plan", 0);
-    CHECK_CONTAINS(box->err, "conflict: nic.mtu is 4200 at in:10:1 but 9000 at plan:10:1; 9000 is");
+    CHECK_CONTAINS(box->err, "conflict: nic.mtu is 4200 at in:10:1 but 9000 at plan:3:1; 9000 is");
     CHECK_CONTAINS(box->out, "traffic_class: 106\n");
     CHECK_CONTAINS(box->out, "\nswitch:\n");
     CHECK_RUNS(box, "import in switch --as 'server1.*'", 2);
@@ -247,10 +254,12 @@ TEST(files_merge_and_their_conflicts_are_named)
 TEST(as_puts_the_keys_under_overrides)
 {
     g_autoptr(Sandbox) box = imported(SONIC);
-    CHECK_RUNS(box, "import in --as 'switch0:server1.nic0' -o site.yaml", 0);
+    CHECK_RUNS(box, "import in --as 'switch0:server1.nic0'", 2);
+    CHECK_CONTAINS(box->err, "Ethernet16 differs");
+    CHECK_RUNS(box, "import in --as 'switch0:server1.nic0' --ports Ethernet8 -o site.yaml", 0);
     CHECK_RUNS(box, "run s.yaml", 0);
     CHECK_RUNS(box, "import in --as '*0'", 0);
-    CHECK_CONTAINS(box->out, "\noverrides:\n  '*0':\n    mtu: 9100\n");
+    CHECK_CONTAINS(box->out, "\noverrides:\n  '*0':\n    os: sonic\n    mtu: 9100\n");
     CHECK_RUNS(box, "import in --as server0", 2);
     CHECK_RUNS(box, "import in --as ''", 2);
 }
@@ -302,7 +311,8 @@ TEST(a_damaged_file_is_refused_or_gives_a_fragment_that_loads)
         g_autoptr(GPtrArray) imports = g_ptr_array_new();
         g_ptr_array_add(imports, (void *)import);
         ConfigFragment fragment;
-        CHECK(config_merge(arena, imports, NULL, &fragment, NULL));
+        if (!config_merge(arena, imports, (ConfigChoice){0}, &fragment, NULL))
+            continue;
         g_autoptr(Study) study = study_with_sets(
             arena_printf(arena, "servers: {preset: host, count: 2}\n" ONE_FLOW_JOB "%s",
                          fragment.yaml),

@@ -130,6 +130,9 @@ bases:
 
 # Times, counters, the fabric's figures or its cost.
 figures:
+  nic.interfaces: [flow, {e0: {mtu: 1500}}]
+  switch.interfaces: [flow, {swp1: {}, swp2: {latency: 9us}}]
+  nic.traffic_class_scope: [nccl, rdma-cm]
   include: [flow, slow.yaml]
   presets: [flow, {connectx-7: {nic: {latency: 1us}}}]
   seed: [lossy, 2]
@@ -510,6 +513,15 @@ output:
   name: [flow, Pod 7, {}, "Pod 7: 1 run"]
   description: [flow, Before the upgrade, {}, Before the upgrade]
   jobs.a.env.NCCL_DEBUG: [nccl, INFO, {}, NCCL INFO Channel 00]
+
+# What `check --fix` prints.
+advice:
+  nic.vendor: [flow, other, {nic.pfc.priorities: []}, dcb pfc set]
+  nic.gid_index: [nccl, 2, {}, RoCEv1]
+  nic.unverified: [flow, {trust: no idea}, {}, no idea]
+  switch.unverified: [flow, {mtu: no idea}, {}, no idea]
+  switch.os: [flow, eos, {switch.pfc.priorities: []}, priority-flow-control on]
+  jobs.a.env.NCCL_IB_GID_INDEX: [nccl, 0, {}, RoCEv1]
 
 # Nothing, and the run says so.
 ignored:

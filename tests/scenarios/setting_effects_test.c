@@ -202,6 +202,18 @@ static void check_output(const Bench *self, const Entry *entry)
     }
 }
 
+static void check_advice(const Bench *self, const Entry *entry)
+{
+    for (int changed = 0; changed < 2; changed++) {
+        g_autofree char *text = scenario_text(self, entry, changed);
+        sandbox_write(self->box, "a.yaml", text);
+        sandbox_run(self->box, "check a.yaml --fix");
+        const char *wanted = entry->value->entries[TEXT].value->text;
+        CHECK_THAT((strstr(self->box->out, wanted) != NULL) == changed,
+                   "%s does not decide whether '%s' is advised", entry->key->text, wanted);
+    }
+}
+
 /* Also the control of all the others: scenarios that mean the same give the same figures. */
 static void check_ignored(const Bench *self, const Entry *entry)
 {
@@ -214,7 +226,8 @@ static const struct {
     const char *name;
     void (*check)(const Bench *self, const Entry *entry);
 } GROUPS[] = {{"figures", check_figures}, {"findings", check_findings}, {"verdict", check_verdict},
-              {"refusal", check_refusal}, {"output", check_output},     {"ignored", check_ignored}};
+              {"refusal", check_refusal}, {"output", check_output},     {"ignored", check_ignored},
+              {"advice", check_advice}};
 
 TEST(each_entry_has_its_effect)
 {

@@ -1,5 +1,6 @@
 description: Intel E810, one 100G Ethernet port, for RoCEv2 or iWARP
 nic:
+  vendor: other
   technology: ethernet
   max_rate: 100Gbps     # data sheet
   latency: 1500ns       # assumed, for 3 to 5 us from host to host

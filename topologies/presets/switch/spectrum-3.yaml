@@ -1,5 +1,6 @@
 description: NVIDIA Spectrum-3, 32 x 400G
 switch:
+  os: cumulus
   technology: ethernet
   ports: 32                   # assumed
   max_rate: 400Gbps

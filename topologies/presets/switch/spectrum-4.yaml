@@ -1,5 +1,6 @@
 description: NVIDIA Spectrum-4, 64 x 800G
 switch:
+  os: cumulus
   technology: ethernet
   ports: 64                   # vendor listings
   max_rate: 800Gbps
