@@ -65,7 +65,7 @@ static const OptionRow ROWS[] = {
     {"dry-run", OPTIONS_REPLAY, FLAG(dry_run),
      "Print the mapping and what each host lacks; send nothing"},
     {"device", OPTIONS_REPLAY, TEXT(devices),
-     "The port for each NIC, as in mlx5_0,mlx5_1:2 (all active)", "LIST"},
+     "The port for each NIC, as in mlx5_0,mlx5_1:2 (servers.nic_names, or all active)", "LIST"},
     {"gid-index", OPTIONS_REPLAY, NUMBER(gid_index), "The port's GID (RoCEv2, IPv4 first)", "N"},
     {"warmup", OPTIONS_REPLAY, NUMBER(warmup), "Untimed iterations (1)", "N"},
     {"iterations", OPTIONS_REPLAY, NUMBER(iterations), "Timed iterations (each job's own)", "N"},

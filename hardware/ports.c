@@ -48,8 +48,8 @@ static bool add_named(GArray *chosen, const GArray *present, const char *name, G
         }
         g_string_append_printf(others, "%s%s", i ? ", " : "", full);
     }
-    return fail_environment(error, "there is no RDMA device '%s'; choose among %s", name,
-                            others->str);
+    return fail_environment(error, "there is no RDMA device '%s'; choose among %s with --device",
+                            name, others->str);
 }
 
 static bool is_routable(const RdmaPort *port)
@@ -94,7 +94,7 @@ GArray *ports_choose(const GArray *present, const char *names, bool infiniband, 
         return NULL;
     }
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(RdmaPort));
-    g_auto(GStrv) list = g_strsplit(names ? names : "", ",", -1);
+    g_auto(GStrv) list = g_strsplit(names, ",", -1);
     for (char **name = list; *name; name++)
         if (!add_named(chosen, present, g_strstrip(*name), error))
             return NULL;

@@ -6,7 +6,7 @@
 /* NULL on failure. */
 const VerbsOps *verbs_load(GError **error);
 
-/* Of the RdmaPorts that are `present`, those in `names` ("mlx5_0,mlx5_1:2") or, for NULL, the
+/* Of the RdmaPorts that are `present`, those in `names` ("mlx5_0,mlx5_1:2") or, if it is empty, the
  * active ones of that kind. Never empty; NULL on failure. */
 GArray *ports_choose(const GArray *present, const char *names, bool infiniband, GError **error);
 

@@ -107,13 +107,12 @@ static bool runs_on_cpus(const Operation *operation)
 /* The loader has checked the variables already. */
 static NcclEnv narrowed_env(const Scenario *scenario, const JobSettings *settings)
 {
-    NcclEnv env = nccl_env_defaults(scenario->server->nic_count);
+    NcclEnv env = nccl_env_defaults(scenario->server);
     for (uint32_t i = 0; settings->env && i < settings->env->count; i++) {
         const Entry *entry = &settings->env->entries[i];
-        Variable variable = {entry->key->text, entry->value->text};
+        g_auto(Variable) variable = {entry->key->text, entry->value->text};
         if (value_is_set(entry->value))
             nccl_env_read(&env, &variable);
-        g_free(variable.remark);
     }
     for (Algorithm algorithm = 0; algorithm < NCCL_ALGORITHM_COUNT; algorithm++)
         if (algorithm_needs_switches(algorithm))

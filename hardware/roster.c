@@ -34,7 +34,15 @@ static void note_lack(Inspector *self, GError **cause)
 GArray *roster_ports(const Roster *self, const ReplayPlan *plan, const ReplayOptions *options,
                      GError **error)
 {
-    return ports_choose(self->present, options->devices,
+    const ServerGraph *server = plan->scenario->server;
+    g_autoptr(GString) named = g_string_new(NULL);
+    for (uint32_t nic = 0; server->nic_names && nic < server->nic_count; nic++) {
+        const NicName *name = &server->nic_names[nic];
+        /* The first of the devices that NCCL has fused stands for them. */
+        g_string_append_printf(named, "%s%.*s:%u", nic ? "," : "", (int)strcspn(name->device, "+"),
+                               name->device, name->port);
+    }
+    return ports_choose(self->present, options->devices ? options->devices : named->str,
                         plan->scenario->settings.fabric.type == FABRIC_INFINIBAND, error);
 }
 

@@ -91,6 +91,7 @@ suites = [
   'scenarios/infiniband_keys_test.c',
   'scenarios/job_keys_test.c',
   'scenarios/mutation_test.c',
+  'scenarios/nic_names_test.c',
   'scenarios/override_keys_test.c',
   'scenarios/precedence_test.c',
   'scenarios/quantity_test.c',

@@ -11,6 +11,7 @@ topologies = declare_dependency(
     preset_files[1],
     files(
       'clos.c',
+      'nic_name.c',
       'presets.c',
       'reduction_tree.c',
       'route_repair.c',

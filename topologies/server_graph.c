@@ -15,7 +15,11 @@ PartId server_add_part(ServerGraph *self, PartKind kind)
 ServerGraph *server_graph_new(Arena *arena, uint32_t gpu_count, uint32_t nic_count)
 {
     ServerGraph *self = arena_array(arena, ServerGraph, 1);
-    *self = (ServerGraph){arena, gpu_count, nic_count, arena_new_array(arena, sizeof(Part)),
+    *self = (ServerGraph){arena,
+                          gpu_count,
+                          nic_count,
+                          NULL,
+                          arena_new_array(arena, sizeof(Part)),
                           arena_new_array(arena, sizeof(ServerLink))};
     for (uint32_t i = 0; i < gpu_count + nic_count; i++)
         server_add_part(self, i < gpu_count ? PART_GPU : PART_NIC);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/arena.h"
+#include "topologies/nic_name.h"
 #include "topologies/server_settings.h"
 
 typedef enum {
@@ -72,10 +73,11 @@ typedef struct {
     Arena *arena;
     uint32_t gpu_count;
     uint32_t nic_count;
-    GArray *parts;     /* Part */
-    GArray *links;     /* ServerLink */
-    ServerPath *paths; /* between any two parts, as a library sees them */
-    ServerPath *flows; /* the links that the data really takes, which ACS changes */
+    const NicName *nic_names; /* by NIC; NULL where no file gives them */
+    GArray *parts;            /* Part */
+    GArray *links;            /* ServerLink */
+    ServerPath *paths;        /* between any two parts, as a library sees them */
+    ServerPath *flows;        /* the links that the data really takes, which ACS changes */
 } ServerGraph;
 
 /* GPUs and NICs with nothing between them yet. Lives in `arena`. */

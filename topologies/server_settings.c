@@ -124,6 +124,9 @@ static const Setting SERVER_ROWS[] = {
      .max = MOST_GPUS_PER_SERVER, .from_preset = true},
     {SETTING(ServerSettings, nics, SETTING_COUNT, NULL, "Per server"), .min = 1,
      .max = MOST_NICS_PER_SERVER, .from_preset = true},
+    {SETTING(ServerSettings, nic_names, SETTING_FREE_FORM, NULL,
+             "The NICs' RDMA devices in order, such as `[mlx5_0, mlx5_3]`, for `NCCL_IB_HCA`, "
+             "`replay` and findings. `mlx5_0:2` is a second port")},
     {SETTING(ServerSettings, library, SETTING_CHOICE, "nccl", "That runs the collectives"),
      .words = LIBRARIES},
     {SETTING(ServerSettings, cpu, SETTING_CHOICE, "intel", "NCCL's tuning model depends on it"),

@@ -88,6 +88,7 @@ typedef struct {
     int64_t count;
     int64_t gpus;
     int64_t nics;
+    const Value *nic_names;
     Library library;
     CpuVendor cpu;
     int64_t supernode;

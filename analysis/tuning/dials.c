@@ -1,14 +1,15 @@
 #include "analysis/tuning/dials.h"
 
 /* An export holds for every collective of a process, so none may leave one with nothing to run:
- * all but Ring are asked of all_reduce alone. Naming LL128 skips NCCL's test of its safety. */
+ * all but Ring are asked of all_reduce alone, and Ring stands behind those that need several GPUs
+ * or servers, or take only some types. Naming LL128 skips NCCL's test of its safety. */
 const Dial NCCL_DIALS[] = {
     {{"NCCL_COLLNET_ENABLE"}, {{{"1"}}}, NEEDS_ALL_REDUCE | NEEDS_SHARP, .acts_with_next = true},
     {{"NCCL_ALGO"},
      {{{"Ring"}},
       {{"allreduce:tree"}, NEEDS_ALL_REDUCE},
-      {{"allreduce:nvls,nvlstree"}, NEEDS_ALL_REDUCE},
-      {{"allreduce:collnetdirect,collnetchain"}, NEEDS_ALL_REDUCE | NEEDS_SHARP}},
+      {{"allreduce:nvls,nvlstree,ring"}, NEEDS_ALL_REDUCE},
+      {{"allreduce:collnetdirect,collnetchain,ring"}, NEEDS_ALL_REDUCE | NEEDS_SHARP}},
      .acts_with_next = true},
     {{"NCCL_PROTO"}, {{{"Simple"}}, {{"LL128"}, NEEDS_SAFE_LL128}, {{"LL"}}}},
     {{"NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_SPLIT_DATA_ON_QPS"},
@@ -24,8 +25,8 @@ const Dial HCCL_DIALS[] = {
     {{"HCCL_ALGO"},
      {{{"level0:NA;level1:ring"}},
       {{"level0:NA;level1:NHR"}},
-      {{"level0:NA;level1:H-D_R"}},
-      {{"level0:NA;level1:pipeline"}}}},
+      {{"level0:NA;level1:H-D_R"}, NEEDS_HALVING_DOUBLING},
+      {{"level0:NA;level1:pipeline"}, NEEDS_PIPELINE}}},
     {{"HCCL_RDMA_QPS_PER_CONNECTION"}, {{{"4"}}, {{"8"}}, {{"2"}}}, NEEDS_QUEUE_PAIRS},
     {{"HCCL_BUFFSIZE"}, {{{"400"}}, {{"100"}}, {{"1024"}}}},
     {{0}},

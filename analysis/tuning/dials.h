@@ -15,6 +15,8 @@ typedef enum {
     NEEDS_ALL_REDUCE = 1 << 1,
     NEEDS_SAFE_LL128 = 1 << 2,
     NEEDS_SHARP = 1 << 3,
+    NEEDS_HALVING_DOUBLING = 1 << 4, /* between servers, like the next */
+    NEEDS_PIPELINE = 1 << 5,
 } Needs;
 
 /* A value for each of the dial's names. NULL unsets a variable. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "models/collectives/hccl_plan.h"
 #include "models/collectives/tuning.h"
 
 const char *const TUNE_TARGET_NAMES[] = {"library", "fabric", NULL};
@@ -128,6 +129,13 @@ static const Value *written_at(const Scenario *scenario, const KeyPath *key)
     return value && origin_is_user(&value->origin) ? value : NULL;
 }
 
+static Needs hccl_needs_met(const ServerSettings *hardware, Collective collective)
+{
+    return (hccl_offers(hardware, 1, HCCL_HALVING_DOUBLING, collective) ? NEEDS_HALVING_DOUBLING
+                                                                        : 0) |
+           (hccl_offers(hardware, 1, HCCL_PIPELINE, collective) ? NEEDS_PIPELINE : 0);
+}
+
 static Needs needs_met(const Space *self, const Scenario *scenario)
 {
     bool has_queue_pairs =
@@ -143,6 +151,8 @@ static Needs needs_met(const Space *self, const Scenario *scenario)
         for (const JobPlan *group = job_plan_first_group(job); group; group = group->next_group) {
             if (group->schedule.operation.collective == COLLECTIVE_ALL_REDUCE)
                 met |= NEEDS_ALL_REDUCE;
+            met |=
+                hccl_needs_met(&scenario->settings.servers, group->schedule.operation.collective);
             if (scenario->settings.servers.library != LIBRARY_NCCL ||
                 !tuning_trusts_ll128(group->schedule.communicator))
                 met &= ~(Needs)NEEDS_SAFE_LL128;

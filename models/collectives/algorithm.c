@@ -71,9 +71,7 @@ Strand *strands_add_traversal(StrandList *list, uint32_t channel, Traversal trav
 Step traversal_step(const Strand *strand, int64_t index)
 {
     const Traversal *walk = strand->traversal;
-    int64_t count = walk->part_count;
-    int64_t visit = index % walk->visits;
-    int64_t part = ((walk->first + visit * walk->stride) % count + count) % count;
+    int64_t part = traversal_part(walk, index % walk->visits);
     Span slice = span_piece(span_piece(walk->whole, walk->part_bytes, part), walk->slice_bytes,
                             index / walk->visits);
     return (Step){slice.bytes,

@@ -50,6 +50,12 @@ Strand *strands_add(StrandList *list, uint32_t channel, int64_t step_count, uint
 Strand *strands_add_traversal(StrandList *list, uint32_t channel, Traversal traversal,
                               uint32_t most_peers);
 
+static inline int64_t traversal_part(const Traversal *walk, int64_t visit)
+{
+    int64_t count = walk->part_count;
+    return ((walk->first + visit * walk->stride) % count + count) % count;
+}
+
 /* A step that uses every peer of its strand. */
 Step traversal_step(const Strand *strand, int64_t index);
 

@@ -4,13 +4,6 @@ enum {
     LONGEST_LIST = 60
 };
 
-int32_t nic_by_library_number(uint64_t nic_mask, uint64_t number)
-{
-    for (; nic_mask && number > 0; number--)
-        nic_mask &= nic_mask - 1;
-    return nic_mask ? __builtin_ctzll(nic_mask) : NO_NIC;
-}
-
 const char *log_channel_list(const LogChannel *self, const Rank *by_rank, Rank missing)
 {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -50,13 +43,9 @@ static Rank ring_next(const LogChannel *self, Rank rank)
 
 static bool note_nic(const LogChannel *self, const LoggedLink *link, NamedNics *named)
 {
-    uint64_t mask = self->communicator->transport.rules.nic_mask;
-    int32_t nic = nic_by_library_number(mask, (uint64_t)link->nic);
-    if (nic == NO_NIC)
-        return log_fail(self, link->at.line,
-                        "this connection uses NIC %d, but the job has only NICs 0 to %d of each "
-                        "server; check 'servers' and NCCL_IB_HCA",
-                        link->nic, __builtin_popcountll(mask) - 1);
+    int32_t nic = NO_NIC;
+    if (!log_channel_find_nic(self, link, &nic))
+        return false;
     NamedNics *own = &named[link->by_receiver ? link->to : link->from];
     if (ring_next(self, link->from) == link->to)
         *(link->by_receiver ? &own->entry : &own->exit) = nic;
@@ -107,7 +96,8 @@ static bool choose_nics(const LogChannel *self, uint32_t *turns)
             return false;
     }
     choose_ring_nics(self, named, turns);
-    choose_tree_nics(self, named, turns + ranks);
+    if (!*self->gaps->missing_tree)
+        choose_tree_nics(self, named, turns + ranks);
     return true;
 }
 
@@ -119,10 +109,12 @@ bool communicator_follow_log(Communicator *self, Arena *arena, const GraphLog *l
     self->rings = arena_array(arena, Rank, log->channel_count * ranks);
     self->links = arena_array(arena, RankLinks, log->channel_count * ranks);
     g_autofree uint32_t *turns = g_new0(uint32_t, 2 * ranks);
+    LogNics nics = {0};
     for (uint32_t c = 0; c < log->channel_count; c++) {
         g_autoptr(Arena) scratch = arena_new();
-        LogChannel channel = {self,    log,  c,    self->links + c * ranks, self->rings + c * ranks,
-                              scratch, gaps, error};
+        LogChannel channel = {
+            self, log,   c,    self->links + c * ranks, self->rings + c * ranks, scratch,
+            gaps, error, &nics};
         if (!log_channel_build_tree(&channel) || !log_channel_build_ring(&channel) ||
             !choose_nics(&channel, turns))
             return false;

@@ -5,7 +5,8 @@
 #include "sim/base/error.h"
 
 enum {
-    NO_NIC = -1
+    NO_NIC = -1,
+    MOST_LOGGED_DEVICES = 2 * MOST_NICS_PER_SERVER /* with the fused ones */
 };
 
 /* Every kind of record begins with this. */
@@ -45,9 +46,18 @@ typedef struct {
     LinkPurpose purpose;
 } LoggedLink;
 
+/* The network devices by the library's numbers: the ports, and after them those fused from ports.
+ */
+typedef struct {
+    uint32_t port_count; /* 0 if the log does not list them */
+    NicName ports[MOST_NICS_PER_SERVER];
+    uint64_t members[MOST_LOGGED_DEVICES]; /* bit n: port n is in it; 0 if the log does not say */
+} LoggedDevices;
+
 /* Its ranks are all the communicator's. */
 typedef struct {
     const char *path;
+    const LoggedDevices *devices;
     uint32_t channel_count;
     GArray *rings[MOST_CHANNELS]; /* LoggedRing */
     GArray *trees[MOST_CHANNELS]; /* LoggedTree */
@@ -59,10 +69,12 @@ typedef struct {
     uint64_t rings_from_links;
     uint64_t rings_from_repetition;
     uint64_t trees_from_neighbours;
+    bool has_fused_nics;
+    GError **missing_tree; /* the caller's; it gets what to say if the trees are needed */
 } LogGaps;
 
-/* Replaces the channels. Fails unless each gets a ring through every rank and a tree that spans
- * them. */
+/* Replaces the channels. Fails unless each gets a ring through every rank, and a tree that spans
+ * them or is only missing. */
 bool communicator_follow_log(Communicator *self, Arena *arena, const GraphLog *log, LogGaps *gaps,
                              GError **error);
 

@@ -52,16 +52,18 @@ static void add_rooted_levels(HcclPass *pass, Span span, bool reduces)
     HcclGroup supernodes = hccl_group(pass, 2, hccl_own_part(&local));
     int32_t root_server = root / servers.position_stride % servers.size;
     int32_t root_supernode = root / supernodes.position_stride;
-    bool in_root_module = servers.own == root_server && supernodes.own == root_supernode;
+    HcclGroup root_module = local;
+    root_module.is_idle = servers.own != root_server || supernodes.own != root_supernode;
+    supernodes.is_idle = servers.own != root_server;
     if (reduces) {
         hccl_reduce_scatter(&local);
-        hccl_chain(&servers, root_server, true, true);
-        hccl_chain(&supernodes, root_supernode, true, servers.own == root_server);
-        hccl_scatter(&local, root % local.size, true, in_root_module);
+        hccl_reduce(&servers, root_server);
+        hccl_reduce(&supernodes, root_supernode);
+        hccl_scatter(&root_module, root % local.size, true);
     } else {
-        hccl_scatter(&local, root % local.size, false, in_root_module);
-        hccl_chain(&supernodes, root_supernode, false, servers.own == root_server);
-        hccl_chain(&servers, root_server, false, true);
+        hccl_scatter(&root_module, root % local.size, false);
+        hccl_broadcast(&supernodes, root_supernode);
+        hccl_broadcast(&servers, root_server);
         hccl_all_gather(&local);
     }
 }
@@ -90,18 +92,33 @@ static int level_at(const HcclPlan *plan, int depth)
     return is_pipelined(plan) ? depth : HCCL_LEVELS - 1 - depth;
 }
 
-static void add_block_pass(HcclPass *pass, Span piece, bool reduces)
+/* The work buffer holds this piece of every rank's block. */
+static Traversal all_blocks(const HcclPass *pass, Span piece)
 {
     int32_t ranks = (int32_t)pass->list->schedule->communicator->rank_count;
     Span all = {piece.offset * ranks, piece.bytes * ranks};
+    return (Traversal){
+        all, piece.bytes, ranks, 0, 1, ranks, .read = {BUFFER_WORK}, .write = {BUFFER_WORK}};
+}
+
+static void add_alltoall_pass(HcclPass *pass, Span piece)
+{
+    Traversal blocks = all_blocks(pass, piece);
+    HcclGroup module = hccl_group(pass, 0, blocks.whole);
+    HcclGroup rail = hccl_group(pass, 1, blocks.whole);
+    hccl_deal_to_rails(&module, blocks);
+    hccl_exchange_pairwise(&rail, blocks);
+}
+
+static void add_block_pass(HcclPass *pass, Span piece, bool reduces)
+{
+    Traversal blocks = all_blocks(pass, piece);
     HcclGroup groups[HCCL_LEVELS];
-    Span own = all;
+    Span own = blocks.whole;
     for (int depth = 0; depth < HCCL_LEVELS; depth++) {
         groups[depth] = hccl_group(pass, level_at(pass->plan, depth), own);
         own = hccl_own_part(&groups[depth]);
     }
-    Traversal blocks = {
-        all, piece.bytes, ranks, 0, 1, ranks, .read = {BUFFER_WORK}, .write = {BUFFER_WORK}};
     Location own_block = {BUFFER_WORK, own.offset};
     if (reduces) {
         hccl_add_local(pass, HCCL_ROLE_SORT_IN, blocks);
@@ -127,7 +144,9 @@ static void hccl_list_strands(StrandList *list)
     for (int64_t i = 0; i < divide_up(schedule->block_bytes, schedule->channel_bytes); i++) {
         Span piece = span_piece((Span){0, schedule->block_bytes}, schedule->channel_bytes, i);
         pass.phase = pass.first_phase = pass.overlapped ? (uint32_t)i : pass.phase;
-        if (collective_has_blocks(collective))
+        if (collective == COLLECTIVE_ALLTOALL)
+            add_alltoall_pass(&pass, piece);
+        else if (collective_has_blocks(collective))
             add_block_pass(&pass, piece, collective == COLLECTIVE_REDUCE_SCATTER);
         else
             add_whole_buffer_pass(&pass, piece);
@@ -149,9 +168,10 @@ static Rank owner_of_block(const HcclPlan *plan, int64_t block)
 }
 
 /* Where a slice of the work buffer lies among the user's blocks. */
-static Bytes user_offset(const Schedule *schedule, const Traversal *walk, int64_t block,
+static Bytes user_offset(const Schedule *schedule, const Traversal *walk, int64_t visit,
                          Bytes work_offset)
 {
+    int64_t block = traversal_part(walk, visit);
     Bytes within_piece = work_offset - walk->whole.offset - block * walk->part_bytes;
     return owner_of_block(schedule->operation.hccl, block) * schedule->block_bytes +
            walk->whole.offset / walk->part_count + within_piece;
@@ -181,7 +201,7 @@ static Step hccl_chunk(const Schedule *schedule, const Strand *strand, int64_t i
 const AlgorithmOps HCCL_ALGORITHM = {
     .operations = 1U << COLLECTIVE_ALL_REDUCE | 1U << COLLECTIVE_ALL_GATHER |
                   1U << COLLECTIVE_REDUCE_SCATTER | 1U << COLLECTIVE_BROADCAST |
-                  1U << COLLECTIVE_REDUCE,
+                  1U << COLLECTIVE_REDUCE | 1U << COLLECTIVE_ALLTOALL,
     .size = hccl_size,
     .list_strands = hccl_list_strands,
     .chunk = hccl_chunk,

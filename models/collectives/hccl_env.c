@@ -1,8 +1,8 @@
 #include "models/collectives/hccl_env.h"
 
 #include <inttypes.h>
-#include <string.h>
 
+#include "models/collectives/hccl_algo.h"
 #include "sim/base/words.h"
 
 /* Assumed: a transfer is signalled in slices of this, or of enough to fill every queue pair. */
@@ -20,7 +20,7 @@ HcclEnv hccl_env_defaults(const ServerSettings *hardware, Collective collective)
                     .intra_pcie = SETTING_WORD,
                     .intra_roce = SETTING_WORD,
                     .least_share_kib = 512,
-                    .rules = {.peer_to_peer = true,
+                    .rules = {.peer_level = PATH_SYS,
                               .gpudirect_level = PATH_SYS,
                               .nic_mask = UINT64_MAX >> (64 - hardware->nics),
                               .hccs_between_servers = true},
@@ -72,80 +72,10 @@ static bool read_inter_hccs(Variable *variable, const VariableRow *row, void *en
            variable_remark(variable, "has no effect: these servers form no supernode");
 }
 
-/* "levelN:algorithm" */
-static bool read_level(Variable *variable, char *text, HcclAlgorithm *algorithms)
-{
-    static const char *const LEVELS[] = {"level0", "level1", "level2", NULL};
-    /* Those that are modelled come first, in the order of HcclAlgorithm. */
-    static const char *const NAMES[] = {"NA", "ring",   "H-D_R", "NHR",      "pipeline",
-                                        "NB", "NHR_V1", "AHC",   "pairwise", NULL};
-    enum {
-        LAST_FOR_SUPERNODES = 5,
-        PAIRWISE = 8
-    };
-    char *colon = strchr(text, ':');
-    if (colon)
-        *colon = '\0';
-    int level = words_find(LEVELS, g_strstrip(text));
-    if (!colon || level < 0)
-        return fail_input(variable->error,
-                          "HCCL rejects '%s' in HCCL_ALGO; write it like level0:NA;level1:NHR",
-                          text);
-    int name = words_find(NAMES, g_strstrip(colon + 1));
-    if (level == 0)
-        return name == 0 ||
-               variable_remark(variable,
-                               "cannot set level 0, which follows the hardware; write level0:NA");
-    if (name < 0 || (level == 2 && name > LAST_FOR_SUPERNODES))
-        return fail_input(
-            variable->error,
-            "HCCL rejects '%s' for %s in HCCL_ALGO; use ring, H-D_R, NHR, NB or pipeline",
-            colon + 1, text);
-    if (name <= HCCL_PIPELINE)
-        algorithms[level] = (HcclAlgorithm)name;
-    return name <= HCCL_PIPELINE || name == PAIRWISE ||
-           variable_remark(variable,
-                           "names %s, which is not modelled; HCCL's own choice is simulated",
-                           NAMES[name]);
-}
-
-/* "levels", or "operation=levels/operation=levels" */
 static bool read_algorithms(Variable *variable, const VariableRow *row, void *env)
 {
-    /* In the order of Collective. */
-    static const char *const OPERATIONS[] = {
-        "allreduce",  "allgather",      "reducescatter", "broadcast", "reduce",
-        "alltoall",   "sendrecv",       "scatter",       "alltoallv", "alltoallvc",
-        "allgatherv", "reducescatterv", "others",        NULL};
     HcclEnv *self = env;
-    g_auto(GStrv) entries = g_strsplit(variable->value, "/", -1);
-    for (char **entry = entries; *entry; entry++) {
-        char *equals = strchr(*entry, '=');
-        int operation = (int)self->collective;
-        if (equals) {
-            *equals = '\0';
-            operation = words_find(OPERATIONS, g_strstrip(*entry));
-        }
-        g_autofree char *hint = words_suggest(OPERATIONS, *entry);
-        if (operation < 0)
-            return fail_input(variable->error, "HCCL rejects the operation '%s' in HCCL_ALGO; %s",
-                              *entry, hint);
-        HcclAlgorithm of_another[HCCL_LEVELS];
-        g_auto(GStrv) levels = g_strsplit(equals ? equals + 1 : *entry, ";", -1);
-        for (char **level = levels; *level; level++)
-            if (**level &&
-                !read_level(variable, *level,
-                            operation == (int)self->collective ? self->algorithms : of_another))
-                return false;
-    }
-    bool fixed = self->collective >= COLLECTIVE_BROADCAST;
-    if (fixed && MAX(self->algorithms[1], self->algorithms[2]) > HCCL_RING)
-        variable_remark(variable, "is not modelled for %s, which is simulated %s",
-                        COLLECTIVE_NAMES[self->collective],
-                        collective_is_point_to_point(self->collective)
-                            ? "pairwise"
-                            : "as a chain between servers");
-    return true;
+    return hccl_algo_read(variable, self->hardware, self->collective, self->algorithms);
 }
 
 #define NUMBER(member, low, high) offsetof(HcclEnv, member), low, high
@@ -218,11 +148,13 @@ bool hccl_choose(const HcclEnv *env, Arena *arena, const Communicator *communica
     operation->protocol = PROTOCOL_SIMPLE;
     operation->fifo_bytes[PROTOCOL_SIMPLE] =
         FIFO_SLOTS * MAX(SLICE_BYTES, env->wire.queue_pairs * env->wire.least_share);
-    operation->algorithm = ALGORITHM_POINT_TO_POINT;
-    if (!collective_is_point_to_point(operation->collective)) {
-        operation->algorithm = ALGORITHM_HCCL;
-        operation->hccl =
-            hccl_plan_new(arena, communicator, operation, env->algorithms, env->buffer_mib * MIB);
-    }
+    const HcclPlan *plan =
+        operation->collective == COLLECTIVE_SENDRECV
+            ? NULL
+            : hccl_plan_new(arena, communicator, operation, env->algorithms, env->buffer_mib * MIB);
+    if (operation->collective == COLLECTIVE_ALLTOALL && !hccl_stages_alltoall(plan, communicator))
+        plan = NULL;
+    operation->algorithm = plan ? ALGORITHM_HCCL : ALGORITHM_POINT_TO_POINT;
+    operation->hccl = plan;
     return true;
 }

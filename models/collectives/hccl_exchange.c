@@ -61,16 +61,33 @@ static Peer member(const HcclGroup *self, int32_t index, int64_t slices)
                   (uint16_t)(pass->overlapped ? pass->phase - pass->first_phase : 0)};
 }
 
+static void send_as(const HcclGroup *self, HcclRole role, int32_t to, Traversal walk)
+{
+    if (self->is_idle)
+        return;
+    Strand *strand = add_worker(self, walk, true, false, 1);
+    strand->role = role;
+    strand_add_sink(strand, member(self, to, strand->step_count));
+}
+
 static void send(const HcclGroup *self, int32_t to, Traversal walk)
 {
-    Strand *strand = add_worker(self, walk, true, false, 1);
-    strand_add_sink(strand, member(self, to, strand->step_count));
+    send_as(self, HCCL_ROLE_PLAIN, to, walk);
+}
+
+static void receive_as(const HcclGroup *self, HcclRole role, int32_t from, Traversal walk,
+                       bool reduces)
+{
+    if (self->is_idle)
+        return;
+    Strand *strand = add_worker(self, walk, reduces, true, 1);
+    strand->role = role;
+    strand_add_source(strand, member(self, from, strand->step_count));
 }
 
 static void receive(const HcclGroup *self, int32_t from, Traversal walk, bool reduces)
 {
-    Strand *strand = add_worker(self, walk, reduces, true, 1);
-    strand_add_source(strand, member(self, from, strand->step_count));
+    receive_as(self, HCCL_ROLE_PLAIN, from, walk, reduces);
 }
 
 /* Every pair at once, each on its own link. */
@@ -216,9 +233,9 @@ void hccl_all_gather(const HcclGroup *self)
     exchange(self, false);
 }
 
-void hccl_scatter(const HcclGroup *self, int32_t root, bool gathers, bool active)
+void hccl_scatter(const HcclGroup *self, int32_t root, bool gathers)
 {
-    for (int32_t other = 0; active && other < self->size; other++) {
+    for (int32_t other = 0; other < self->size; other++) {
         if (other == root || (self->own != root && self->own != other))
             continue;
         int32_t peer = self->own == root ? other : root;
@@ -230,17 +247,95 @@ void hccl_scatter(const HcclGroup *self, int32_t root, bool gathers, bool active
     self->pass->phase++;
 }
 
-void hccl_chain(const HcclGroup *self, int32_t root, bool reduces, bool active)
+typedef enum {
+    TREE_COPIES,   /* the whole span from the root */
+    TREE_SCATTERS, /* to each member its part */
+    TREE_GATHERS,
+} TreeUse;
+
+/* In each step, the members that have data double. Counted from the root, a member passes on to the
+ * one `distance` ahead what that one and those before the next need. */
+static void binomial_tree(const HcclGroup *self, int32_t root, TreeUse use)
 {
-    int32_t place = (self->own - root - reduces + 2 * self->size) % self->size;
+    int32_t place = (self->own - root + self->size) % self->size;
+    int64_t steps = ceil_log2(self->size);
+    for (int64_t i = 0; i < steps; i++, self->pass->phase++) {
+        int32_t distance = 1 << (use == TREE_GATHERS ? i : steps - 1 - i);
+        int32_t child = place | distance;
+        if (place % distance != 0 || child >= self->size)
+            continue;
+        Traversal walk = use == TREE_COPIES
+                             ? all_of(self->span)
+                             : parts(self, root + child, 1, MIN(distance, self->size - child));
+        if ((place == child) == (use == TREE_GATHERS))
+            send(self, root + (place ^ distance), walk);
+        else
+            receive(self, root + (place ^ distance), walk, false);
+    }
+}
+
+void hccl_broadcast(const HcclGroup *self, int32_t root)
+{
+    binomial_tree(self, root, self->algorithm == HCCL_NHR ? TREE_SCATTERS : TREE_COPIES);
+    if (self->algorithm == HCCL_NHR)
+        hccl_all_gather(self);
+}
+
+static void sum_along_chain(const HcclGroup *self, int32_t root)
+{
+    int32_t place = (self->own - root - 1 + self->size) % self->size;
     bool last = place == self->size - 1;
-    if (active && self->size > 1) {
-        Strand *strand = add_worker(self, all_of(self->span), reduces || place == 0,
-                                    reduces ? last : place > 0, 1);
+    if (!self->is_idle && self->size > 1) {
+        Strand *strand = add_worker(self, all_of(self->span), true, last, 1);
         if (place > 0)
             strand_add_source(strand, member(self, self->own - 1, strand->step_count));
         if (!last)
             strand_add_sink(strand, member(self, self->own + 1, strand->step_count));
     }
     self->pass->phase++;
+}
+
+void hccl_reduce(const HcclGroup *self, int32_t root)
+{
+    if (self->algorithm == HCCL_RING) {
+        sum_along_chain(self, root);
+        return;
+    }
+    hccl_reduce_scatter(self);
+    binomial_tree(self, root, TREE_GATHERS);
+}
+
+static Traversal some_of(Traversal blocks, int32_t first, int32_t stride, int32_t visits)
+{
+    blocks.first = first;
+    blocks.stride = stride;
+    blocks.visits = visits;
+    return blocks;
+}
+
+void hccl_deal_to_rails(const HcclGroup *module, Traversal blocks)
+{
+    int32_t modules = blocks.part_count / module->size;
+    for (int32_t other = 0; other < module->size; other++) {
+        Traversal of_rail = some_of(blocks, other, module->size, modules);
+        if (other == module->own) {
+            hccl_add_local(module->pass, HCCL_ROLE_SORT_IN, of_rail);
+            continue;
+        }
+        send_as(module, HCCL_ROLE_SORT_IN, other, of_rail);
+        receive(module, other, of_rail, false);
+    }
+    module->pass->phase++;
+}
+
+void hccl_exchange_pairwise(const HcclGroup *rail, Traversal blocks)
+{
+    int32_t width = rail->position_stride;
+    hccl_add_local(rail->pass, HCCL_ROLE_SORT_OUT, some_of(blocks, rail->own * width, 1, width));
+    for (int32_t step = 1; step < rail->size; step++, rail->pass->phase++) {
+        int32_t to = rail->own + step;
+        int32_t from = rail->own - step;
+        send(rail, to, some_of(blocks, to * width, 1, width));
+        receive_as(rail, HCCL_ROLE_SORT_OUT, from, some_of(blocks, from * width, 1, width), false);
+    }
 }

@@ -31,6 +31,7 @@ typedef struct {
     Span span;
     bool turns_round; /* its all-gather follows its reduce-scatter at once, so any member may own
                          any part */
+    bool is_idle;     /* this rank's group has no data yet, and only waits out the phases */
 } HcclGroup;
 
 HcclGroup hccl_group(HcclPass *pass, int level, Span span);
@@ -39,12 +40,18 @@ Span hccl_own_part(const HcclGroup *self);
 void hccl_reduce_scatter(const HcclGroup *self);
 void hccl_all_gather(const HcclGroup *self);
 
-/* The root hands each member its part, or collects them. A rank that sits out passes `active`
- * false. */
-void hccl_scatter(const HcclGroup *self, int32_t root, bool gathers, bool active);
+/* The root hands each member its part, or collects them, each over a link of its own. */
+void hccl_scatter(const HcclGroup *self, int32_t root, bool gathers);
 
-/* The whole span goes along a chain: copied from the root, or summed towards it. */
-void hccl_chain(const HcclGroup *self, int32_t root, bool reduces, bool active);
+/* The whole span is copied from the root, or summed towards it. */
+void hccl_broadcast(const HcclGroup *self, int32_t root);
+void hccl_reduce(const HcclGroup *self, int32_t root);
+
+/* The two stages of an all-to-all of `blocks`, a walk with a part for each rank by position. The
+ * first hands each member of a module what is meant for its rail. The second takes that to the
+ * other modules, one at a time. */
+void hccl_deal_to_rails(const HcclGroup *module, Traversal blocks);
+void hccl_exchange_pairwise(const HcclGroup *rail, Traversal blocks);
 
 /* A strand of the pass's present phase that has no peers. */
 void hccl_add_local(HcclPass *pass, HcclRole role, Traversal walk);

@@ -2,7 +2,7 @@
 
 #include "models/collectives/algorithm.h"
 
-static const char *const NAMES[] = {"", "Ring", "H-D_R", "NHR", "Pipeline", "Mesh"};
+static const char *const NAMES[] = {"", "Ring", "H-D_R", "NHR", "Pipeline", "Pairwise", "Mesh"};
 
 static uint32_t module_size(const Communicator *communicator)
 {
@@ -50,6 +50,40 @@ static bool is_power_of_two(int32_t count)
     return (count & (count - 1)) == 0;
 }
 
+/* The A2 has a mesh of HCCS links, and the A3 has switches. The 910 has neither. */
+static bool is_a2(const ServerSettings *hardware)
+{
+    const PeerLinkSettings *hccs = server_peer_links(hardware);
+    return hccs && hccs->links == 0;
+}
+
+/* By the tables of algorithms between servers and between supernodes in HCCL's manual. */
+bool hccl_offers(const ServerSettings *hardware, int level, HcclAlgorithm algorithm,
+                 Collective collective)
+{
+    bool is_a3 = server_peer_links(hardware) && !is_a2(hardware);
+    if (collective_is_point_to_point(collective))
+        return algorithm == HCCL_PAIRWISE && level == 1 && is_a2(hardware);
+    switch (algorithm) {
+    case HCCL_RING:
+        return collective != COLLECTIVE_BROADCAST;
+    case HCCL_NHR:
+        return collective != COLLECTIVE_REDUCE;
+    case HCCL_HALVING_DOUBLING:
+        return level == 1 ? !is_a3 : !collective_has_blocks(collective);
+    case HCCL_PIPELINE:
+        /* Between supernodes it needs zero-copy buffers, which are not modelled. */
+        return level == 1 && is_a2(hardware) && collective < COLLECTIVE_BROADCAST;
+    default:
+        return false;
+    }
+}
+
+bool hccl_stages_alltoall(const HcclPlan *self, const Communicator *communicator)
+{
+    return is_a2(communicator->transport.hardware) && self->sizes[0] > 1 && self->sizes[1] > 1;
+}
+
 static HcclAlgorithm choose_between_servers(const HcclPlan *self, const Communicator *communicator,
                                             const Operation *operation)
 {
@@ -58,8 +92,8 @@ static HcclAlgorithm choose_between_servers(const HcclPlan *self, const Communic
     if (!hccs) /* the 910 */
         return is_power_of_two(count) ? HCCL_HALVING_DOUBLING : HCCL_RING;
     Bytes least = operation->collective == COLLECTIVE_ALL_REDUCE ? MIB : 32 * KIB;
-    if (hccs->links == 0 && self->sizes[0] > 1 &&
-        operation->size / communicator->rank_count >= least)
+    if (hccl_offers(communicator->transport.hardware, 1, HCCL_PIPELINE, operation->collective) &&
+        self->sizes[0] > 1 && operation->size / communicator->rank_count >= least)
         return HCCL_PIPELINE;
     /* All move the same bytes, so the fewest steps win, and the ring wins ties. */
     return count - 1 <= ceil_log2(count) ? HCCL_RING : HCCL_NHR;
@@ -77,9 +111,12 @@ static void choose_algorithms(HcclPlan *self, const Communicator *communicator,
     for (int level = 1; level < HCCL_LEVELS; level++) {
         if (wanted[level] != HCCL_AUTOMATIC)
             self->algorithms[level] = wanted[level];
-        if (operation->collective == COLLECTIVE_BROADCAST ||
-            operation->collective == COLLECTIVE_REDUCE)
-            self->algorithms[level] = HCCL_RING;
+        static const HcclAlgorithm FALLBACKS[] = {HCCL_NHR, HCCL_HALVING_DOUBLING, HCCL_RING,
+                                                  HCCL_PAIRWISE};
+        for (size_t i = 0; i < G_N_ELEMENTS(FALLBACKS); i++)
+            if (!hccl_offers(communicator->transport.hardware, level, self->algorithms[level],
+                             operation->collective))
+                self->algorithms[level] = FALLBACKS[i];
     }
 }
 

@@ -14,6 +14,7 @@ typedef enum {
     HCCL_HALVING_DOUBLING,
     HCCL_NHR,
     HCCL_PIPELINE, /* a ring, overlapped with the other levels */
+    HCCL_PAIRWISE,
     HCCL_MESH,
 } HcclAlgorithm;
 
@@ -26,7 +27,14 @@ struct HcclPlan {
     const char *label;  /* such as "Mesh+NHR" */
 };
 
-/* `wanted` is by level. Lives in `arena`. */
+/* Whether that product has the algorithm for the collective, at level 1 or 2. */
+bool hccl_offers(const ServerSettings *hardware, int level, HcclAlgorithm algorithm,
+                 Collective collective);
+
+/* Whether an all-to-all goes inside each module first, and then between them. */
+bool hccl_stages_alltoall(const HcclPlan *self, const Communicator *communicator);
+
+/* `wanted` is by level; one that is not offered gives way to another. Lives in `arena`. */
 const HcclPlan *hccl_plan_new(Arena *arena, const Communicator *communicator,
                               const Operation *operation, const HcclAlgorithm wanted[HCCL_LEVELS],
                               Bytes buffer_bytes);

@@ -3,6 +3,12 @@
 
 #include "models/collectives/graph_log.h"
 
+/* By the library's number of a device: how far its fused ports have taken turns over the channels.
+ */
+typedef struct {
+    uint64_t channels[MOST_LOGGED_DEVICES]; /* bit c: channel c uses it */
+} LogNics;
+
 typedef struct {
     Communicator *communicator;
     const GraphLog *log;
@@ -12,10 +18,14 @@ typedef struct {
     Arena *scratch;
     LogGaps *gaps;
     GError **error;
+    LogNics *nics;
 } LogChannel;
 
 bool log_channel_build_tree(const LogChannel *self);
 bool log_channel_build_ring(const LogChannel *self);
+
+/* The server's NIC that a connection of the channel uses. */
+bool log_channel_find_nic(const LogChannel *self, const LoggedLink *link, int32_t *nic);
 
 /* Evaluates to false. Line 0 stands for the whole file. */
 #define log_fail(self, line, ...) \

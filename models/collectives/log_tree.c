@@ -55,24 +55,43 @@ static bool take_parent(Tree *self, const LoggedTree *row)
     return set_parent(self, row->rank, row->parent, row->at.line);
 }
 
-/* The only rank that nobody calls a child is the root. */
-static bool find_root(Tree *self, Rank *root)
+/* The only rank that nobody calls a child is the root, so the tree lacks a part if there are
+ * several and the log does not speak for them all. */
+static bool is_incomplete(const Tree *self)
 {
     uint32_t candidates = 0;
     bool unknown = false;
     for (Rank rank = 0; rank < self->count; rank++) {
         unknown |= self->parents[rank] == UNKNOWN;
+        candidates += self->parents[rank] < 0;
+    }
+    return candidates > 1 && unknown;
+}
+
+/* The known edges stay, since they tell which connections are not the ring's. */
+static void leave_incomplete(const Tree *self)
+{
+    LogChannel channel = *self->channel;
+    channel.error = *channel.gaps->missing_tree ? NULL : channel.gaps->missing_tree;
+    (void)log_fail(
+        &channel, 0,
+        "the tree of channel %u is incomplete: the parent is missing for rank %s; add those "
+        "ranks' 'Trees' lines, use NCCL_GRAPH_DUMP_FILE, or set NCCL_ALGO=Ring",
+        channel.channel, log_channel_list(&channel, self->parents, UNKNOWN));
+    for (Rank rank = 0; rank < self->count; rank++)
+        channel.links[rank].parent = MAX(self->parents[rank], NO_RANK);
+}
+
+static bool find_root(Tree *self, Rank *root)
+{
+    uint32_t candidates = 0;
+    for (Rank rank = 0; rank < self->count; rank++) {
         if (self->parents[rank] < 0) {
             *root = rank;
             candidates++;
         }
     }
     const LogChannel *channel = self->channel;
-    if (candidates > 1 && unknown)
-        return log_fail(channel, 0,
-                        "the tree of channel %u is incomplete: the parent is missing for rank %s; "
-                        "add those ranks' 'Trees' lines, or use NCCL_GRAPH_DUMP_FILE",
-                        channel->channel, log_channel_list(channel, self->parents, UNKNOWN));
     if (candidates != 1)
         return log_fail(channel, self->lines[*root], "the tree of channel %u has %u roots; %s",
                         channel->channel, candidates, LOG_CONFLICT_REMEDY);
@@ -151,6 +170,10 @@ bool log_channel_build_tree(const LogChannel *self)
     for (guint i = 0; i < rows->len; i++)
         if (!take_parent(&tree, &g_array_index(rows, LoggedTree, i)))
             return false;
+    if (is_incomplete(&tree)) {
+        leave_incomplete(&tree);
+        return true;
+    }
     Rank root = 0;
     return find_root(&tree, &root) && fill_links(&tree) && check_spans(&tree, root);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "models/collectives/nccl_hca.h"
 #include "sim/base/words.h"
 
 /* In the order of Collective. */
@@ -13,20 +14,24 @@ static const char *const FUNCTIONS[] = {"allreduce", "allgather", "reducescatter
 /* PAT is accepted, though it is not modelled. */
 static const char *const ALGORITHM_NAMES[] = {NCCL_ALGORITHMS(ROW_NAME) "PAT", NULL};
 
-NcclEnv nccl_env_defaults(uint32_t nic_count)
+NcclEnv nccl_env_defaults(const ServerGraph *server)
 {
     NcclEnv self = {
-        .nic_count = nic_count,
+        .server = server,
         .fifo_bytes =
             {[PROTOCOL_LL] = 524288, [PROTOCOL_LL128] = 4915200, [PROTOCOL_SIMPLE] = 4194304},
         .threads = SETTING_WORD,
-        .max_channels = MOST_CHANNELS,
+        .min_channels = SETTING_WORD,
+        .max_channels = SETTING_WORD,
+        .max_rings = MOST_CHANNELS,
         .max_ctas = MOST_CHANNELS,
         .nvls = 2,
-        .rules = {.peer_to_peer = true,
+        /* NCCL does not trust a CPU to forward between GPUs. */
+        .rules = {.peer_level = PATH_PXB,
                   .pxn = true,
+                  .pxn_for_sends = true,
                   .gpudirect_level = PATH_PXB,
-                  .nic_mask = UINT64_MAX >> (64 - nic_count),
+                  .nic_mask = UINT64_MAX >> (64 - server->nic_count),
                   .cross_nic = CROSS_NIC_IF_BETTER},
         .wire = wire_options_default(),
     };
@@ -37,16 +42,22 @@ NcclEnv nccl_env_defaults(uint32_t nic_count)
 
 void nccl_env_limit_channels(const NcclEnv *self, CommunicatorSpec *spec)
 {
-    spec->bounds = (ChannelBounds){(uint32_t)MAX(self->min_channels, self->min_ctas),
-                                   (uint32_t)MIN(self->max_channels, self->max_ctas)};
+    int64_t fewest = self->min_channels == SETTING_WORD ? self->min_rings : self->min_channels;
+    int64_t most = self->max_channels == SETTING_WORD ? self->max_rings : self->max_channels;
+    spec->bounds =
+        (ChannelBounds){(uint32_t)MAX(fewest, self->min_ctas), (uint32_t)MIN(most, self->max_ctas)};
     spec->nvls_bounds = (ChannelBounds){(uint32_t)self->min_ctas, (uint32_t)self->max_ctas};
 }
 
-static bool find_word(const Variable *variable, const char *const *words, char *word, int *index)
+static bool find_word(const Variable *variable, const char *const *words, const char *word,
+                      int *index)
 {
-    *index = words_find(words, g_strstrip(word));
+    *index = words_find(words, word);
     if (*index >= 0)
         return true;
+    if (strpbrk(word, " \t"))
+        return fail_input(variable->error, "NCCL rejects '%s' in %s; remove the blanks", word,
+                          variable->name);
     g_autofree char *hint = words_suggest(words, word);
     return fail_input(variable->error, "NCCL rejects '%s' in %s; %s", word, variable->name, hint);
 }
@@ -141,6 +152,28 @@ static bool read_strictly(Variable *variable, const VariableRow *row, void *env)
                       variable->name, variable->value, number, row->min, row->max);
 }
 
+/* NCCL passes the number on unchecked, into a field of the queue pair whose mask is `max`. */
+static bool read_field(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number) || (number == SETTING_WORD && row->min == SETTING_WORD))
+        return true;
+    int64_t used = *variable_number(row, env) = number & row->max;
+    return used == number ||
+           variable_remark(variable,
+                           "does not fit the NIC's field of %d bits, so it acts as %" PRId64,
+                           __builtin_popcountll((uint64_t)row->max), used);
+}
+
+static bool read_timeout(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number) || number <= row->max)
+        return read_field(variable, row, env);
+    *variable_number(row, env) = 0;
+    return variable_remark(variable, "is over 31, which by NCCL's manual never times out, like 0");
+}
+
 static bool read_clamped(Variable *variable, const VariableRow *row, void *env)
 {
     int64_t number = 0;
@@ -182,10 +215,29 @@ static bool is_thrown(Variable *variable)
     return parse_number(variable, &number) && number != 0;
 }
 
+/* For a switch that only 1 throws. */
+static bool is_one(Variable *variable, const char *what)
+{
+    int64_t number = 0;
+    if (parse_number(variable, &number) && number != 0 && number != 1)
+        variable_remark(variable, "does nothing: only exactly 1 turns %s off", what);
+    return number == 1;
+}
+
 static bool read_pxn_disable(Variable *variable, const VariableRow *row, void *env)
 {
-    ((NcclEnv *)env)->rules.pxn = !is_thrown(variable);
+    ((NcclEnv *)env)->rules.pxn = !is_one(variable, "PXN");
     return true;
+}
+
+static bool read_pxn_level(Variable *variable, const VariableRow *row, void *env)
+{
+    int64_t number = 0;
+    if (!parse_number(variable, &number))
+        return true;
+    ((NcclEnv *)env)->rules.pxn_for_sends = number != 0;
+    return number == 0 || number == 2 ||
+           variable_remark(variable, "is not modelled; the default, 2, is simulated");
 }
 
 static bool read_collnet(Variable *variable, const VariableRow *row, void *env)
@@ -200,19 +252,39 @@ static bool read_split(Variable *variable, const VariableRow *row, void *env)
     return true;
 }
 
+static bool check_network(const Variable *variable, const NcclEnv *self)
+{
+    return !self->wants_rdma || !self->wire.sockets ||
+           fail_input(variable->error, "NCCL finds no network with both NCCL_NET=IB and "
+                                       "NCCL_IB_DISABLE; remove one of them");
+}
+
 static bool read_ib_disable(Variable *variable, const VariableRow *row, void *env)
 {
-    ((NcclEnv *)env)->wire.sockets = is_thrown(variable);
-    return true;
+    ((NcclEnv *)env)->wire.sockets |= is_thrown(variable);
+    return check_network(variable, env);
+}
+
+static bool read_network(Variable *variable, const VariableRow *row, void *env)
+{
+    NcclEnv *self = env;
+    if (g_ascii_strcasecmp(variable->value, "Socket") == 0)
+        self->wire.sockets = true;
+    else if (g_ascii_strcasecmp(variable->value, "IB") == 0)
+        self->wants_rdma = true;
+    else
+        variable_remark(variable, "names a plugin, which is not modelled; NCCL's own transport is "
+                                  "simulated");
+    return check_network(variable, self);
 }
 
 static bool read_p2p_disable(Variable *variable, const VariableRow *row, void *env)
 {
-    int64_t number = 0;
-    if (parse_number(variable, &number))
-        ((NcclEnv *)env)->rules.peer_to_peer = number != 1;
-    return number == 0 || number == 1 ||
-           variable_remark(variable, "does nothing: only exactly 1 turns peer-to-peer off");
+    NcclEnv *self = env;
+    self->p2p_disabled = is_one(variable, "peer-to-peer");
+    if (self->p2p_disabled)
+        self->rules.peer_level = PATH_LOC;
+    return true;
 }
 
 static bool read_cross_nic(Variable *variable, const VariableRow *row, void *env)
@@ -226,10 +298,9 @@ static bool read_cross_nic(Variable *variable, const VariableRow *row, void *env
     return true;
 }
 
-static bool read_gdr_level(Variable *variable, const VariableRow *row, void *env)
+static void parse_level(Variable *variable, PathClass *level)
 {
     static const PathClass BY_NUMBER[] = {PATH_LOC, PATH_PIX, PATH_PXB, PATH_PHB, PATH_SYS};
-    PathClass *level = &((NcclEnv *)env)->rules.gpudirect_level;
     /* These servers have no C2C link, so its two classes equal the ones before them. */
     const char *name = strcmp(variable->value, "P2C") == 0 ? "PXB" : variable->value;
     name = strcmp(name, "C2C") == 0 ? "NVB" : name;
@@ -239,45 +310,28 @@ static bool read_gdr_level(Variable *variable, const VariableRow *row, void *env
     else if (named >= 0 && strcmp(PATH_CLASS_NAMES[named], name) == 0)
         *level = (PathClass)named;
     else
-        variable_remark(variable, "is no path name in capitals (LOC, PIX, PXB, PHB, SYS) or "
+        variable_remark(variable, "is no path name in capitals (LOC, NVL, PIX, PXB, PHB, SYS) or "
                                   "number, so NCCL keeps its default");
+}
+
+static bool read_gdr_level(Variable *variable, const VariableRow *row, void *env)
+{
+    parse_level(variable, &((NcclEnv *)env)->rules.gpudirect_level);
     return true;
 }
 
-/* "name[:port...]": a prefix of the device's name, unless `exact`. Each NIC has only port 1. */
-static bool names_nic(const char *entry, uint32_t nic, bool exact)
+static bool read_p2p_level(Variable *variable, const VariableRow *row, void *env)
 {
-    g_autofree char *name = g_strdup_printf("mlx5_%u", nic);
-    g_auto(GStrv) fields = g_strsplit(entry, ":", 3);
-    if (!fields[0] || (fields[1] && *fields[1] && strcmp(fields[1], "1") != 0))
-        return false;
-    return exact ? strcmp(name, fields[0]) == 0 : g_str_has_prefix(name, fields[0]);
+    NcclEnv *self = env;
+    if (!self->p2p_disabled)
+        parse_level(variable, &self->rules.peer_level);
+    return true;
 }
 
 static bool read_hca(Variable *variable, const VariableRow *row, void *env)
 {
     NcclEnv *self = env;
-    const char *list = variable->value;
-    bool excludes = *list == '^';
-    bool exact = list[excludes] == '=';
-    g_auto(GStrv) entries = g_strsplit(list + excludes + exact, ",", -1);
-    uint64_t named = 0;
-    for (int i = 0; entries[i] && i < 32; i++) {
-        uint64_t matches = 0;
-        for (uint32_t nic = 0; nic < self->nic_count; nic++)
-            matches |= (uint64_t)names_nic(entries[i], nic, exact) << nic;
-        if (!matches && *entries[i])
-            variable_remark(variable,
-                            "names '%s', which matches no NIC; they are mlx5_0 to mlx5_%u",
-                            entries[i], self->nic_count - 1);
-        named |= matches;
-    }
-    self->rules.nic_mask &= excludes ? ~named : named;
-    return self->rules.nic_mask != 0 ||
-           fail_input(variable->error,
-                      "NCCL_IB_HCA=%s leaves no NIC, so NCCL would fall back to TCP sockets. To "
-                      "ask for those, set NCCL_IB_DISABLE=1; the NICs are mlx5_0 to mlx5_%u",
-                      variable->value, self->nic_count - 1);
+    return nccl_hca_select(variable, self->server, &self->rules.nic_mask);
 }
 
 static bool read_debug(Variable *variable, const VariableRow *row, void *env)
@@ -303,29 +357,38 @@ const VariableRow NCCL_VARIABLES[] = {
     {"NCCL_NTHREADS", read_threads},
     {"NCCL_MIN_NCHANNELS", read_clamped, NUMBER(min_channels, 0, MOST_CHANNELS)},
     {"NCCL_MAX_NCHANNELS", read_clamped, NUMBER(max_channels, 1, MOST_CHANNELS)},
+    {"NCCL_MIN_NRINGS", read_clamped, NUMBER(min_rings, 0, MOST_CHANNELS)},
+    {"NCCL_MAX_NRINGS", read_clamped, NUMBER(max_rings, 1, MOST_CHANNELS)},
     {"NCCL_MIN_CTAS", read_ctas, NUMBER(min_ctas, 1, MOST_CHANNELS)},
     {"NCCL_MAX_CTAS", read_ctas, NUMBER(max_ctas, 1, MOST_CHANNELS)},
     {"NCCL_IB_DISABLE", read_ib_disable},
+    {"NCCL_NET", read_network},
     {"NCCL_NET_GDR_LEVEL", read_gdr_level},
     {"NCCL_P2P_DISABLE", read_p2p_disable},
+    {"NCCL_P2P_LEVEL", read_p2p_level},
     {"NCCL_IB_HCA", read_hca},
     {"NCCL_SOCKET_IFNAME", variable_has_no_effect,
      .text = "it picks the interface for start-up and TCP sockets, while NCCL_IB_HCA picks the "
              "RDMA NICs"},
+    {"NCCL_TOPO_FILE", variable_has_no_effect,
+     .text = "it names a file on the cluster; give a copy of that as servers.from"},
+    {"NCCL_GRAPH_FILE", variable_has_no_effect,
+     .text = "it names a file on the cluster; give a copy of that as the job's 'graph'"},
     {"NCCL_DEBUG", read_debug},
     {"NCCL_DEBUG_SUBSYS", variable_has_no_effect,
      .text = "NCCL_DEBUG=INFO always prints the channels and trees, and nothing else"},
-    {"NCCL_IB_TC", read_strictly, NUMBER(wire.traffic_class, 0, 255)},
-    {"NCCL_IB_FIFO_TC", read_strictly, NUMBER(wire.cts_traffic_class, 0, 255)},
-    {"NCCL_IB_SL", read_strictly, NUMBER(wire.service_level, 0, 15)},
+    {"NCCL_IB_TC", read_field, NUMBER(wire.traffic_class, SETTING_WORD, 255)},
+    {"NCCL_IB_FIFO_TC", read_field, NUMBER(wire.cts_traffic_class, SETTING_WORD, 255)},
+    {"NCCL_IB_SL", read_field, NUMBER(wire.service_level, SETTING_WORD, 15)},
     {"NCCL_IB_GID_INDEX", read_strictly, NUMBER(wire.gid_index, SETTING_WORD, 255)},
     {"NCCL_IB_QPS_PER_CONNECTION", read_strictly, NUMBER(wire.queue_pairs, 1, 128)},
     {"NCCL_IB_SPLIT_DATA_ON_QPS", read_split},
-    {"NCCL_IB_TIMEOUT", read_strictly, NUMBER(wire.timeout, 0, 31)},
-    {"NCCL_IB_RETRY_CNT", read_strictly, NUMBER(wire.retry_count, 0, 7)},
+    {"NCCL_IB_TIMEOUT", read_timeout, NUMBER(wire.timeout, 0, 31)},
+    {"NCCL_IB_RETRY_CNT", read_field, NUMBER(wire.retry_count, 0, 7)},
     {"NCCL_CROSS_NIC", read_cross_nic},
     {"NCCL_COLLNET_ENABLE", read_collnet},
     {"NCCL_PXN_DISABLE", read_pxn_disable},
+    {"NCCL_P2P_PXN_LEVEL", read_pxn_level},
     {"NCCL_NVLS_ENABLE", read_clamped, NUMBER(nvls, 0, 2)},
     {0},
 };

@@ -7,7 +7,7 @@
 
 /* Numbers that may be unset hold SETTING_WORD then. */
 typedef struct {
-    uint32_t nic_count;
+    const ServerGraph *server;
     unsigned algorithms[COLLECTIVE_COUNT]; /* bit n: Algorithm n is allowed */
     unsigned protocols[COLLECTIVE_COUNT];
     bool protocols_given[COLLECTIVE_COUNT];
@@ -15,17 +15,22 @@ typedef struct {
     int64_t threads;
     int64_t min_channels;
     int64_t max_channels;
+    int64_t min_rings; /* the older names of those two, which they overrule */
+    int64_t max_rings;
     int64_t min_ctas;
     int64_t max_ctas;
     int64_t nvls;
     bool logs_graphs;
+    bool p2p_disabled; /* whatever NCCL_P2P_LEVEL says */
+    bool wants_rdma;   /* by NCCL_NET */
     TransportRules rules;
     WireOptions wire;
 } NcclEnv;
 
 extern const VariableRow NCCL_VARIABLES[];
 
-NcclEnv nccl_env_defaults(uint32_t nic_count);
+/* `server` is borrowed. */
+NcclEnv nccl_env_defaults(const ServerGraph *server);
 bool nccl_env_read(NcclEnv *self, Variable *variable);
 
 /* The limits that the four variables for channels set together. */

@@ -161,7 +161,7 @@ static bool share_a_switch(const Planner *self)
     for (uint32_t gpu = 0; gpu < server->gpu_count; gpu++)
         if (self->site.gpus >> gpu & 1 && server_part(server, gpu)->peer_switch != hub)
             return false;
-    return hub != NO_PART && self->transport->rules.peer_to_peer &&
+    return hub != NO_PART && self->transport->rules.peer_level >= PATH_NVL &&
            __builtin_popcountll(self->site.gpus) > 2;
 }
 

@@ -94,7 +94,9 @@ static uint8_t sending_nic(const Communicator *communicator, Rank from, Rank to,
     Staging way =
         transport_to_nic(&communicator->transport, communicator_node(communicator, from)->site,
                          communicator->places[from].gpu, rail);
-    return way.class == PATH_PXN ? rail : communicator_own_nic(communicator, from, turn);
+    return way.class == PATH_PXN && communicator->transport.rules.pxn_for_sends
+               ? rail
+               : communicator_own_nic(communicator, from, turn);
 }
 
 typedef struct {

@@ -15,9 +15,7 @@ static Staging through_host(const Transport *self, uint32_t gpu, PartId other)
 Staging transport_between_gpus(const Transport *self, uint32_t from, uint32_t to)
 {
     PathClass distance = server_path(self->server, from, to)->class;
-    /* NCCL does not trust a CPU to forward between GPUs. */
-    PathClass reach = self->hardware->library == LIBRARY_NCCL ? PATH_PXB : PATH_SYS;
-    if (from == to || (self->rules.peer_to_peer && distance <= reach))
+    if (from == to || distance <= self->rules.peer_level)
         return (Staging){to, distance};
     return through_host(self, to, from);
 }

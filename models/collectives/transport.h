@@ -18,8 +18,9 @@ typedef enum {
 
 /* The choices that a job's variables make. */
 typedef struct {
-    bool peer_to_peer;
+    PathClass peer_level; /* the greatest distance at which a GPU reaches into another */
     bool pxn;
+    bool pxn_for_sends;
     bool collnet;              /* the network can sum, and the job may use that */
     PathClass gpudirect_level; /* the greatest distance at which a NIC reaches into a GPU */
     uint64_t nic_mask;

@@ -10,9 +10,18 @@ bool variable_remark(Variable *self, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_free(self->remark);
-    self->remark = g_strdup_printf("%s=%s %s", self->name, self->value, reason);
+    if (self->remark && strstr(self->remark, reason))
+        return true;
+    g_autofree char *earlier = self->remark;
+    self->remark = earlier ? g_strdup_printf("%s. It also %s", earlier, reason)
+                           : g_strdup_printf("%s=%s %s", self->name, self->value, reason);
     return true;
+}
+
+void variable_clear(Variable *self)
+{
+    g_free(self->remark);
+    g_free(self->assumption);
 }
 
 bool variable_has_no_effect(Variable *self, const VariableRow *row, void *env)

@@ -7,9 +7,14 @@
 typedef struct {
     const char *name;
     const char *value;
-    char *remark; /* if it is ignored or replaced: what really happens. The caller frees it */
+    char *remark; /* if it is ignored or replaced: what really happens */
     GError **error;
+    char *assumption; /* what had to be guessed to apply it, or NULL */
+    bool is_doubtful; /* the guess deserves a warning */
 } Variable;
+
+void variable_clear(Variable *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Variable, variable_clear)
 
 typedef struct VariableRow VariableRow;
 
@@ -26,7 +31,7 @@ struct VariableRow {
 
 bool variable_read(Variable *self, const VariableRow *rows, void *env);
 
-/* Replaces the remark. Returns true. */
+/* Adds to the remark, unless it says so already. Returns true. */
 bool variable_remark(Variable *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* For a variable that is accepted but changes nothing here, for the reason in the row's text. */

@@ -76,7 +76,8 @@ static void write_forward(const Writer *self, RowSpan span)
 
 static void write_backward(const Writer *self, RowSpan span)
 {
-    for (size_t i = span.count; i-- > 0;) {
+    for (size_t i = span.count; i-- > 0 && !self->program->overflowed;) {
+        write_forward(self, self->workload->rows[span.first + i].recomputes);
         write_phase(self, span.first + i, PHASE_INPUT_GRADIENT);
         write_phase(self, span.first + i, PHASE_WEIGHT_GRADIENT);
     }

@@ -22,9 +22,15 @@ typedef struct {
 } PhaseWork;
 
 typedef struct {
+    size_t first;
+    size_t count;
+} RowSpan;
+
+typedef struct {
     const char *name;
     PhaseWork phases[PHASE_COUNT];
-    SimTime update; /* computed after each of its exchanges */
+    SimTime update;     /* computed after each of its exchanges */
+    RowSpan recomputes; /* the rows that go forward again before its backward pass */
 } WorkloadRow;
 
 typedef struct {
@@ -35,13 +41,8 @@ typedef struct {
     Bytes activation; /* from each rank to the next stage, per microbatch */
 } Workload;
 
-/* The rows of the first microbatch. The others follow it at once. */
-typedef struct {
-    size_t first;
-    size_t count;
-} RowSpan;
-
-/* Its `count` is 0 if the rows do not hold so many like microbatches. */
+/* The rows of the first microbatch, which the others follow at once. Its `count` is 0 if the rows
+ * do not hold so many like microbatches. */
 RowSpan workload_find_microbatch(const Workload *self);
 
 /* With several stages there must be a microbatch and an activation. Lives in `arena`. */

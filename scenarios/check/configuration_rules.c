@@ -104,11 +104,33 @@ static void check_gid(Report *report, const Survey *survey, const PacketClass *c
                    class->job);
 }
 
+/* Under go-back-N, a packet that is overtaken counts as lost. */
+static void check_reordering(Report *report, const Scenario *scenario)
+{
+    const Topology *topology = scenario->topology;
+    if (!routing_reorders(scenario->settings.fabric.routing) ||
+        topology->device_count <= topology->nic_count + 1)
+        return;
+    for (DeviceId nic = 0; nic < topology->nic_count; nic++) {
+        if (scenario->devices[nic].nic->recovery != RECOVERY_GO_BACK_N)
+            continue;
+        report_add(
+            report, "reordering", SEVERITY_WARNING, NULL,
+            remedy_join(remedy_setting("fabric.routing=ecmp"),
+                        remedy_in_words("or use NICs that have selective repeat")),
+            "The routing reorders packets, but %s recovers by go-back-N, so it sends a window "
+            "again whenever a packet is overtaken",
+            topology_name(topology, nic));
+        return;
+    }
+}
+
 void check_configuration(Report *report, const Traffic *traffic)
 {
     const Scenario *scenario = traffic->survey->scenario;
     if (scenario->settings.fabric.type != FABRIC_ROCE)
         return;
+    check_reordering(report, scenario);
     for (guint i = 0; i < scenario->unverified->len; i++)
         report_doubt(report, traffic, &g_array_index(scenario->unverified, Unverified, i));
     g_autoptr(GHashTable) jobs = g_hash_table_new(NULL, NULL);

@@ -1,5 +1,7 @@
 #include "scenarios/check/report.h"
 
+#include "scenarios/load/nic_names.h"
+
 enum {
     MOST_SETTINGS_NAMED = 4,
     MOST_JOBS_NAMED = 4,
@@ -158,12 +160,13 @@ static void put_ports(GString *text, const Advice *advice, guint port_count)
     g_string_append(text, interfaces->len ? "): " : ": ");
 }
 
-static char *compose_message(const Advice *advice, guint port_count)
+static char *compose_message(const Scenario *scenario, const Advice *advice, guint port_count)
 {
     GString *text = g_string_new(NULL);
     if (port_count > 0)
         put_ports(text, advice, port_count);
-    g_string_append_printf(text, "%s. ", advice->cause);
+    nic_names_append(scenario, g_string_append(text, advice->cause));
+    g_string_append(text, ". ");
     const GPtrArray *jobs = advice->jobs;
     if (jobs->len > 0)
         g_string_append(text, jobs->len > 1 ? "Jobs: " : "Job: ");
@@ -189,7 +192,8 @@ GPtrArray *report_take(Report *self)
     GPtrArray *all = g_ptr_array_new_with_free_func(advice_free);
     for (guint i = 0; i < self->drafts->len; i++) {
         Draft *draft = self->drafts->pdata[i];
-        draft->advice->message = compose_message(draft->advice, name_ports(self->survey, draft));
+        draft->advice->message =
+            compose_message(self->survey->scenario, draft->advice, name_ports(self->survey, draft));
         g_ptr_array_add(all, g_steal_pointer(&draft->advice));
     }
     g_hash_table_remove_all(self->by_cause);

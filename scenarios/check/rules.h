@@ -10,7 +10,8 @@ void check_port_settings(Report *report, const Traffic *traffic);
 /* Each hop of the jobs' packets, and the partitions of their two ends. */
 void check_hops(Report *report, Traffic *traffic);
 
-/* What the imported files leave open, and a GID that would keep the jobs off RoCEv2. */
+/* What the imported files leave open, a GID that would keep the jobs off RoCEv2, and routing that
+ * the NICs cannot bear. */
 void check_configuration(Report *report, const Traffic *traffic);
 
 /* Routing loops and buffer cycles. False if the failures to try are too many. */

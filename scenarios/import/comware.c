@@ -509,7 +509,7 @@ static void finish_port(Comware *self, ConfigPort *port, unsigned no_drop_somewh
         config_take_priority(file, port, &own);
     }
     /* A headroom takes effect as soon as a port that lacks PFC is fixed. */
-    unsigned wanted = no_drop_somewhere | (lossless ? 0 : 1U << USUAL_PRIORITY);
+    unsigned wanted = no_drop_somewhere | 1U << USUAL_PRIORITY;
     for (int priority = 0; priority < CONFIG_PRIORITIES; priority++)
         if (wanted >> priority & 1 && !port->values[KEY_HEADROOM].text)
             set_cells(self, port, KEY_HEADROOM, state->headroom[priority]);

@@ -170,6 +170,24 @@ static bool ends_within_affinity(const Reader *self, uint32_t row)
     return false;
 }
 
+static bool is_number(const char *word)
+{
+    return word && !word[strspn(word, DIGITS)];
+}
+
+/* The words after a row's cells are its cores, their NUMA node, and that of the GPU's memory. */
+static void read_affinity(const Reader *self, uint32_t row, char **words)
+{
+    DeviceMatrix *matrix = self->matrix;
+    if (!self->has_affinity || !words[0] || !g_ascii_isdigit(*words[0]))
+        return;
+    matrix->affinities[row] = arena_text(self->import->arena, words[0]);
+    if (is_number(words[1]))
+        matrix->numa_nodes[row] = arena_text(self->import->arena, words[1]);
+    if (words[1] && is_number(words[2]))
+        matrix->line_of_gpu_node = self->line;
+}
+
 static bool read_row(Reader *self, uint32_t row)
 {
     DeviceMatrix *matrix = self->matrix;
@@ -191,9 +209,7 @@ static bool read_row(Reader *self, uint32_t row)
     for (uint32_t column = 0; column < matrix->count; column++)
         if (!read_cell(self, row, column))
             return false;
-    const char *cores = self->words[matrix->count + 1];
-    if (self->has_affinity && cores && g_ascii_isdigit(*cores))
-        matrix->affinities[row] = arena_text(self->import->arena, cores);
+    read_affinity(self, row, self->words + matrix->count + 1);
     return !ends_within_affinity(self, row) || refuse_cut_row(self, row);
 }
 

@@ -33,6 +33,8 @@ typedef struct {
     uint32_t count;
     const char *names[MOST_MATRIX_DEVICES];
     const char *affinities[MOST_MATRIX_DEVICES]; /* the CPU cores near it, or NULL */
+    const char *numa_nodes[MOST_MATRIX_DEVICES]; /* the one that it hangs on, or NULL */
+    uint32_t line_of_gpu_node;                   /* of a row with a "GPU NUMA ID", or 0 */
     Cell cells[MOST_MATRIX_DEVICES][MOST_MATRIX_DEVICES];
 } DeviceMatrix;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "scenarios/import/ib_subnet.h"
-#include "topologies/server_settings.h"
+#include "scenarios/import/server_yaml.h"
 
 /* A cabled port of a host's adapter. */
 typedef struct {
@@ -100,6 +100,40 @@ static void number_servers(Writer *self)
             arena_printf(self->import->arena, "server%u.nic%u", self->server_count - 1, nic);
         self->nics_per_server = MAX(self->nics_per_server, nic + 1);
     }
+}
+
+/* NULL if the description has no device's name. NVIDIA's driver writes HCA-1 in its place. */
+static const char *device_of(Arena *arena, const HostPort *port)
+{
+    const char *blank = strchr(port->cable->nodes[port->side]->description, ' ');
+    uint32_t number = port->cable->ports[port->side];
+    if (!blank || !g_ascii_islower(blank[1]))
+        return NULL;
+    const char *text = number > 1 ? arena_printf(arena, "%s:%u", blank + 1, number) : blank + 1;
+    NicName name;
+    return nic_name_parse(arena, text, &name) ? text : NULL;
+}
+
+/* Servers are all alike, so there are names only if every host has the same ones. */
+static void put_nic_names(const Writer *self)
+{
+    const char *names[MOST_NICS_PER_SERVER] = {0};
+    uint32_t count = self->nics_per_server;
+    bool are_alike = self->ports->len == self->server_count * count;
+    for (guint i = 0; are_alike && i < self->ports->len; i++) {
+        const char *name = device_of(self->import->arena, &g_array_index(self->ports, HostPort, i));
+        if (i < count)
+            are_alike = name && (i == 0 || !g_str_equal(name, names[i - 1]));
+        else
+            are_alike = g_strcmp0(name, names[i % count]) == 0;
+        names[i % count] = name;
+    }
+    if (are_alike)
+        server_yaml_put_names(g_string_append(self->yaml, "  "), names, count);
+    else
+        import_assume(self->import, "servers.nic_names",
+                      "the descriptions do not give every host the same device names, so none is "
+                      "kept; set servers.nic_names");
 }
 
 /* A managed switch is described as "MF0;NAME:MODEL/U1". */
@@ -204,10 +238,11 @@ static bool read_ibnetdiscover(Import *import, const char *text, GError **error)
                            "each description with its own host's name",
                            self.nics_per_server, MOST_NICS_PER_SERVER);
     double rate = usual_rate_Gbps(&self);
-    g_string_append_printf(yaml,
-                           "servers: {count: %u, nics: %u}\nfabric: {type: infiniband, rate: "
-                           "%gGbps}\ntopology:\n  kind: custom\n",
-                           self.server_count, self.nics_per_server, rate);
+    g_string_append_printf(yaml, "servers:\n  count: %u\n  nics: %u\n", self.server_count,
+                           self.nics_per_server);
+    put_nic_names(&self);
+    g_string_append_printf(
+        yaml, "fabric: {type: infiniband, rate: %gGbps}\ntopology:\n  kind: custom\n", rate);
     uint32_t ports = put_switches(&self);
     put_links(&self, rate);
     if (ports > 1)

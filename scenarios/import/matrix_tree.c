@@ -43,6 +43,25 @@ static Groups join_by_affinity(const DeviceMatrix *matrix, Groups groups)
     return groups;
 }
 
+/* Some drivers print SYS between the root ports of one CPU, so the NUMA nodes have the last word. A
+ * NIC that is then near no GPU goes with the device before it. True if anything was joined. */
+static bool join_by_numa_node(const DeviceMatrix *matrix, Groups *groups)
+{
+    bool has_joined = false;
+    for (uint32_t a = 0; a < matrix->gpus; a++) {
+        for (uint32_t b = 0; matrix->numa_nodes[a] && b < a; b++) {
+            if (g_strcmp0(matrix->numa_nodes[a], matrix->numa_nodes[b]) != 0)
+                continue;
+            has_joined |= groups->of[a] != groups->of[b];
+            join_groups(matrix, groups, a, b, PATH_SYS);
+        }
+    }
+    for (uint32_t nic = matrix->gpus; has_joined && nic < matrix->count; nic++)
+        if (groups->of[nic] >= matrix->gpus)
+            join_groups(matrix, groups, nic, nic > matrix->gpus ? nic - 1 : 0, PATH_SYS);
+    return has_joined;
+}
+
 static bool differ_within(const DeviceMatrix *matrix, const Groups *outer, uint32_t device,
                           const Groups *inner)
 {
@@ -52,7 +71,8 @@ static bool differ_within(const DeviceMatrix *matrix, const Groups *outer, uint3
     return false;
 }
 
-static void note_misfits(const DeviceMatrix *matrix, SketchPart *const *parts, Import *import)
+static void note_misfits(const DeviceMatrix *matrix, SketchPart *const *parts, bool trusts_sys,
+                         Import *import)
 {
     unsigned count = 0;
     g_autofree char *example = NULL;
@@ -60,7 +80,8 @@ static void note_misfits(const DeviceMatrix *matrix, SketchPart *const *parts, I
         for (uint32_t b = a + 1; b < matrix->count; b++) {
             const Cell *cell = &matrix->cells[a][b];
             PathClass got = sketch_distance(parts[a], parts[b]);
-            if (cell->kind == CELL_PCIE && cell->distance != got && count++ == 0)
+            if (cell->kind == CELL_PCIE && cell->distance != got &&
+                (trusts_sys || cell->distance != PATH_SYS) && count++ == 0)
                 example =
                     g_strdup_printf("%s to %s is %s, not %s", matrix->names[a], matrix->names[b],
                                     PATH_CLASS_NAMES[got], PATH_CLASS_NAMES[cell->distance]);
@@ -99,6 +120,11 @@ void matrix_grow_tree(const DeviceMatrix *matrix, ServerSketch *sketch)
     Groups lower = widen(matrix, alone, PATH_PIX);
     Groups upper = widen(matrix, lower, PATH_PXB);
     Groups socket = join_by_affinity(matrix, widen(matrix, upper, PATH_PHB));
+    bool trusts_sys = !join_by_numa_node(matrix, &socket);
+    if (!trusts_sys)
+        import_assume(sketch->import, "servers.pcie.tree",
+                      "the file has SYS within a NUMA node, so its NUMA Affinity column gives the "
+                      "CPUs; a NIC that is near no GPU goes with the NIC before it");
 
     SketchPart *cpus[MOST_MATRIX_DEVICES] = {0};
     SketchPart *upper_switches[MOST_MATRIX_DEVICES] = {0};
@@ -116,5 +142,5 @@ void matrix_grow_tree(const DeviceMatrix *matrix, ServerSketch *sketch)
     sketch->gpus = matrix->gpus;
     sketch->nics = matrix->count - matrix->gpus;
     note_hidden_paths(matrix, sketch->import);
-    note_misfits(matrix, devices, sketch->import);
+    note_misfits(matrix, devices, trusts_sys, sketch->import);
 }

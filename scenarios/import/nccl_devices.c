@@ -75,6 +75,21 @@ static bool add_device(const Walker *self, SketchPart *parent, PartKind kind, Nc
     return true;
 }
 
+/* NCCL lists a virtual interface under each CPU. */
+static bool is_repeated(const Walker *self, const XmlElement *net)
+{
+    static const char *const KEYS[] = {"name", "dev", "port"};
+    for (uint32_t nic = 0; *xml_attribute(net, "name") && nic < self->sketch->nics; nic++) {
+        const XmlElement *earlier = self->devices->nics[nic].detail;
+        bool is_same = earlier != NULL;
+        for (size_t i = 0; is_same && i < G_N_ELEMENTS(KEYS); i++)
+            is_same = g_str_equal(xml_attribute(earlier, KEYS[i]), xml_attribute(net, KEYS[i]));
+        if (is_same)
+            return true;
+    }
+    return false;
+}
+
 /* Each port is a NIC. A switch to stand for the card would change their distance from the GPUs. */
 static bool add_ports(const Walker *self, SketchPart *parent, const XmlElement *slot,
                       const XmlElement *nic, double rate_GBps)
@@ -89,7 +104,7 @@ static bool add_ports(const Walker *self, SketchPart *parent, const XmlElement *
         import_assume(self->sketch->import, "servers.pcie.rates",
                       "each port of a card is a NIC with an equal, fixed share of its PCIe link");
     for (const XmlElement *net = first; net; net = net->next)
-        if (xml_is(net, "net") &&
+        if (xml_is(net, "net") && !is_repeated(self, net) &&
             !add_device(self, parent, PART_NIC, (NcclDevice){.slot = slot, .detail = net},
                         rate_GBps / ports))
             return false;

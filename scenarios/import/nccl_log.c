@@ -204,9 +204,36 @@ static void settle_links(Writer *writer, LinkPurpose purpose)
         g_array_index(writer->section->links, LoggedLink, writer->settled_links).purpose = purpose;
 }
 
+/* "[0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [RO]; OOB ..." */
+static void read_ports(Parser *self, const char *text)
+{
+    LoggedDevices *devices = &self->log->devices;
+    int32_t number = 0;
+    while (scan(&text, " [#]", &number) && number == (int32_t)devices->port_count &&
+           number < MOST_NICS_PER_SERVER) {
+        g_autofree char *name = g_strndup(text, strcspn(text, "/ "));
+        if (!nic_name_parse(self->arena, name, &devices->ports[number]))
+            return;
+        devices->port_count++;
+        text += strcspn(text, " ");
+    }
+}
+
+/* "mlx5_0+mlx5_1 speed=..." */
+static void read_fused_device(Parser *self, int32_t number, const char *text)
+{
+    LoggedDevices *devices = &self->log->devices;
+    g_autofree char *members = g_strndup(text, strcspn(text, " "));
+    NicName fused = {members, members};
+    for (uint32_t port = 0; number < MOST_LOGGED_DEVICES && port < devices->port_count; port++)
+        if (nic_name_matches(&fused, devices->ports[port].device, true))
+            devices->members[number] |= UINT64_C(1) << port;
+}
+
 static void read_message(Parser *self, const char *text)
 {
     int32_t channel = 0;
+    int32_t number = 0;
     if (scan(&text, "Channel", NULL)) {
         read_channel(self, text, false);
     } else if (scan(&text, "Ring", NULL)) {
@@ -216,6 +243,10 @@ static void read_message(Parser *self, const char *text)
             more = scan(&text, " [#]", &channel) && read_tree(self, channel, &text);
     } else if (scan(&text, "Tree # :", &channel)) {
         read_tree(self, channel, &text);
+    } else if (scan(&text, "NET/IB : Using", NULL)) {
+        read_ports(self, text);
+    } else if (scan(&text, "NET/IB : Made virtual device [#] name=", &number)) {
+        read_fused_device(self, number, text);
     } else if (scan(&text, "Connected ", NULL)) {
         settle_links(self->writer,
                      g_str_has_prefix(text, "all rings") ? LINK_FOR_RING : LINK_FOR_OTHER);

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    GPtrArray *sections; /* LogSection */
+    GPtrArray *sections;   /* LogSection */
+    LoggedDevices devices; /* of the first host that lists them */
 } NcclLog;
 
 /* Passes over whatever it cannot read. Lives in `arena`, as `path` must. */

@@ -138,6 +138,7 @@ const GraphLog *nccl_log_select(const NcclLog *self, Arena *arena, const Communi
     Selector selector = {self, job, chosen, error};
     GraphLog *graph = arena_array(arena, GraphLog, 1);
     graph->path = self->path;
+    graph->devices = &self->devices;
     for (uint32_t c = 0; c < MOST_CHANNELS; c++) {
         graph->rings[c] = arena_new_array(arena, sizeof(LoggedRing));
         graph->trees[c] = arena_new_array(arena, sizeof(LoggedTree));

@@ -1,6 +1,7 @@
 /* Reads the XML of NCCL_TOPO_DUMP_FILE and NCCL_TOPO_FILE. */
 #include <string.h>
 
+#include "scenarios/import/gpu_models.h"
 #include "scenarios/import/nccl_devices.h"
 
 #define NVSWITCH_CLASS "0x068000"
@@ -15,6 +16,49 @@ enum {
 static bool recognise(const char *text)
 {
     return xml_find_element(text, "system") != NULL;
+}
+
+static const GpuModel *model_in(const XmlElement *pci)
+{
+    return gpu_model_find(xml_attribute(pci, "vendor"), xml_attribute(pci, "device"));
+}
+
+static bool is_amd_gpu(const XmlElement *element)
+{
+    const char *class = xml_attribute(element, "class");
+    return xml_is(element, "xgmi") || *xml_attribute(element, "gcn") ||
+           (g_str_equal(xml_attribute(element, "vendor"), "0x1002") &&
+            (g_str_has_prefix(class, "0x03") || g_str_has_prefix(class, "0x12")));
+}
+
+/* Read as any other server, these would give figures that are far off. */
+static bool check_modelled(Import *import, const XmlElement *element, GError **error)
+{
+    const GpuModel *model = model_in(element);
+    if (xml_is(element, "c2c") || (model && !model->preset))
+        return sketch_refuse_machine(import, element->line, error,
+                                     "the GPU reaches its CPU over NVLink-C2C", GRACE_MACHINE);
+    if (is_amd_gpu(element))
+        return sketch_refuse_machine(import, element->line, error, "the GPU is AMD's",
+                                     "a server that runs RCCL");
+    for (const XmlElement *child = element->first_child; child; child = child->next)
+        if (!check_modelled(import, child, error))
+            return false;
+    return true;
+}
+
+static bool check_one_host(Import *import, const XmlElement *system, GError **error)
+{
+    const char *host = "";
+    for (const XmlElement *cpu = system->first_child; cpu; cpu = cpu->next) {
+        const char *own = xml_attribute(cpu, "host_hash");
+        if (*host && *own && !g_str_equal(host, own))
+            return sketch_refuse_machine(import, cpu->line, error,
+                                         "this CPU has another host_hash than the first",
+                                         "an NVLink domain of several hosts (NVL72)");
+        host = *own ? own : host;
+    }
+    return true;
 }
 
 static void join_gpus(ServerSketch *sketch, const NcclDevices *devices, uint32_t gpu,
@@ -81,7 +125,7 @@ static bool read_nvlinks(ServerSketch *sketch, const NcclDevices *devices, GErro
     make_links_mutual(sketch);
     if (sketch->peers_unknown)
         import_assume(sketch->import, "servers.nvlink",
-                      "the file has only the PCI tree, so NVLink is the preset's; set "
+                      "the file has only the PCI tree, so NVLink is that of the GPU model; set "
                       "servers.nvlink to off if there is none");
     if (fewest < sketch->switch_links)
         import_assume(sketch->import, "servers.nvlink.links",
@@ -146,13 +190,24 @@ static void choose_preset(ServerSketch *sketch, const NcclDevices *devices)
 {
     for (uint32_t gpu = 0; gpu < sketch->gpus; gpu++)
         sketch->pcie_GBps = MAX(sketch->pcie_GBps, devices->gpus[gpu].part->rate_GBps);
-    sketch->preset = nearest_preset(sketch);
+    const GpuModel *model = model_in(devices->gpus[0].slot);
+    sketch->preset = model ? model->preset : nearest_preset(sketch);
+    const char *reason = sketch->sm
+                             ? "the nearest in compute capability"
+                             : "a guess from the PCIe speed, as the file names no known GPU model";
+    if (model) {
+        reason =
+            arena_printf(sketch->import->arena, "as the PCI id is that of the %s", model->name);
+        sketch->memory_gib = model->memory_gib;
+    }
+    if (model && model->nvlinks && sketch->peers_unknown) {
+        sketch->switch_links = model->nvlinks;
+        sketch->peers_unknown = false;
+    }
     import_assume(sketch->import, "servers.preset",
                   "kernel costs, latencies and the rates that the file lacks are those of %s, %s. "
                   "Set servers.preset for another",
-                  sketch->preset,
-                  sketch->sm ? "the nearest in compute capability"
-                             : "a guess from the PCIe speed, as the file names no GPU model");
+                  sketch->preset, reason);
 }
 
 /* By Mellanox's PCI device id, or else the oldest that is fast enough. */
@@ -175,14 +230,26 @@ static const char *nearest_nic_preset(const NcclDevice *nic, uint32_t mbps)
     return preset;
 }
 
+/* NCCL gives port 0 to an interface that it uses through sockets. */
+static const char *name_of(Import *import, const XmlElement *net)
+{
+    const char *name = xml_attribute(net, "name");
+    guint64 port = g_ascii_strtoull(xml_attribute(net, "port"), NULL, 10);
+    if (g_str_equal(xml_attribute(net, "port"), "0"))
+        import_assume(import, "fabric.type",
+                      "NCCL used TCP sockets on this server, not RDMA; to do the same, set "
+                      "fabric.type to tcp");
+    if (port > 1)
+        return arena_printf(import->arena, "%s:%" G_GUINT64_FORMAT, name, port);
+    return *name ? name : NULL;
+}
+
 static bool read_nics(ServerSketch *sketch, const NcclDevices *devices, GError **error)
 {
-    const char *names[MOST_NICS_PER_SERVER] = {0};
     uint32_t without_gdr = 0;
     for (uint32_t nic = 0; nic < sketch->nics; nic++) {
         const XmlElement *net = devices->nics[nic].detail;
-        if (net && *xml_attribute(net, "name"))
-            names[nic] = xml_attribute(net, "name");
+        sketch->nic_names[nic] = net ? name_of(sketch->import, net) : NULL;
         without_gdr += net && strcmp(xml_attribute(net, "gdr"), "0") == 0;
     }
     sketch->no_gpudirect = without_gdr > 0 && without_gdr == sketch->nics;
@@ -190,7 +257,6 @@ static bool read_nics(ServerSketch *sketch, const NcclDevices *devices, GError *
         import_assume(sketch->import, "nic.gpudirect",
                       "only some NICs have gdr=\"0\", and all are simulated with GPUDirect RDMA; "
                       "turn 'gpudirect' off for those in 'overrides'");
-    sketch_note_nic_names(sketch, names);
     if (!read_common(sketch->import, devices->nics, sketch->nics, "speed", SLOWEST_MBPS,
                      FASTEST_MBPS, &sketch->nic_mbps, error))
         return false;
@@ -212,7 +278,9 @@ static bool read_server(Import *import, const char *text, GError **error)
     const XmlElement *system = xml_read(import, text, "system", error);
     ServerSketch *sketch = sketch_new(import, LIBRARY_NCCL);
     NcclDevices devices = {0};
-    if (!system || !nccl_read_devices(system, sketch, &devices, error) ||
+    if (!system || !check_one_host(import, system, error) ||
+        !check_modelled(import, system, error) ||
+        !nccl_read_devices(system, sketch, &devices, error) ||
         !read_common(import, devices.gpus, sketch->gpus, "sm", OLDEST_SM, NEWEST_SM, &sketch->sm,
                      error) ||
         !read_nvlinks(sketch, &devices, error))

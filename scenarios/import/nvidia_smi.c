@@ -109,10 +109,9 @@ static const char *name_of_nic(Arena *arena, const char *text, const char *headi
 
 static void note_nics(const DeviceMatrix *matrix, ServerSketch *sketch, const char *text)
 {
-    const char *names[MOST_NICS_PER_SERVER] = {0};
     for (uint32_t nic = 0; nic < sketch->nics; nic++)
-        names[nic] = name_of_nic(sketch->import->arena, text, matrix->names[matrix->gpus + nic]);
-    sketch_note_nic_names(sketch, names);
+        sketch->nic_names[nic] =
+            name_of_nic(sketch->import->arena, text, matrix->names[matrix->gpus + nic]);
     if (sketch->nics > 1)
         import_assume(sketch->import, "servers.nics",
                       "all %u NICs are on the fabric, each with a PCIe link of its own; the file "
@@ -122,11 +121,26 @@ static void note_nics(const DeviceMatrix *matrix, ServerSketch *sketch, const ch
                   "the file gives no NIC's speed; the preset's is used unless fabric.rate is set");
 }
 
+/* A terminal that wraps at a tab loses it on copying. The words are a closed set, so they part in
+ * one way only. The caller frees the text. */
+static char *part_joined_cells(const char *text)
+{
+#define CLASS "PIX|PXB|PHB|NODE|SYS|SOC"
+#define WORD CLASS "|(?:NV|GPU|NIC|mlx5_)\\d{1,3}"
+    g_autoptr(GRegex) joined =
+        g_regex_new("(?:" WORD ")(?=" WORD "|CPU)|(?:" CLASS ")(?=\\d|N/A)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(joined, text, -1, 0, "\\0 ", 0, NULL);
+}
+
 static bool read_server(Import *import, const char *text, GError **error)
 {
-    const DeviceMatrix *matrix = matrix_read(&FORMAT, import, text, error);
+    g_autofree char *parted = part_joined_cells(text);
+    const DeviceMatrix *matrix = matrix_read(&FORMAT, import, parted, error);
     if (!matrix)
         return false;
+    if (matrix->line_of_gpu_node)
+        return sketch_refuse_machine(import, matrix->line_of_gpu_node, error,
+                                     "the GPU's memory is a NUMA node", GRACE_MACHINE);
     ServerSketch *sketch = sketch_new(import, LIBRARY_NCCL);
     matrix_grow_tree(matrix, sketch);
     read_nvlinks(matrix, sketch);

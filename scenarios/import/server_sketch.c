@@ -72,19 +72,26 @@ bool sketch_has_peer_links(const ServerSketch *self)
     return self->switch_links > 0 || memcmp(&self->direct, &NONE, sizeof NONE) != 0;
 }
 
-void sketch_note_nic_names(ServerSketch *self, const char *const *names)
+/* Some names are no use to NCCL_IB_HCA, so all are kept or none. */
+static void check_nic_names(ServerSketch *self)
 {
-    g_autoptr(GString) renamed = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_any = false;
     for (uint32_t nic = 0; nic < self->nics; nic++) {
-        g_autofree char *own = g_strdup_printf("mlx5_%u", nic);
-        if (names[nic] && strcmp(names[nic], own) != 0)
-            g_string_append_printf(renamed, "%s%.40s is nic%u", renamed->len ? ", " : "",
-                                   names[nic], nic);
+        const char *text = self->nic_names[nic];
+        NicName name;
+        has_any |= text != NULL;
+        if (text && nic_name_parse(self->import->arena, text, &name))
+            g_hash_table_add(seen,
+                             arena_printf(self->import->arena, "%s:%u", name.device, name.port));
     }
-    if (renamed->len)
-        import_assume(self->import, NULL,
-                      "NICs are numbered without gaps, and to NCCL_IB_HCA nicN is mlx5_N: %s",
-                      renamed->str);
+    if (g_hash_table_size(seen) == self->nics)
+        return;
+    self->nic_names[0] = NULL;
+    if (has_any)
+        import_assume(self->import, "servers.nic_names",
+                      "the file does not give each NIC a device name of its own, so none is kept; "
+                      "set servers.nic_names");
 }
 
 /* Drops the switches and CPUs that lead to no GPU or NIC. */
@@ -142,6 +149,7 @@ bool sketch_finish(ServerSketch *self, GError **error)
     if (!check_switches(self, self->cpus, 0, &switches, error))
         return false;
     supply_nics(self);
+    check_nic_names(self);
     if (self->cpus->len > 2)
         import_assume(self->import, "servers.pcie.socket_rate",
                       "each of the %u NUMA nodes counts as a CPU, joined to the others at "

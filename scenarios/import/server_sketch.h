@@ -26,8 +26,10 @@ typedef struct {
     Library library;
     uint32_t gpus;
     uint32_t nics; /* with 0, NCCL's servers get one, and each NPU has its own */
+    const char *nic_names[MOST_NICS_PER_SERVER];
     const char *cpu;
     uint32_t sm;
+    uint32_t memory_gib;
     bool peers_unknown; /* the preset's NVLink stays */
     uint32_t switch_links;
     uint32_t module; /* GPUs on one switch; 0 for all */
@@ -57,8 +59,13 @@ uint32_t peer_common_width(const PeerWidths *peers, uint32_t gpus);
 
 bool sketch_has_peer_links(const ServerSketch *self);
 
-/* Notes NICs whose names, by number, are not the ones that NCCL_IB_HCA knows them by here. */
-void sketch_note_nic_names(ServerSketch *self, const char *const *names);
-
 /* Checks the limits, and sets the import's YAML. */
 bool sketch_finish(ServerSketch *self, GError **error);
+
+/* Refuses a machine that has no model yet, for the `evidence` on that line. Evaluates to false. */
+#define sketch_refuse_machine(import, line, error, evidence, kind)                                \
+    import_fail(import, line, error,                                                              \
+                "%s, so this is %s, which is not modelled; describe the nearest server by hand, " \
+                "starting from 'fabricsim presets'",                                              \
+                evidence, kind)
+#define GRACE_MACHINE "a Grace machine (GH200, GB200, GB300, DGX Spark)"

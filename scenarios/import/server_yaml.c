@@ -97,16 +97,29 @@ static void put_pcie(GString *out, const ServerSketch *sketch)
     g_string_append_printf(out, "\n%s%s", rates->len ? "    rates:\n" : "", rates->str);
 }
 
+void server_yaml_put_names(GString *out, const char *const *names, uint32_t count)
+{
+    for (uint32_t nic = 0; nic < count; nic++)
+        g_string_append_printf(out, "%s\"%s\"", nic ? ", " : "nic_names: [", names[nic]);
+    g_string_append(out, "]\n");
+}
+
 char *server_yaml(const ServerSketch *sketch)
 {
     GString *out = g_string_new(NULL);
     g_string_append_printf(out, "servers:\n  preset: %s\n  gpus: %u\n  nics: %u\n  library: %s\n",
                            sketch->preset, sketch->gpus, sketch->nics,
                            sketch->library == LIBRARY_NCCL ? "nccl" : "hccl");
+    if (sketch->nic_names[0])
+        server_yaml_put_names(g_string_append(out, "  "), sketch->nic_names, sketch->nics);
     if (sketch->cpu)
         g_string_append_printf(out, "  cpu: %s\n", sketch->cpu);
+    if (sketch->sm || sketch->memory_gib)
+        g_string_append(out, "  gpu:\n");
     if (sketch->sm)
-        g_string_append_printf(out, "  gpu:\n    sm: %u\n", sketch->sm);
+        g_string_append_printf(out, "    sm: %u\n", sketch->sm);
+    if (sketch->memory_gib)
+        g_string_append_printf(out, "    memory: %uGiB\n", sketch->memory_gib);
     if (!sketch->peers_unknown)
         put_peer_links(out, sketch);
     put_pcie(out, sketch);

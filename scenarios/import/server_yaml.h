@@ -5,3 +5,6 @@
 
 /* The caller frees it. */
 char *server_yaml(const ServerSketch *sketch);
+
+/* The line of `servers.nic_names`, for names that nic_name_parse() accepts. */
+void server_yaml_put_names(GString *out, const char *const *names, uint32_t count);

@@ -12,7 +12,7 @@ enum {
     COLUMN_COUNT = 12,
     FIRST_PHASE_COLUMN = 2,
     COLUMNS_PER_PHASE = 3,
-    MOST_HEADER_WORDS = 256,
+    MOST_HEADER_WORDS = 4096,
     MOST_ROWS = 500000,
 };
 
@@ -41,6 +41,9 @@ typedef struct {
     char *words[MOST_HEADER_WORDS];
     size_t word_count; /* on the line, which may be more than are kept */
     bool has_dependency;
+    bool recomputes;     /* under its policy */
+    GArray *checkpoints; /* uint32_t: rows whose inputs are kept */
+    GArray *initiators;  /* uint32_t: rows whose backward pass starts from the last checkpoint */
     GError **error;
 } Reader;
 
@@ -123,12 +126,6 @@ static bool read_header_key(const Reader *self, const char *key, const char *val
     double bytes = 0;
     if (degree)
         return read_count(self, value, key, MOST_GPUS, degree);
-    if (strcmp(key, "checkpoints") == 0 || strcmp(key, "checkpoint_initiates") == 0)
-        return strcmp(value, "0") == 0 ||
-               refuse(self,
-                      "%s is %s, and recomputing from checkpoints is not supported; set it "
-                      "to 0, and add the time to the input gradients' column",
-                      key, value);
     if (strcmp(key, "ga") == 0) {
         if (!read_count(self, value, key, MOST_ROWS, &count))
             return false;
@@ -139,6 +136,24 @@ static bool read_header_key(const Reader *self, const char *key, const char *val
         workload->activation = (Bytes)ceil(bytes);
     } else {
         note_unused(self, arena_printf(self->arena, "the header's '%s' has no effect", key));
+    }
+    return true;
+}
+
+/* The key's value counts the row numbers that follow it. Moves `word` to the last of them. */
+static bool read_row_list(const Reader *self, const char *key, const char *value, size_t *word,
+                          GArray *rows)
+{
+    uint32_t count = 0;
+    if (!read_count(self, value, key, MOST_ROWS, &count))
+        return false;
+    if (*word + count >= self->word_count)
+        return refuse(self, "%s is %u, but fewer rows follow it; write it as in '%s: 2 0 12'", key,
+                      count, key);
+    for (uint32_t row = 0; count > 0; count--) {
+        if (!read_count(self, self->words[++*word], "a checkpoint's row", MOST_ROWS, &row))
+            return false;
+        g_array_append_val(rows, row);
     }
     return true;
 }
@@ -157,6 +172,7 @@ static bool read_header(Reader *self)
                       choices);
     }
     self->file->workload.row_by_row = strcmp(self->words[0], "MICRO") == 0;
+    self->recomputes = strcmp(self->words[0], POLICIES[0]) == 0;
     if (self->word_count > MOST_HEADER_WORDS)
         return refuse(self, "the header has over %d words; give each row its own line",
                       MOST_HEADER_WORDS);
@@ -168,7 +184,11 @@ static bool read_header(Reader *self)
             *colon = '\0';
         if (!value && ++i == self->word_count)
             return refuse(self, "the header's '%s' has no value; write it as in 'pp: 1'", key);
-        if (!read_header_key(self, key, value ? value : self->words[i]))
+        value = value ? value : self->words[i];
+        GArray *rows = strcmp(key, "checkpoints") == 0 ? self->checkpoints : NULL;
+        if (strcmp(key, "checkpoint_initiates") == 0)
+            rows = self->initiators;
+        if (rows ? !read_row_list(self, key, value, &i, rows) : !read_header_key(self, key, value))
             return false;
     }
     return true;
@@ -248,6 +268,35 @@ static bool read_row(Reader *self, WorkloadRow *row)
     return read_time(self, COLUMN_COUNT - 1, &row->update);
 }
 
+/* A row that initiates repeats the forward pass from the nearest checkpoint up to itself. */
+static bool mark_recomputation(Reader *self, WorkloadRow *rows, uint32_t count)
+{
+    self->line = self->file->header_line;
+    if (self->initiators->len > 0 && !self->recomputes) {
+        note_unused(self, arena_printf(self->arena, "checkpoints have an effect only under %s",
+                                       POLICIES[0]));
+        return true;
+    }
+    size_t repeated = 0;
+    for (guint i = 0; i < self->initiators->len; i++) {
+        uint32_t row = g_array_index(self->initiators, uint32_t, i);
+        int64_t first = -1;
+        for (guint c = 0; c < self->checkpoints->len; c++)
+            if (g_array_index(self->checkpoints, uint32_t, c) <= row)
+                first = MAX(first, g_array_index(self->checkpoints, uint32_t, c));
+        if (row >= count || first < 0)
+            return refuse(
+                self,
+                "checkpoint_initiates names row %u; name one from 0 to %u that has a checkpoint at "
+                "or above it",
+                row, count - 1);
+        rows[row].recomputes = (RowSpan){(size_t)first, (size_t)MAX(row - first, 1)};
+        repeated += rows[row].recomputes.count;
+    }
+    return repeated <= MOST_ROWS ||
+           refuse(self, "the checkpoints repeat over %d rows; set them closer together", MOST_ROWS);
+}
+
 static bool read_rows(Reader *self)
 {
     uint32_t count = 0;
@@ -279,7 +328,7 @@ static bool read_rows(Reader *self)
                                        count_line, count));
     self->file->workload.rows = (const WorkloadRow *)rows->data;
     self->file->workload.row_count = count;
-    return true;
+    return mark_recomputation(self, &g_array_index(rows, WorkloadRow, 0), count);
 }
 
 bool simai_workload_recognise(const char *pasted)
@@ -302,7 +351,12 @@ const WorkloadFile *simai_workload_parse(Arena *arena, const char *path, const c
                            .workload.microbatches = 1,
                            .unused = arena_new_array(arena, sizeof(UnusedPart))};
     g_autofree char *copy = text_without_commands(text);
-    Reader self = {.arena = arena, .file = file, .rest = copy, .error = error};
+    Reader self = {.arena = arena,
+                   .file = file,
+                   .rest = copy,
+                   .checkpoints = arena_new_array(arena, sizeof(uint32_t)),
+                   .initiators = arena_new_array(arena, sizeof(uint32_t)),
+                   .error = error};
     return read_header(&self) && read_rows(&self) ? file : NULL;
 }
 

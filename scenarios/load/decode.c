@@ -21,10 +21,7 @@ void report_ignored(GPtrArray *findings, const Origin *origin, const char *forma
     va_end(arguments);
     g_autofree char *place = origin_format(origin);
     g_autofree char *message = g_strdup_printf("%s: %s", place, reason);
-    for (guint i = 0; i < findings->len; i++)
-        if (strcmp(((Finding *)findings->pdata[i])->message, message) == 0)
-            return;
-    findings_add(findings, "ignored-setting", SEVERITY_WARNING, "%s", message);
+    findings_add_once(findings, "ignored-setting", SEVERITY_WARNING, message);
 }
 
 bool decode_integer(const Value *value, const char *what, int64_t min, int64_t max, int64_t *number,
@@ -112,6 +109,8 @@ static const Value *decode_choice(const Decoder *self, const Setting *row, const
                                   const char *path, void *target)
 {
     int index = value->kind == VALUE_SCALAR ? words_find(row->words, value->text) : -1;
+    if (index < 0 && row->any_spelling && value->kind == VALUE_SCALAR)
+        index = words_find_any_spelling(row->words, value->text);
     if (index < 0 && says(value, NO))
         index = words_find(row->words, "off");
     if (index >= 0) {

@@ -55,13 +55,16 @@ static bool read_variables(const Planner *self, NcclEnv *nccl, HcclEnv *hccl)
             continue;
         if (!value_require(entry->value, VALUE_SCALAR, entry->key->text, "text", self->error))
             return false;
-        Variable variable = {entry->key->text, entry->value->text, NULL, self->error};
+        g_auto(Variable) variable = {entry->key->text, entry->value->text, NULL, self->error};
         bool accepted = nccl ? nccl_env_read(nccl, &variable) : hccl_env_read(hccl, &variable);
-        g_autofree char *remark = variable.remark;
         if (!accepted)
             return blame(self, &entry->value->origin);
-        if (remark)
-            report_ignored(self->scenario->findings, &entry->key->origin, "%s", remark);
+        if (variable.remark)
+            report_ignored(self->scenario->findings, &entry->key->origin, "%s", variable.remark);
+        if (variable.assumption)
+            findings_add_once(self->scenario->findings, "assumption",
+                              variable.is_doubtful ? SEVERITY_WARNING : SEVERITY_INFO,
+                              variable.assumption);
     }
     return true;
 }
@@ -90,7 +93,7 @@ static void settle_collnet(const Planner *self, TransportRules *rules)
 
 static bool plan_for_nccl(Planner *self)
 {
-    NcclEnv env = nccl_env_defaults(self->scenario->server->nic_count);
+    NcclEnv env = nccl_env_defaults(self->scenario->server);
     if (!read_variables(self, &env, NULL))
         return false;
     if (self->job->settings->datadist != DATADIST_NONE)
@@ -104,8 +107,10 @@ static bool plan_for_nccl(Planner *self)
     self->job->logs_graphs = env.logs_graphs;
     nccl_env_limit_channels(&env, &self->spec);
     bool given = value_is_set(self->job->settings->graph);
+    g_autoptr(GError) missing_tree = NULL;
     const Communicator *communicator =
-        given ? plan_given_graph(self->scenario, self->job->settings, self->spec, self->error)
+        given ? plan_given_graph(self->scenario, self->job->settings, self->spec, &missing_tree,
+                                 self->error)
               : communicator_new(self->scenario->arena, &self->spec);
     if (!communicator)
         return false;
@@ -113,6 +118,11 @@ static bool plan_for_nccl(Planner *self)
                                        self->error)
               : !nccl_choose(&env, communicator, &self->operation, self->error))
         return blame(self, origin_of_variable(self, "NCCL_ALGO"));
+    Algorithm algorithm = self->operation.algorithm;
+    if (missing_tree && (algorithm == ALGORITHM_TREE || algorithm == ALGORITHM_COLLNET_CHAIN)) {
+        g_propagate_error(self->error, g_steal_pointer(&missing_tree));
+        return false;
+    }
     self->job->schedule = schedule_plan(communicator, self->operation);
     self->job->buffer_bytes = schedule_buffer_bytes(&self->job->schedule);
     return !schedule_reduces_in_network(&self->job->schedule) ||
@@ -164,7 +174,7 @@ static void check_service_level(const Planner *self)
                    name);
 }
 
-static void check_traffic_classes(const Planner *self)
+static void check_roce_variables(const Planner *self)
 {
     static const char *const NAMES[] = {"NCCL_IB_TC", "NCCL_IB_FIFO_TC", "HCCL_RDMA_TC"};
     const WireOptions *wire = &self->job->wire;
@@ -176,6 +186,10 @@ static void check_traffic_classes(const Planner *self)
             report_ignored(self->scenario->findings, origin_of_variable(self, NAMES[i]),
                            "%s has no effect on InfiniBand, where the service level gives the lane",
                            NAMES[i]);
+    if (wire->gid_index != SETTING_WORD)
+        report_ignored(self->scenario->findings, origin_of_variable(self, "NCCL_IB_GID_INDEX"),
+                       "NCCL_IB_GID_INDEX has no effect within an InfiniBand subnet, which routes "
+                       "by LID");
 }
 
 static bool check_reachable(const Planner *self)
@@ -254,7 +268,7 @@ bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, G
     if (job->wire.service_level != SETTING_WORD)
         check_service_level(&self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)
-        check_traffic_classes(&self);
+        check_roce_variables(&self);
     /* Otherwise all NICs are joined, and the network is used only between servers. */
     bool doubtful = scenario->settings.topology.kind == TOPOLOGY_CUSTOM ||
                     scenario->settings.topology.kind == TOPOLOGY_RAIL_ONLY ||

@@ -17,7 +17,8 @@ static void note_gap(Scenario *scenario, const GraphLog *log, uint64_t channels,
 static void report_channel_limits(Scenario *scenario, const JobSettings *job, uint32_t channels)
 {
     static const char *const LIMITS[] = {"NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS",
-                                         "NCCL_MIN_CTAS", "NCCL_MAX_CTAS"};
+                                         "NCCL_MIN_NRINGS",    "NCCL_MAX_NRINGS",
+                                         "NCCL_MIN_CTAS",      "NCCL_MAX_CTAS"};
     for (size_t i = 0; i < G_N_ELEMENTS(LIMITS); i++) {
         const Value *value = value_get(job->env, LIMITS[i]);
         if (value_is_set(value))
@@ -28,22 +29,28 @@ static void report_channel_limits(Scenario *scenario, const JobSettings *job, ui
 }
 
 static bool follow_log(Scenario *scenario, const NcclLog *whole, Communicator *communicator,
-                       GError **error)
+                       GError **missing_tree, GError **error)
 {
     g_autoptr(Arena) scratch = arena_new();
     const GraphLog *log = nccl_log_select(whole, scratch, communicator, scenario->findings, error);
-    LogGaps gaps = {0};
+    LogGaps gaps = {.missing_tree = missing_tree};
     if (!log || !communicator_follow_log(communicator, scenario->arena, log, &gaps, error))
         return false;
     note_gap(scenario, log, gaps.rings_from_links, "rings", "from the connection lines");
     note_gap(scenario, log, gaps.rings_from_repetition, "rings",
              "by repeating the order of GPUs from server to server");
     note_gap(scenario, log, gaps.trees_from_neighbours, "trees", "from the other end of each edge");
+    if (gaps.has_fused_nics)
+        findings_add(
+            scenario->findings, "assumption", SEVERITY_INFO,
+            "%s: NCCL fused the ports of a card, and spread each connection over them; here "
+            "the channels take those ports in turn",
+            log->path);
     return true;
 }
 
 const Communicator *plan_given_graph(Scenario *scenario, const JobSettings *job,
-                                     CommunicatorSpec spec, GError **error)
+                                     CommunicatorSpec spec, GError **missing_tree, GError **error)
 {
     if (!value_require(job->graph, VALUE_SCALAR, "graph", "a file's name", error))
         return NULL;
@@ -54,7 +61,7 @@ const Communicator *plan_given_graph(Scenario *scenario, const JobSettings *job,
     Communicator *communicator = communicator_new(scenario->arena, &spec);
     if (!file->log)
         return communicator;
-    if (!follow_log(scenario, file->log, communicator, error))
+    if (!follow_log(scenario, file->log, communicator, missing_tree, error))
         return NULL;
     report_channel_limits(scenario, job, communicator->channel_count);
     return communicator;

@@ -1,4 +1,5 @@
 /* Builds the graph of a server from the `servers` section. */
+#include "scenarios/load/nic_names.h"
 #include "scenarios/load/stages.h"
 
 static bool join_listed_pair(ServerGraph *server, const PeerLinkSettings *settings,
@@ -222,5 +223,5 @@ bool plan_server(Scenario *scenario, GError **error)
     if (settings->pcie.link.enabled && !add_pcie(server, &settings->pcie, error))
         return false;
     server_find_paths(server, settings->pcie.acs);
-    return true;
+    return plan_nic_names(scenario, error);
 }

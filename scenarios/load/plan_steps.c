@@ -24,7 +24,7 @@ static const Setting STEP_ROWS[] = {
     {SETTING(StepSettings, compute, SETTING_TIME, NULL, "Every rank computes for so long"),
      .max = LONGEST_SETTING_TIME},
     {SETTING(StepSettings, collective, SETTING_CHOICE, NULL, "Every group of a kind runs it"),
-     .words = COLLECTIVE_NAMES},
+     .words = COLLECTIVE_NAMES, .any_spelling = true},
     {SETTING(StepSettings, size, SETTING_SIZE, NULL, "The whole buffer, as nccl-tests counts it"),
      .min = 1, .max = 1024.0 * GIB, .when = "collective", .required = true},
     {SETTING(StepSettings, group, SETTING_CHOICE, "all", "The ranks that run it together"),

@@ -38,10 +38,13 @@ bool plan_transport(Scenario *scenario, JobPlan *job, GError **error)
 {
     const Value *env = job->settings->env;
     FabricType type = scenario->settings.fabric.type;
+    const char *cause =
+        value_says(value_get(env, "NCCL_NET"), "Socket") ? "NCCL_NET" : "NCCL_IB_DISABLE";
     if (job->wire.sockets && type == FABRIC_INFINIBAND)
-        return fail_at(error, origin_of(env, "NCCL_IB_DISABLE"),
-                       "NCCL_IB_DISABLE leaves TCP over IPoIB, which is not modelled; remove it, "
-                       "or set fabric.type to roce or tcp");
+        return fail_at(error, origin_of(env, cause),
+                       "%s leaves TCP over IPoIB, which is not modelled; remove it, "
+                       "or set fabric.type to roce or tcp",
+                       cause);
     if (uses_sockets(scenario, &job->wire)) {
         report_variables(scenario, env, G_N_ELEMENTS(RDMA_VARIABLES),
                          "the job runs over the kernel's TCP, without RDMA or GPUDirect");

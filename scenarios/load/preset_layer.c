@@ -44,6 +44,21 @@ static const Value *amend(Arena *arena, const Amending *amending, PresetKind kin
     return value_underlay(arena, amendment, scenario);
 }
 
+/* A preset's description is its own, and what it has under `on_ethernet` holds only there. */
+static const Value *settings_of(Arena *arena, const Value *preset, const char *fabric_type)
+{
+    Value *settings = value_new(arena, VALUE_MAP, preset->origin);
+    for (uint32_t i = 0; i < preset->count; i++) {
+        const Entry *entry = &preset->entries[i];
+        if (!value_says(entry->key, "description") && !value_says(entry->key, "on_ethernet"))
+            value_append(arena, settings, entry->key, entry->value);
+    }
+    const Value *on_ethernet = value_get(preset, "on_ethernet");
+    return on_ethernet && g_ascii_strcasecmp(fabric_type, "infiniband") != 0
+               ? value_merge(arena, settings, on_ethernet)
+               : settings;
+}
+
 static const Value *underlay(Arena *arena, const Value *scenario, const Amending *amending,
                              bool use_defaults, GError **error)
 {
@@ -57,16 +72,15 @@ static const Value *underlay(Arena *arena, const Value *scenario, const Amending
         const Value *preset = preset_read(arena, kind, name, error);
         if (!preset)
             return NULL;
-        /* A preset's description is its own, not the scenario's. */
-        preset = value_with(arena, preset, value_new_scalar(arena, "description", preset->origin),
-                            value_new(arena, VALUE_NULL, preset->origin));
+        preset = settings_of(arena, preset, amending->fabric_type);
         scenario =
             value_underlay(arena, preset, amend(arena, amending, kind, name->text, scenario));
     }
     return scenario;
 }
 
-/* Under go-back-N, every reordering would act as a loss. */
+/* Under go-back-N, every reordering would act as a loss. The preset of a NIC that has nothing else
+ * says so, and holds. */
 static const Value *underlay_recovery(Arena *arena, const Value *scenario)
 {
     static const char RECOVERY[] = "nic: {recovery: selective-repeat}";

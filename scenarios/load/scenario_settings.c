@@ -45,7 +45,7 @@ static const SettingTable GROUP_SETTINGS = {GROUP_ROWS, sizeof(GroupSettings), N
 
 static const Setting JOB_ROWS[] = {
     {SETTING(JobSettings, collective, SETTING_CHOICE, NULL, "Makes the job a collective"),
-     .words = COLLECTIVE_NAMES},
+     .words = COLLECTIVE_NAMES, .any_spelling = true},
     {SETTING(JobSettings, flows, SETTING_LIST, NULL,
              "Makes it a list of RDMA writes, each on its own queue pair"),
      .table = &FLOW_SETTINGS, .max = 131072},

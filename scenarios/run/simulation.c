@@ -1,6 +1,7 @@
 #include "scenarios/run/simulation.h"
 
 #include "scenarios/load/describe.h"
+#include "scenarios/load/nic_names.h"
 #include "scenarios/run/background.h"
 #include "scenarios/run/counters.h"
 #include "scenarios/run/cures.h"
@@ -285,6 +286,7 @@ RunResult *simulation_finish(Simulation *self)
     findings_append_copies(result->findings, self->findings);
     cures_report(self->fabric, self->ended_at, result);
     diagnose(self->fabric, self->ended_at, result->findings);
+    nic_names_add_to_findings(self->scenario, result->findings);
     figures_collect(self->fabric, self->ended_at, result);
     for (size_t i = 0; i < self->job_count; i++)
         figures_add_core_load(self->jobs[i], result);

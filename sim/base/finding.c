@@ -36,6 +36,7 @@ const char *const FINDING_KINDS[] = {
     "pkey-mismatch",
     "port-rate",
     "priority-mismatch",
+    "reordering",
     "retry-exceeded",
     "roce-version",
     "routing-loop",
@@ -78,6 +79,18 @@ Finding *findings_add(GPtrArray *findings, const char *kind, Severity severity, 
     va_end(arguments);
     g_ptr_array_add(findings, self);
     return self;
+}
+
+void findings_add_once(GPtrArray *findings, const char *kind, Severity severity,
+                       const char *message)
+{
+    const Finding *added = findings_add(findings, kind, severity, "%s", message);
+    for (guint i = 0; i + 1 < findings->len; i++) {
+        if (g_str_equal(((const Finding *)findings->pdata[i])->message, added->message)) {
+            g_ptr_array_set_size(findings, (gint)findings->len - 1);
+            return;
+        }
+    }
 }
 
 void findings_append_copies(GPtrArray *findings, const GPtrArray *more)

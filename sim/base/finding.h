@@ -30,6 +30,10 @@ GPtrArray *findings_new(void);
 Finding *findings_add(GPtrArray *findings, const char *kind, Severity severity, const char *format,
                       ...) G_GNUC_PRINTF(4, 5);
 
+/* Unless one has that message already. */
+void findings_add_once(GPtrArray *findings, const char *kind, Severity severity,
+                       const char *message);
+
 void findings_append_copies(GPtrArray *findings, const GPtrArray *more);
 
 /* Keeps each name once. */

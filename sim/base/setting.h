@@ -88,6 +88,7 @@ typedef struct {
     const char *fabrics; /* applies only where `fabric.type` is one of "a|b"; NULL for all */
     SettingType type;
     bool required;        /* where it applies */
+    bool any_spelling;    /* a choice that other tools write with other capitals, '_' or '-' */
     bool only_if_written; /* a section that otherwise stays zero, rather than taking defaults */
     bool from_preset;     /* every preset gives it, so it has no fallback */
 } Setting;

@@ -1,6 +1,7 @@
 #include "sim/base/words.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,6 +15,24 @@ int words_find(const char *const *words, const char *word)
 {
     for (int i = 0; words && words[i]; i++)
         if (g_ascii_strcasecmp(words[i], word) == 0)
+            return i;
+    return -1;
+}
+
+static bool differ_only_in_spelling(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "_-");
+        b += strspn(b, "_-");
+        if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
+            return !*a && !*b;
+    }
+}
+
+int words_find_any_spelling(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++)
+        if (differ_only_in_spelling(words[i], word))
             return i;
     return -1;
 }

@@ -6,6 +6,9 @@
 /* Ignores letter case. -1 if `word` is not listed. */
 int words_find(const char *const *words, const char *word);
 
+/* The same, and it also ignores '_' and '-', so that AllReduce finds all_reduce. */
+int words_find_any_spelling(const char *const *words, const char *word);
+
 /* "a, b or c", shortened when there are many. The caller frees it. */
 char *words_join(const char *const *words);
 

@@ -137,3 +137,26 @@ TEST(examples_without_a_deliberate_mistake_check_clean)
         CHECK_CONTAINS(box->out, "0 errors and 0 warnings");
     }
 }
+
+TEST(a_preset_has_on_ethernet_only_what_the_nic_has_there)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(
+        box, "a.yaml",
+        "servers: {preset: host, count: 2}\ntopology: {kind: leaf-spine, leaves: 2, spines: 2}\n"
+        "jobs: {a: {flows: [{from: server0, to: server1, size: 1KB}]}}\n");
+    CHECK_RUNS(box,
+               "check a.yaml --set nic.preset=connectx-8 --set fabric.rate=800G --set "
+               "switch.preset=tomahawk-5",
+               0);
+    CHECK_CONTAINS(box->out, "ports end at 400 Gb/s");
+    CHECK_RUNS(box,
+               "check a.yaml --set nic.preset=connectx-8 --set fabric.rate=800G --set "
+               "fabric.type=infiniband --set switch.preset=quantum-x800",
+               0);
+    CHECK_CONTAINS(box->out, "0 errors and 0 warnings");
+    CHECK_RUNS(box, "check a.yaml --set nic.preset=connectx-5 --set fabric.routing=spray", 0);
+    CHECK_CONTAINS(box->out, "(reordering)");
+    CHECK_RUNS(box, "check a.yaml --set nic.preset=connectx-7 --set fabric.routing=spray", 0);
+    CHECK_CONTAINS(box->out, "0 errors and 0 warnings");
+}

@@ -160,15 +160,15 @@ TEST(ports_are_chosen_by_name_state_and_kind)
                               {"mlx5_4", "", 1, true, .gid_index = ANY_GID},
                               {"mlx5_5", "", 1, false, true}};
     g_autoptr(GArray) present = g_array_new(FALSE, FALSE, sizeof(RdmaPort));
-    check_choice(present, NULL, false, "no RDMA device");
+    check_choice(present, "", false, "no RDMA device");
     g_array_append_vals(present, ports, G_N_ELEMENTS(ports));
-    check_choice(present, NULL, false, "[ mlx5_2 mlx5_10 ]");
+    check_choice(present, "", false, "[ mlx5_2 mlx5_10 ]");
     check_choice(present, "mlx5_10:1,mlx5_2", false, "[ mlx5_10 mlx5_2 ]");
     check_choice(present, "mlx5_3", false, "mlx5_3:1 is down");
     check_choice(present, "mlx5_4", false, "GID");
     check_choice(present, "mlx5_2:2", false, "no RDMA device 'mlx5_2:2'");
     check_choice(present, "mlx5_5", false, "is InfiniBand");
-    check_choice(present, NULL, true, "subnet manager");
+    check_choice(present, "", true, "subnet manager");
 }
 
 TEST(a_port_without_an_address_is_chosen_only_by_name_or_for_want_of_another)
@@ -179,9 +179,9 @@ TEST(a_port_without_an_address_is_chosen_only_by_name_or_for_want_of_another)
                               {"mlx5_3", "", 1, true, .gid = {0xfd}}};
     g_autoptr(GArray) present = g_array_new(FALSE, FALSE, sizeof(RdmaPort));
     g_array_append_vals(present, ports, 2);
-    check_choice(present, NULL, false, "[ mlx5_0 mlx5_1 ]");
+    check_choice(present, "", false, "[ mlx5_0 mlx5_1 ]");
     g_array_append_vals(present, ports + 2, 2);
-    check_choice(present, NULL, false, "[ mlx5_2 mlx5_3 ]");
+    check_choice(present, "", false, "[ mlx5_2 mlx5_3 ]");
     check_choice(present, "mlx5_0,mlx5_2", false, "[ mlx5_0 mlx5_2 ]");
 }
 

@@ -53,6 +53,34 @@ TEST(default_and_named_algorithms)
     check_choice(A2(4), SMALL, "HCCL_ALGO: 'allreduce=level1:ring/allgather=level1:H-D_R'",
                  "Mesh+Ring/Simple");
     check_ignored(A2(2), "HCCL_ALGO: 'level1:NB'", "not modelled");
+    check_ignored(A2(2), "HCCL_ALGO: 'level1: fullmesh'", "not modelled");
+}
+
+TEST(a_product_runs_only_the_algorithms_that_it_has)
+{
+    const char *a3 = "preset: atlas-900-a3, count: 4";
+    check_choice(a3, SMALL, "HCCL_ALGO: 'level1:H-D_R'", "Mesh+NHR/Simple");
+    check_ignored(a3, "HCCL_ALGO: 'level1:pipeline'", "lacks for all_reduce");
+    check_choice(A2(3), BROADCAST("64KiB"), "HCCL_ALGO: 'level1:ring'", "Mesh+NHR/Simple");
+    check_choice(A2(4), "collective: reduce, size: 64KiB", "", "Mesh+H-D_R/Simple");
+    check_choice(A2(4), "collective: alltoall, size: 64KiB", "", "Mesh+Pairwise/Simple");
+}
+
+TEST(a_broadcast_takes_steps_by_the_logarithm_of_the_servers)
+{
+    const char *job = BROADCAST("4KiB") ", gpus_per_server: 1";
+    const char *tree = "HCCL_ALGO: 'level1:H-D_R'";
+    double of_4_us = library_us(A2(4), job, tree);
+    double of_8_us = library_us(A2(8), job, tree);
+    CHECK(of_8_us > of_4_us);
+    CHECK_NEAR(library_us(A2(32), job, tree) - of_8_us, 2 * (of_8_us - of_4_us), 0.05);
+}
+
+TEST(an_a2s_alltoall_keeps_to_the_rails)
+{
+    g_autoptr(RunResult) run = simulate(LIBRARY_JOB, A2(2), "collective: alltoall, size: 1MiB", "",
+                                        "topology: {kind: rail-only}");
+    CHECK_TEXT(run->outcome, "completed");
 }
 
 TEST(variables_of_buffers_and_queue_pairs)
@@ -71,7 +99,12 @@ TEST(variables_of_buffers_and_queue_pairs)
                                     "HCCL_RDMA_QPS_PER_CONNECTION: 33",
                                     "HCCL_MULTI_QP_THRESHOLD: 0",
                                     "HCCL_INTER_HCCS_DISABLE: 1",
-                                    "HCCL_ALGO: ring"};
+                                    "HCCL_ALGO: ring",
+                                    "HCCL_ALGO: 'level1:nhr'",
+                                    "HCCL_ALGO: 'level1:NHR;'",
+                                    "HCCL_ALGO: 'others=level1:NHR'",
+                                    "HCCL_ALGO: 'level1:NHR/allreduce=level1:ring'",
+                                    "HCCL_ALGO: 'level1:NHR;level1:ring'"};
     for (size_t i = 0; i < G_N_ELEMENTS(rejected); i++)
         check_refused(A2(2), SMALL, rejected[i], "HCCL rejects");
 }

@@ -23,6 +23,7 @@ TEST(channel_limits)
     } cases[] = {
         {"NCCL_MAX_NCHANNELS: 4", 4}, {"NCCL_MAX_NCHANNELS: 32", 16},
         {"NCCL_MAX_NCHANNELS: 0", 1}, {"NCCL_MIN_NCHANNELS: 20, NCCL_MAX_NCHANNELS: 4", 20},
+        {"NCCL_MAX_NRINGS: 4", 4},    {"NCCL_MAX_NCHANNELS: 8, NCCL_MAX_NRINGS: 4", 8},
         {"NCCL_MAX_CTAS: 0x8", 8},    {"NCCL_MIN_CTAS: 99", 64}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Planned) plan = planned(H100("count: 2"), ALL_REDUCE("1GiB"), cases[i].env);
@@ -66,18 +67,29 @@ TEST(variables_of_the_queue_pairs)
 
 TEST(ignored_and_rejected_values)
 {
-    const char *const ignored[][2] = {
-        {"NCCL_NTHREADS: 4", "replaced by 512"},  {"NCCL_NTHREADS: 32", "replaced by 64"},
-        {"NCCL_P2P_DISABLE: 2", "exactly 1"},     {"NCCL_NET_GDR_LEVEL: sys", "capitals"},
-        {"NCCL_SOCKET_IFNAME: eth0", "start-up"}, {"NCCL_DEBUG: WARN", "need INFO"},
-        {"NCCL_IB_SL: 3", "no effect"},           {"NCCL_CROSS_NIC: 3", "none of"},
-        {"NCCL_BUFSIZE: 1", "NCCL_BUFFSIZE"},     {"HCCL_BUFFSIZE: 1", "run NCCL"}};
+    const char *const ignored[][2] = {{"NCCL_NTHREADS: 4", "replaced by 512"},
+                                      {"NCCL_NTHREADS: 32", "replaced by 64"},
+                                      {"NCCL_P2P_DISABLE: 2", "exactly 1"},
+                                      {"NCCL_NET_GDR_LEVEL: sys", "capitals"},
+                                      {"NCCL_SOCKET_IFNAME: eth0", "start-up"},
+                                      {"NCCL_DEBUG: WARN", "need INFO"},
+                                      {"NCCL_IB_SL: 3", "no effect"},
+                                      {"NCCL_CROSS_NIC: 3", "none of"},
+                                      {"NCCL_PXN_DISABLE: 2", "exactly 1"},
+                                      {"NCCL_IB_RETRY_CNT: 13", "acts as 5"},
+                                      {"NCCL_IB_TIMEOUT: 32", "never times out"},
+                                      {"NCCL_NET: AWS Libfabric", "plugin"},
+                                      {"NCCL_BUFSIZE: 1", "NCCL_BUFFSIZE"},
+                                      {"HCCL_BUFFSIZE: 1", "run NCCL"}};
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
         check_ignored(HOSTS, ignored[i][0], ignored[i][1]);
     const char *const rejected[][2] = {{"NCCL_ALGO: CollNet", "rejects 'CollNet'"},
                                        {"NCCL_ALGO: 'ring;tree'", "first entry"},
                                        {"NCCL_BUFFSIZE: 4M", "read as 4"},
-                                       {"NCCL_IB_HCA: eth", "no NIC"},
+                                       {"NCCL_IB_HCA: ^mlx5", "no NIC"},
+                                       {"NCCL_IB_HCA: 'mlx5_*'", "no NIC"},
+                                       {"NCCL_ALGO: 'Ring, Tree'", "remove the blanks"},
+                                       {"NCCL_NET: IB, NCCL_IB_DISABLE: 1", "no network"},
                                        {"NCCL_IB_QPS_PER_CONNECTION: 129", "to 128"}};
     for (size_t i = 0; i < G_N_ELEMENTS(rejected); i++)
         check_refused(HOSTS, ALL_REDUCE("1KiB"), rejected[i][0], rejected[i][1]);
@@ -92,4 +104,39 @@ TEST(the_service_level_is_the_priority_in_a_vlan_tag)
                                             cases[i][1], "nic: {vlan: 7, trust: pcp}");
         CHECK(counter_of(run, "server0.nic0", NULL, "tx_prio5_bytes") > 4096);
     }
+}
+
+TEST(values_that_nccl_passes_on_unchecked_run)
+{
+    /* 10 is 1010 in binary, of which the field keeps 010. */
+    CHECK_NEAR(failure_us(HOSTS, "NCCL_IB_TIMEOUT: 10, NCCL_IB_RETRY_CNT: 10"), 3 * 4.096 * 1024,
+               0.01);
+    g_auto(Planned) plan =
+        planned(HOSTS, ALL_REDUCE("1KiB"), "NCCL_IB_TC: -1, NCCL_IB_SL: -1, NCCL_IB_FIFO_TC: -1");
+    CHECK_EQUAL(plan.scenario->jobs->wire.traffic_class, SETTING_WORD);
+    CHECK_EQUAL(plan.scenario->findings->len, 0);
+}
+
+TEST(a_variable_acts_as_its_modelled_twin)
+{
+    const char *const twins[][2] = {
+        {"NCCL_NET: socket, NCCL_IB_DISABLE: 0", "NCCL_IB_DISABLE: 1"},
+        {"NCCL_P2P_LEVEL: LOC", "NCCL_P2P_DISABLE: 1, NCCL_P2P_LEVEL: SYS"},
+        {"NCCL_P2P_PXN_LEVEL: 0", "NCCL_PXN_DISABLE: 1"}};
+    const char *servers = H100("count: 2, gpus: 2, nics: 2");
+    const char *job = "collective: AllToAll, size: 1MiB";
+    for (size_t i = 0; i < G_N_ELEMENTS(twins); i++) {
+        double time_us = library_us(servers, job, twins[i][0]);
+        CHECK_EQUAL(time_us, library_us(servers, job, twins[i][1]));
+        CHECK_THAT(time_us != library_us(servers, job, ""), "%s changes nothing", twins[i][0]);
+    }
+}
+
+TEST(a_collective_has_the_librarys_spellings_too)
+{
+    check_choice(H100("count: 2"), "collective: AllReduce, size: 1KiB", "", "Tree/LL");
+    g_auto(Planned) plan = planned(HOSTS, "collective: ReduceScatter, size: 1KiB", "");
+    CHECK_EQUAL(plan.schedule->operation.collective, COLLECTIVE_REDUCE_SCATTER);
+    g_auto(Planned) rooted = planned(HOSTS, "collective: Broadcast, root: 1, size: 1KiB", "");
+    CHECK_EQUAL(rooted.schedule->operation.root, 1);
 }

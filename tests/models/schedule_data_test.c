@@ -166,7 +166,7 @@ static void check_hccl(const Communicator *communicator)
 {
     const Bytes sizes[] = {4, 16 * (Bytes)communicator->rank_count + 20, 7004};
     for (HcclAlgorithm between = HCCL_RING; between <= HCCL_PIPELINE; between++) {
-        Collective end = between == HCCL_RING ? COLLECTIVE_ALLTOALL : COLLECTIVE_BROADCAST;
+        Collective end = between == HCCL_RING ? COLLECTIVE_SENDRECV : COLLECTIVE_ALLTOALL;
         for (size_t i = 0; i < G_N_ELEMENTS(sizes) * end; i++) {
             g_autoptr(Arena) arena = arena_new();
             Operation operation =
@@ -175,7 +175,9 @@ static void check_hccl(const Communicator *communicator)
             operation.hccl =
                 hccl_plan_new(arena, communicator, &operation,
                               (HcclAlgorithm[]){HCCL_AUTOMATIC, between, between}, 2048);
-            check_answer(communicator, operation);
+            if (operation.collective != COLLECTIVE_ALLTOALL ||
+                hccl_stages_alltoall(operation.hccl, communicator))
+                check_answer(communicator, operation);
         }
     }
 }

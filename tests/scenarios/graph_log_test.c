@@ -113,3 +113,29 @@ TEST(the_debug_output_reads_back_to_the_same_graphs)
     CHECK_RUNS(box, "run a.yaml --set jobs.a.graph=job.log --set servers.preset=atlas-800t-a2", 2);
     CHECK_CONTAINS(box->err, "these servers run HCCL");
 }
+
+#define PORTS \
+    LINE(     \
+        0,    \
+        "NET/IB : Using [0]mlx5_0:1/RoCE [1]mlx5_1:1/RoCE [2]mlx5_2:1/RoCE [3]mlx5_3:1/RoCE [RO]")
+#define VIA(channel, device) \
+    LINE(0, "Channel 0" #channel "/0 : 0[0] -> 3[1] [send] via NET/IB/" #device)
+#define TWO_RINGS LINE(0, "Channel 00/02 : 0 3 2 1") LINE(0, "Channel 01/02 : 0 3 2 1")
+#define ON_RINGS PAIRS ", env: {NCCL_ALGO: Ring}"
+
+TEST(channels_take_the_ports_of_a_fused_device_in_turn)
+{
+    const char *told = PORTS LINE(0, "NET/IB : Made virtual device [4] name=mlx5_1+mlx5_3 speed=8")
+        TWO_RINGS VIA(0, 4) VIA(1, 4);
+    CHECK_REPLAY(2, ON_RINGS, told, "0>3:1>1");
+    CHECK_REPLAY(2, ON_RINGS, told, "0>3:3>3");
+    CHECK_REPLAY(2, ON_RINGS, PORTS TWO_RINGS VIA(0, 5) VIA(1, 5), "0>3:2>2");
+    CHECK_REPLAY(2, ON_RINGS, PORTS TWO_RINGS VIA(0, 9), "uses NIC 9");
+}
+
+TEST(an_incomplete_tree_stops_only_a_job_that_runs_on_it)
+{
+    CHECK_REPLAY(2, ON_RINGS, RING TREE_1, "ring 0 3 2 1;");
+    CHECK_REPLAY(2, PAIRS ", env: {NCCL_ALGO: Tree}", RING TREE_1,
+                 "tree of channel 0 is incomplete");
+}

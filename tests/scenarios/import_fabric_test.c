@@ -30,7 +30,7 @@ TEST(a_subnet_becomes_a_fabric_that_runs)
     if (!CHECK(import))
         return;
     CHECK_CONTAINS(import->yaml,
-                   "# server0 is gpu9\n# server1 is gpu10\nservers: {count: 2, nics: 2}");
+                   "# server0 is gpu9\n# server1 is gpu10\nservers:\n  count: 2\n  nics: 2\n");
     CHECK_CONTAINS(import->yaml, "{type: infiniband, rate: 200Gbps}");
     CHECK_CONTAINS(import->yaml, "[\"east\", \"server0.nic1\"]\n"
                                  "    - {ends: [\"east\", \"switch-server\"], rate: 100Gbps}\n"
@@ -54,4 +54,16 @@ TEST(a_subnet_cut_short_anywhere_is_refused)
         if (CHECK_THAT(!import_text(arena, "fabric.txt", text, &error), "cut at %zu", length))
             CHECK_CONTAINS(error->message, "fabric.txt");
     }
+}
+
+TEST(hosts_that_are_alike_give_their_device_names)
+{
+    g_autoptr(Arena) arena = arena_new();
+    static const char PAIR[] = "Ca\t1 \"H-1\"\t# \"east ibp3s0\"\n[1](1)\t\"H-2\"[1](2)\t# lid 1 "
+                               "lmc 0 \"west\" lid 2 4xHDR\n"
+                               "Ca\t1 \"H-2\"\t# \"west ibp3s0\"\n[1](2)\t\"H-1\"[1](1)\t# lid 2 "
+                               "lmc 0 \"east\" lid 1 4xHDR\n";
+    const Import *alike = import_text(arena, "fabric.txt", PAIR, NULL);
+    CHECK_CONTAINS(alike ? alike->yaml : NULL, "nic_names: [\"ibp3s0\"]");
+    CHECK(!strstr(import_text(arena, "fabric.txt", SUBNET, NULL)->yaml, "nic_names"));
 }

@@ -21,7 +21,7 @@ TEST(every_pcie_class_is_kept)
     CHECK_ROW(server, 3, "SYS SYS SYS X | SYS PXB");
     CHECK_ROW(server, 4, "PIX PXB PHB SYS | X SYS");
     CHECK_TEXT(server->settings->preset, "pcie-a100");
-    CHECK_CONTAINS(server->assumptions, "mlx5_N: mlx5_4 is nic1\n");
+    CHECK_TEXT(server->graph->nic_names[1].text, "mlx5_4");
     CHECK(!strstr(server->assumptions, "no PCIe tree"));
 }
 
@@ -152,4 +152,34 @@ TEST(the_limits_on_gpus_and_cpus_hold)
     CHECK_IMPORT_REFUSED(many_gpus, "topo:1:", "at most 64 GPUs");
     g_autofree char *many_cpus = blocks("GPU", 9, 1, "PIX", "SYS");
     CHECK_IMPORT_REFUSED(many_cpus, "topo: ", "limit of 8");
+}
+
+TEST(cells_that_ran_together_are_parted)
+{
+    g_autoptr(TestServer) server = server_imported("  GPU0 GPU1NIC0NIC1 CPU Affinity\n"
+                                                   "GPU0 X NV4PIXSYS0-7\n"
+                                                   "GPU1 NV4 X SYSNODE 8-15\n"
+                                                   "NIC0 PIXSYS X SYS\n"
+                                                   "NIC1 SYSNODESYS X\n");
+    CHECK_ROW(server, 0, "X NV4 | PIX SYS");
+    CHECK_ROW(server, 1, "NV4 X | SYS PHB");
+}
+
+#define WITH_NUMA(gpu_node)                                               \
+    "  GPU0 GPU1 GPU2 NIC0 NIC1 CPU Affinity NUMA Affinity GPU NUMA ID\n" \
+    "GPU0 X SYS SYS PIX SYS 0-7 0 " gpu_node "\n"                         \
+    "GPU1 SYS X SYS SYS SYS 0-7 0 N/A\n"                                  \
+    "GPU2 SYS SYS X SYS SYS 8-15 1 N/A\n"                                 \
+    "NIC0 PIX SYS SYS X SYS\nNIC1 SYS SYS SYS SYS X\n"
+
+TEST(numa_nodes_give_the_cpus_where_a_driver_prints_sys_within_one)
+{
+    g_autoptr(TestServer) server = server_imported(WITH_NUMA("N/A"));
+    CHECK_ROW(server, 0, "X PHB SYS | PIX PHB");
+    CHECK_ROW(server, 2, "SYS SYS X | SYS SYS");
+}
+
+TEST(a_gpu_whose_memory_is_a_numa_node_is_refused)
+{
+    CHECK_IMPORT_REFUSED(WITH_NUMA("2"), "topo:2:", "Grace");
 }

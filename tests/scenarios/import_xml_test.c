@@ -33,7 +33,8 @@ TEST(a_dump_gives_the_tree_the_links_and_the_numbers)
     CHECK_ROW(server, 2, "SYS NV4 X | SYS SYS PHB");
     CHECK_TEXT(server->settings->preset, "hgx-a100");
     CHECK_EQUAL(server->settings->cpu, CPU_INTEL);
-    CHECK_CONTAINS(server->assumptions, "eth0 is nic2");
+    CHECK_TEXT(server->graph->nic_names[1].text, "mlx5_1");
+    CHECK_TEXT(server->graph->nic_names[2].text, "eth0");
 }
 
 TEST(a_dump_gives_the_rates)
@@ -59,11 +60,11 @@ TEST(links_to_several_nvswitches_add_up)
 TEST(links_that_lead_nowhere_switch_the_presets_nvlink_off)
 {
     g_autoptr(TestServer) server = server_imported(
-        ONE_CPU(GPU("a", 0, 75, TO_GPU("a", 2)) GPU("b", 1, 75, TO_GPU("gone", 2) "<c2c/>")));
+        ONE_CPU(GPU("a", 0, 75, TO_GPU("a", 2)) GPU("b", 1, 75, TO_GPU("gone", 2) "<pcilink/>")));
     CHECK_ROW(server, 0, "X PHB | PHB");
     CHECK_EQUAL(server->settings->gpu.sm, 75);
     CHECK_CONTAINS(server->assumptions, "are left out");
-    CHECK_CONTAINS(server->assumptions, "<c2c> elements are not simulated");
+    CHECK_CONTAINS(server->assumptions, "<pcilink> elements are not simulated");
 }
 
 TEST(a_bare_tree_is_numbered_by_bus_id_and_keeps_the_presets_nvlink)
@@ -74,7 +75,7 @@ TEST(a_bare_tree_is_numbered_by_bus_id_and_keeps_the_presets_nvlink)
                 "<pci busid='05' class='0x010802'/>"));
     CHECK_ROW(server, 0, "X NV12 | PHB");
     CHECK_ROW(server, 1, "NV12 X | PIX");
-    CHECK_CONTAINS(server->assumptions, "NVLink is the preset's");
+    CHECK_CONTAINS(server->assumptions, "NVLink is that of the GPU model");
 }
 
 TEST(a_dump_cut_anywhere_is_refused)
@@ -132,4 +133,36 @@ TEST(nics_without_gdr_turn_gpudirect_off)
     g_autoptr(TestServer) without = server_imported(ONE_NIC(0));
     CHECK(with->scenario->settings.nic.gpudirect);
     CHECK(!without->scenario->settings.nic.gpudirect);
+}
+
+#define BARE_GPU(id) \
+    "<pci class='0x030200' vendor='0x10de' device='" id "' link_speed='8 GT/s' link_width='16'/>"
+
+TEST(a_gpu_is_known_by_its_pci_id)
+{
+    g_autoptr(TestServer) a100 = server_imported(ONE_CPU(BARE_GPU("0x20b0") BARE_GPU("0x20b0")));
+    CHECK_TEXT(a100->settings->preset, "hgx-a100");
+    CHECK_EQUAL(a100->settings->gpu.memory, 40 * GIB);
+    g_autoptr(TestServer) h800 = server_imported(ONE_CPU(BARE_GPU("0x2324") BARE_GPU("0x2324")));
+    CHECK_TEXT(h800->settings->preset, "hgx-h100");
+    CHECK_ROW(h800, 0, "X NV8 | PHB");
+}
+
+TEST(machines_without_a_model_are_refused)
+{
+    CHECK_IMPORT_REFUSED(ONE_CPU(GPU("a", 0, 90, "<c2c/>")), "topo:3:", "Grace");
+    CHECK_IMPORT_REFUSED(ONE_CPU(BARE_GPU("0x2941")), "topo:3:", "Grace");
+    CHECK_IMPORT_REFUSED(ONE_CPU(GPU("a", 0, 110, "<xgmi/>")), "topo:3:", "AMD");
+    CHECK_IMPORT_REFUSED(ONE_CPU("<pci class='0x120000' vendor='0x1002'/>"), "topo:3:", "AMD");
+    CHECK_IMPORT_REFUSED("<system><cpu host_hash='0x1'>" GPU(
+                             "a", 0, 100, "") "</cpu><cpu host_hash='0x2'/></system>",
+                         "topo:2:", "several hosts");
+}
+
+TEST(an_interface_that_is_listed_under_each_cpu_is_one_nic)
+{
+#define ETH0 "<nic><net name='eth0' dev='0' port='0' speed='10000'/></nic>"
+    g_autoptr(TestServer) server = server_imported("<system><cpu>" GPU(
+        "a", 0, 90, "") ETH0 "</cpu><cpu>" GPU("b", 1, 90, "") ETH0 "</cpu></system>");
+    CHECK_EQUAL(server->graph->nic_count, 1);
 }

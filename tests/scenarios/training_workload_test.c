@@ -34,6 +34,15 @@ TEST(forward_and_input_gradient_collectives_block)
     CHECK(!finding_of(run, "ignored-setting"));
 }
 
+TEST(the_rows_from_a_checkpoint_go_forward_again)
+{
+    g_autoptr(RunResult) run = simulate_file(
+        2, HYBRID "checkpoints: 2 0 1 checkpoint_initiates: 1 3\n4\n" PLAIN_ROW PLAIN_ROW PLAIN_ROW
+               PLAIN_ROW);
+    /* Row 3 starts from the checkpoint at row 1, so rows 1 and 2 take their 100 us once more. */
+    CHECK_NEAR(job_of(run, 0)->compute_us, 4 * 300 + 2 * 100, 1e-9);
+}
+
 TEST(a_weight_gradient_hides_behind_the_backward_pass_of_earlier_rows)
 {
     g_autoptr(RunResult) last =
@@ -115,7 +124,9 @@ TEST(bad_workloads_are_refused_with_their_line)
         {"34 8 2 16 96 H20\n", ":1:1: '34' is no kind of SimAI workload"},
         {HYBRID "pp:\n1\n" PLAIN_ROW, ":1:1: the header's 'pp' has no value"},
         {HYBRID "ep: 1.5\n1\n" PLAIN_ROW, ":1:1: ep is '1.5'; write a whole number"},
-        {HYBRID "checkpoints: 1 0\n1\n" PLAIN_ROW, ":1:1: checkpoints is 1"},
+        {HYBRID "checkpoints: 2 0\n1\n" PLAIN_ROW, ":1:1: checkpoints is 2, but fewer"},
+        {HYBRID "checkpoint_initiates: 1 0\n1\n" PLAIN_ROW,
+         ":1:1: checkpoint_initiates names row 0"},
         {HYBRID "\n" PLAIN_ROW, ":2:1: the number of rows is missing"},
         {HYBRID "\n0\n", ":2:1: the number of rows is 0"},
         {HYBRID "\n99999999999\n", ":2:1: the number of rows is '99999999999'"},

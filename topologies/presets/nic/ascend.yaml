@@ -1,5 +1,6 @@
 description: The RoCE port on an Ascend NPU's own chip
 nic:
+  recovery: go-back-n  # assumed: nothing else is documented for RoCE
   vendor: huawei
   technology: ethernet
   max_rate: 200Gbps  # HCCL's planning figure, 25 GB/s

@@ -9,3 +9,6 @@ nic:
     response: ieee   # assumed: the longest that IEEE 802.3 allows
 fabric:
   rate: 200Gbps
+on_ethernet:
+  nic:
+    recovery: go-back-n  # RoCE has selective repeat from the ConnectX-6 Dx on

@@ -1,5 +1,6 @@
 description: Intel E810, one 100G Ethernet port, for RoCEv2 or iWARP
 nic:
+  recovery: go-back-n  # assumed: nothing else is documented for RoCE
   vendor: other
   technology: ethernet
   max_rate: 100Gbps     # data sheet

@@ -1,0 +1,41 @@
+#include "scenarios/import/gpu_models.h"
+
+#include <glib.h>
+
+enum {
+    NVIDIA_VENDOR_ID = 0x10de
+};
+
+/* The ids are those of the PCI ID Repository. */
+static const GpuModel MODELS[] = {
+    {0x1db1, "V100 SXM2 16GB", "dgx-1-v100", 16},
+    {0x1db5, "V100 SXM2 32GB", "dgx-1-v100", 32},
+    {0x20b0, "A100 SXM4 40GB", "hgx-a100", 40},
+    {0x20b2, "A100 SXM4 80GB", "hgx-a100"},
+    {0x20f3, "A800 SXM4 80GB", "hgx-a100", .nvlinks = 8},
+    {0x20f1, "A100 PCIe 40GB", "pcie-a100", 40},
+    {0x20b5, "A100 PCIe 80GB", "pcie-a100", 80},
+    {0x20f5, "A800 PCIe 80GB", "pcie-a100", 80},
+    {0x26b9, "L40S", "pcie-l40s"},
+    {0x2330, "H100 SXM5 80GB", "hgx-h100"},
+    {0x2324, "H800 SXM5", "hgx-h100", .nvlinks = 8},
+    {0x2335, "H200 SXM5", "hgx-h200"},
+    {0x2901, "B200", "hgx-b200"},
+    {0x3182, "B300 SXM6", "hgx-b300"},
+    {0x2342, "GH200"},
+    {0x2348, "GH200 144GB"},
+    {0x2941, "GB200"},
+    {0x31c2, "GB300"},
+    {0x2e12, "GB10"},
+};
+
+const GpuModel *gpu_model_find(const char *vendor_id, const char *device_id)
+{
+    guint64 device = g_ascii_strtoull(device_id, NULL, 16);
+    if (g_ascii_strtoull(vendor_id, NULL, 16) != NVIDIA_VENDOR_ID)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(MODELS); i++)
+        if (MODELS[i].device_id == device)
+            return &MODELS[i];
+    return NULL;
+}

@@ -1,0 +1,16 @@
+/* NVIDIA's GPUs by their PCI device ids. */
+#pragma once
+
+#include <stdint.h>
+
+/* Zero leaves a value to the preset. */
+typedef struct {
+    uint16_t device_id;
+    const char *name;
+    const char *preset; /* NULL for a GPU that shares memory with a Grace CPU */
+    uint32_t memory_gib;
+    uint32_t nvlinks; /* to the NVSwitches */
+} GpuModel;
+
+/* The ids are hexadecimal, as in "0x10de". NULL if the GPU is not known. */
+const GpuModel *gpu_model_find(const char *vendor_id, const char *device_id);
