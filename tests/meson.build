@@ -19,6 +19,7 @@ suites = [
   'analysis/logs_test.c',
   'analysis/measurements_test.c',
   'analysis/resume_test.c',
+  'analysis/run_kinds_test.c',
   'analysis/step_parts_test.c',
   'analysis/store_safety_test.c',
   'analysis/store_test.c',

@@ -119,6 +119,25 @@ static void describe_groups(Translator *self)
             "log with its list of devices and one GPU to a process, or measure without the split.");
 }
 
+static void describe_network(Translator *self)
+{
+    const Series *series = self->series;
+    int64_t nics = self->scenario->settings.servers.nics;
+    if (self->servers == 1)
+        return;
+    if (series->lacks_gpudirect) {
+        add_set(self, self->shared, "nic.gpudirect=false");
+        warn(self, "%s",
+             "its log says that GPUDirect RDMA was off, so it is fitted that way. Unless that has "
+             "been mended, set 'nic.gpudirect: false' in the scenario too.");
+    }
+    if (series->nics > 0 && series->nics < nics && !series_variable(series, "NCCL_IB_HCA"))
+        warn(self,
+             "its log lists %" PRId64 " NICs on a server, but the scenario has %" PRId64
+             "; set servers.nics.",
+             series->nics, nics);
+}
+
 static bool describe_collective(Translator *self, GError **error)
 {
     const Series *series = self->series;
@@ -128,6 +147,8 @@ static bool describe_collective(Translator *self, GError **error)
     if (!self->operation)
         return fail_input(error, "%s does not say which collective it measured; add --collective",
                           series->source);
+    if (words_find(COLLECTIVE_NAMES, self->operation) < 0)
+        return fail_input(error, "%s: %s is not simulated", series->source, self->operation);
     if (!series->collective)
         notice(self, "it names no collective, so the scenario's %s is assumed.", own_name);
     else if (g_strcmp0(own_name, series->collective) != 0)
@@ -138,6 +159,7 @@ static bool describe_collective(Translator *self, GError **error)
             "jobs." JOB "={collective: %s, servers: %" PRId64 ", gpus_per_server: %" PRId64 "}",
             self->operation, self->servers, self->ranks / self->servers);
     describe_groups(self);
+    describe_network(self);
     if (own && value_is(own->settings->env, VALUE_MAP))
         add_set(self, self->shared, "jobs." JOB ".env=%s", json_of(self, own->settings->env));
     for (guint i = 0; i < series->variables->len; i++) {
@@ -323,6 +345,8 @@ static Observation translate_row(Translator *self, const SeriesRow *measured, bo
 
 static bool is_modelled(const Translator *self, const SeriesRow *row)
 {
+    if (row->size_bytes < self->series->plain_from_bytes)
+        return false;
     if (self->series->kind != SERIES_BANDWIDTH || row->size_bytes >= LEAST_STREAMED)
         return true;
     notice(self, "%s", "sizes under 64KiB are left out, since the NIC's message rate bounds them.");
@@ -426,6 +450,10 @@ bool observations_add(GArray *observations, const Series *series, const Bench *b
         row.sets = with_servers(&self, sets, count);
         g_array_append_val(rows, row);
     }
+    if (rows->len == 0 && series->variant)
+        return fail_input(error,
+                          "%s: no row of its %s run times what a job does; measure plain calls",
+                          series->source, series->variant);
     if (rows->len == 0)
         return fail_input(error, "%s has no size of 64KiB or more; run perftest with -a",
                           series->source);

@@ -35,6 +35,36 @@ static void add_rows(const GArray *samples, const Bench *bench, Calibration *cal
     }
 }
 
+/* A run that cannot be repeated is left out, unless none can. */
+static bool observe_all(GArray *observations, const GPtrArray *series, const Bench *bench,
+                        const Scenario *scenario, Calibration *calibration, GError **error)
+{
+    g_autoptr(GError) first_cause = NULL;
+    for (guint i = 0; i < series->len; i++) {
+        const Series *one = series->pdata[i];
+        if (one->plain_from_bytes == NEVER_PLAIN)
+            continue;
+        if (observations->len + one->rows->len > MOST_OBSERVATIONS)
+            return fail_input(error, "the measurements have over %d rows; give fewer",
+                              MOST_OBSERVATIONS);
+        g_autoptr(GError) cause = NULL;
+        if (observations_add(observations, one, bench, scenario, calibration, &cause))
+            continue;
+        calibration_say(calibration, calibration->notices, "A run is left out: %s.",
+                        cause->message);
+        if (!first_cause)
+            first_cause = g_steal_pointer(&cause);
+    }
+    if (observations->len > 0)
+        return true;
+    if (!first_cause)
+        return fail_input(
+            error,
+            "the measurements have no run of the type that a job repeats; measure sums of floats");
+    g_propagate_error(error, g_steal_pointer(&first_cause));
+    return false;
+}
+
 bool timing_calibrate(const Bench *bench, const GPtrArray *series, TimingOptions options,
                       Calibration *calibration, GError **error)
 {
@@ -43,14 +73,8 @@ bool timing_calibrate(const Bench *bench, const GPtrArray *series, TimingOptions
         return false;
     g_autoptr(Scenario) scenario = study_scenario(study, 0);
     g_autoptr(GArray) observations = g_array_new(FALSE, FALSE, sizeof(Observation));
-    for (guint i = 0; i < series->len; i++) {
-        const Series *one = series->pdata[i];
-        if (observations->len + one->rows->len > MOST_OBSERVATIONS)
-            return fail_input(error, "the measurements have over %d rows; give fewer",
-                              MOST_OBSERVATIONS);
-        if (!observations_add(observations, one, bench, scenario, calibration, error))
-            return false;
-    }
+    if (!observe_all(observations, series, bench, scenario, calibration, error))
+        return false;
     int64_t for_suspects = RUNS_FOR_SUSPECTS * (int64_t)series->len;
     int64_t reserved = 2 * (int64_t)observations->len + for_suspects;
     if (options.most_runs <= reserved)

@@ -105,6 +105,10 @@ static int likeness(const RunResult *run, const JobResult *job, const RunResult 
                                   g_str_equal(job->collective, other->collective));
     else
         same_work = same_work && (same_name || (run->jobs->len == 1 && other_run->jobs->len == 1));
+    /* Aggregated calls, or those of another type, pair only with their like. */
+    same_work = same_work &&
+                (same_name || MAX(job->size_bytes, 0) >= MAX(stored_plain_from_bytes(run),
+                                                             stored_plain_from_bytes(other_run)));
     if (!same_work || !(other->time_us > 0))
         return 0;
     return 1 + (run->scenario && same_name) +

@@ -1,18 +1,36 @@
 #include "analysis/measurements/formats.h"
 
+#include <string.h>
+
 #include "analysis/measurements/log_lines.h"
 #include "analysis/measurements/reader.h"
+
+enum {
+    MOST_PARTS_NAMED = 20
+};
 
 /* The first that recognises a text reads it, so the loosest formats come last. */
 #define ADDRESS_OF(format) &(format),
 static const MeasurementFormat *const FORMATS[] = {MEASUREMENT_FORMATS(ADDRESS_OF)};
 
-/* Of a tool's table. A CSV file is left as it is, since its first column may be a time. */
-static bool is_heading(const char *line)
+/* Those whose output may stand beside each other's, as in the notes of an acceptance test. */
+static const MeasurementFormat *const TABLE_FORMATS[] = {&NCCL_TESTS_FORMAT, &HCCL_TEST_FORMAT,
+                                                         &PERFTEST_FORMAT};
+
+/* NULL unless the line heads a tool's table. */
+static const MeasurementFormat *format_headed_by(const char *line)
 {
     Reading alone = {.text = line, .lines = (char *[]){(char *)line, NULL}};
-    return NCCL_TESTS_FORMAT.recognise(&alone) || HCCL_TEST_FORMAT.recognise(&alone) ||
-           PERFTEST_FORMAT.recognise(&alone);
+    for (size_t i = 0; i < G_N_ELEMENTS(TABLE_FORMATS); i++)
+        if (TABLE_FORMATS[i]->recognise(&alone))
+            return TABLE_FORMATS[i];
+    return NULL;
+}
+
+/* A CSV file is left as it is, since its first column may be a time. */
+static bool is_heading(const char *line)
+{
+    return format_headed_by(line) != NULL;
 }
 
 static const MeasurementFormat *find_format(const Reading *reading)
@@ -37,18 +55,89 @@ static bool drop_empty_series(const Reading *reading, GError **error)
     for (guint i = list->len; i-- > 0;)
         if (((const Series *)list->pdata[i])->rows->len == 0)
             g_ptr_array_remove_index(list, i);
+    if (list->len == 0 && reading->left_out->len > 0) {
+        g_propagate_error(error, g_error_copy(reading->left_out->pdata[0]));
+        return false;
+    }
     if (list->len == 0)
         return reading_fail(reading, 0, error,
                             "this %s file has no whole row of results: it is truncated, the run "
                             "failed, or its lines have an unknown prefix; give the whole output of "
                             "a run that finished, as the tool printed it",
                             reading->format);
+    GPtrArray *findings = ((Series *)list->pdata[list->len - 1])->findings;
+    for (guint i = 0; i < MIN(reading->left_out->len, MOST_PARTS_NAMED); i++)
+        findings_add(findings, "truncated", SEVERITY_WARNING, "A part is left out: %s",
+                     ((const GError *)reading->left_out->pdata[i])->message);
     if (list->len < before)
-        findings_add(((Series *)list->pdata[list->len - 1])->findings, "truncated",
-                     SEVERITY_WARNING,
+        findings_add(findings, "truncated", SEVERITY_WARNING,
                      "%s is truncated: %u of its %u runs ended before a row of results",
                      reading->path, before - list->len, before);
     return true;
+}
+
+/* A row, or one of the lines that close a table. */
+static bool continues_table(const char *line, bool follows_table)
+{
+    line += strspn(line, " \t");
+    return g_ascii_isdigit(*line) || strstr(line, "Out of bounds values") ||
+           (follows_table && g_str_has_prefix(line, "-----"));
+}
+
+/* By line: the format of the table that it stands before, in or after. The caller frees it. */
+static const MeasurementFormat **find_owners(char **lines)
+{
+    guint count = g_strv_length(lines);
+    const MeasurementFormat **owners = g_new0(const MeasurementFormat *, count + 1);
+    const MeasurementFormat *owner = NULL;
+    guint table_end = 0;
+    for (guint i = 0; i < count; i++) {
+        const MeasurementFormat *headed = format_headed_by(lines[i]);
+        for (guint before = table_end; headed && before < i; before++)
+            owners[before] = headed;
+        owners[i] = owner = headed ? headed : owner;
+        if (headed || (owner && continues_table(lines[i], table_end == i)))
+            table_end = i + 1;
+    }
+    return owners;
+}
+
+/* Each tool's reader sees its own lines, and blanks in place of the others. */
+static bool read_tables(Reading *reading, GError **error)
+{
+    char **all = reading->lines;
+    g_autofree const MeasurementFormat **owners = find_owners(all);
+    g_autofree char **own = g_new0(char *, g_strv_length(all) + 1);
+    char blank[] = "";
+    for (size_t f = 0; f < G_N_ELEMENTS(TABLE_FORMATS); f++) {
+        bool has_any = false;
+        for (guint i = 0; all[i]; i++) {
+            own[i] = owners[i] == TABLE_FORMATS[f] ? all[i] : blank;
+            has_any |= own[i] != blank;
+        }
+        Reading part = *reading;
+        part.lines = own;
+        part.format = TABLE_FORMATS[f]->name;
+        guint kept = reading->series->len;
+        GError *cause = NULL;
+        if (!has_any || TABLE_FORMATS[f]->read(&part, &cause))
+            continue;
+        if (!reading_check_size(&part, error)) {
+            g_error_free(cause);
+            return false;
+        }
+        g_ptr_array_add(reading->left_out, cause);
+        g_ptr_array_set_size(reading->series, (gint)kept);
+    }
+    return true;
+}
+
+static bool holds_tables(const MeasurementFormat *format)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(TABLE_FORMATS); i++)
+        if (TABLE_FORMATS[i] == format)
+            return true;
+    return false;
 }
 
 static bool read_as(const MeasurementFormat *format, Reading *reading, GError **error)
@@ -59,8 +148,8 @@ static bool read_as(const MeasurementFormat *format, Reading *reading, GError **
                             "hccl_test or perftest with its headings, or a CSV file with the "
                             "columns size_bytes and time_us");
     reading->format = format->name;
-    return format->read(reading, error) && reading_check_size(reading, error) &&
-           drop_empty_series(reading, error);
+    return (holds_tables(format) ? read_tables : format->read)(reading, error) &&
+           reading_check_size(reading, error) && drop_empty_series(reading, error);
 }
 
 GPtrArray *measurements_parse(const char *path, const char *text, const SeriesHints *hints,
@@ -70,6 +159,8 @@ GPtrArray *measurements_parse(const char *path, const char *text, const SeriesHi
     g_autofree char *name = g_utf8_make_valid(path, -1);
     g_autofree char **lines = log_lines_split(text, is_heading);
     g_autoptr(GPtrArray) series = series_list_new();
-    Reading reading = {name, text, lines, .hints = hints ? hints : &NONE, .series = series};
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    Reading reading = {
+        name, text, lines, .hints = hints ? hints : &NONE, .series = series, .left_out = left_out};
     return read_as(find_format(&reading), &reading, error) ? g_steal_pointer(&series) : NULL;
 }

@@ -9,21 +9,27 @@ enum {
     MOST_TAGS = 4
 };
 
-/* The length of "[1,0]<stdout>:" from mpirun, "[0] " from mpiexec or " 0: " from srun; or 0. */
+/* The length of "[0] " from mpiexec or " 0: " from srun; or 0. */
 static size_t launcher_prefix(const char *line)
 {
     const char *c = line + strspn(line, " ");
     size_t digits = strspn(c, "0123456789");
     if (digits && c[digits] == ':' && (c[digits + 1] == ' ' || !c[digits + 1]))
         return (size_t)(c - line) + digits + 1;
-    if (*line != '[')
-        return 0;
-    const char *stream = strstr(line, "]<std");
-    if (stream &&
-        (g_str_has_prefix(stream, "]<stdout>:") || g_str_has_prefix(stream, "]<stderr>:")))
-        return (size_t)(stream - line) + strlen("]<stdout>:");
-    digits = strspn(line + 1, "0123456789");
-    return digits && line[digits + 1] == ']' ? digits + 2 : 0;
+    digits = *c == '[' ? strspn(c + 1, "0123456789") : 0;
+    return digits && c[digits + 1] == ']' ? (size_t)(c - line) + digits + 2 : 0;
+}
+
+/* mpirun puts "[1,0]<stdout>:", or the time in place of the ranks or before them, at the start of a
+ * line and wherever a buffer ends. The caller frees the text. */
+static char *without_stream_tags(const char *text)
+{
+    g_autoptr(GRegex) tag =
+        g_regex_new("(?:[A-Z][a-z]{2} [A-Z][a-z]{2} [ \\d]\\d \\d\\d:\\d\\d:\\d\\d "
+                    "\\d{4})?(?:\\[[^]\\n[]{1,64}\\])?<std(?:out|err)>:",
+                    G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    return strstr(text, "<std") ? g_regex_replace_literal(tag, text, -1, 0, "", 0, NULL)
+                                : g_strdup(text);
 }
 
 /* The length of "2026-01-05T10:00:01.123Z", also with a space for the T; or 0. */
@@ -114,8 +120,9 @@ static void gather_by_sender(char **lines)
     }
 }
 
-char **log_lines_split(const char *text, bool (*is_heading)(const char *line))
+char **log_lines_split(const char *tagged, bool (*is_heading)(const char *line))
 {
+    g_autofree char *text = without_stream_tags(tagged);
     size_t count = 1;
     size_t size = 1;
     for (; text[size - 1]; size++)

@@ -39,15 +39,21 @@ typedef struct {
     const char *format; /* the tool, or the kind of study */
     const char *design; /* or NULL */
     SeriesKind kind;
-    const char *collective;  /* one of COLLECTIVE_NAMES, "gather" or "scatter"; NULL if not known */
-    const char *verb;        /* of perftest: "write", "send", "read" or "atomic"; or NULL */
-    const char *fabric_type; /* a value of `fabric.type`, if the file tells; or NULL */
-    int64_t ranks;           /* 0 if not known, like the next three */
+    const char
+        *collective; /* one of COLLECTIVE_NAMES, or another such as "gather"; NULL if not known */
+    const char
+        *variant; /* what sets it apart from the file's other runs or from plain calls; or NULL */
+    int64_t plain_from_bytes; /* smaller rows do not time what a job of that collective does */
+    const char *verb;         /* of perftest: "write", "send", "read" or "atomic"; or NULL */
+    const char *fabric_type;  /* a value of `fabric.type`, if the file tells; or NULL */
+    int64_t ranks;            /* 0 if not known, like the next three */
     int64_t servers;
     int64_t iterations;
     int64_t queue_pairs;   /* of perftest */
     SeriesSplit split;     /* `ranks` and `servers` are then those of the first group */
     bool host_memory;      /* the buffers are known to have been in host memory */
+    bool lacks_gpudirect;  /* the log says that NICs did not reach into the GPUs */
+    int64_t nics;          /* that the log lists on a server; 0 if not known */
     bool verified;         /* the tool checked the results, and they were right */
     const char *failure;   /* why the times cannot be trusted, such as wrong results; or NULL */
     GArray *variables;     /* SeriesVariable: the NCCL_ and HCCL_ ones that were set */
@@ -57,6 +63,9 @@ typedef struct {
     GPtrArray *study_runs; /* keeps `runs` alive; NULL for a file */
     GStringChunk *strings;
 } Series;
+
+/* The `plain_from_bytes` of a series that no job repeats. */
+#define NEVER_PLAIN (INT64_C(1) << 53)
 
 /* What the user says of a file. NULL and 0 say nothing. */
 typedef struct {
@@ -77,6 +86,9 @@ GPtrArray *measurements_load_with(const char *file_or_study, const char *databas
 /* An array that owns its Series. */
 GPtrArray *series_list_new(void);
 Series *series_list_add(GPtrArray *list, const char *source, const char *format, SeriesKind kind);
+
+/* Adds a series that has all that `original` has, but no rows. */
+Series *series_list_add_like(GPtrArray *list, const Series *original);
 
 /* A copy of `text` that lives as long as the series. NULL stays NULL. */
 const char *series_text(Series *self, const char *text);

@@ -12,14 +12,28 @@ void nccl_run_begin(NcclRun *self, const Reading *reading)
     nccl_run_clear(self);
     *self = (NcclRun){
         series_list_add(reading->series, reading->path, reading->format, SERIES_COLLECTIVE),
-        g_array_new(FALSE, FALSE, sizeof(NcclRank)), g_hash_table_new(NULL, NULL),
-        .factor = BUS_FACTOR_UNKNOWN};
+        g_array_new(FALSE, FALSE, sizeof(NcclRank)), g_ptr_array_new(),
+        g_hash_table_new(NULL, NULL), .factor = BUS_FACTOR_UNKNOWN};
 }
 
 void nccl_run_clear(NcclRun *self)
 {
     g_clear_pointer(&self->devices, g_array_unref);
+    g_clear_pointer(&self->row_kinds, g_ptr_array_unref);
     g_clear_pointer(&self->hosts, g_hash_table_unref);
+}
+
+void nccl_run_name_program(NcclRun *self, const char *path)
+{
+    g_autofree char *program = g_path_get_basename(path ? path : "");
+    const char *known = collective_named_in(program);
+    char *suffix = strstr(program, "_perf");
+    if (suffix)
+        *suffix = '\0';
+    if (known)
+        self->series->collective = known;
+    else if (suffix && *program)
+        self->series->collective = series_text(self->series, program);
 }
 
 void nccl_run_add_rank(NcclRun *self, NcclRank rank)
@@ -66,6 +80,27 @@ static void note_columns(NcclRun *self, const NcclRow *row)
     }
 }
 
+static void keep_row(NcclRun *self, const NcclRow *row, double time_us)
+{
+    series_add_row(self->series, (SeriesRow){row->size_bytes, time_us});
+    if (self->row_kinds->len == self->series->rows->len)
+        return;
+    bool reduces = row->redop && *row->redop && strcmp(row->redop, "none") != 0;
+    g_autofree char *kind = g_strdup_printf("%.20s%s%.20s", row->type ? row->type : "",
+                                            reduces ? " " : "", reduces ? row->redop : "");
+    g_ptr_array_add(self->row_kinds, (void *)series_text(self->series, kind));
+}
+
+void nccl_run_note_timing(NcclRun *self, NcclTiming timing)
+{
+    if (timing.aggregated > 1)
+        series_mark_timing(self->series, "aggregated");
+    if (timing.graph_launches > 0)
+        series_mark_timing(self->series, "graph-launched");
+    if (timing.is_blocking)
+        series_mark_timing(self->series, "blocking");
+}
+
 void nccl_run_add_row(NcclRun *self, const NcclRow *row)
 {
     note_columns(self, row);
@@ -78,8 +113,7 @@ void nccl_run_add_row(NcclRun *self, const NcclRow *row)
     if (time.value == 0 || (time.value < 100 * time.slack && rate_is_precise)) {
         self->lacks_times = self->lacks_times || time.value == 0;
         if (rate_is_precise) {
-            series_add_row(self->series,
-                           (SeriesRow){row->size_bytes, size / row->algbw.value / 1e3});
+            keep_row(self, row, size / row->algbw.value / 1e3);
             bus_factor_narrow(&self->factor, row->busbw, row->algbw);
         }
         return;
@@ -91,7 +125,7 @@ void nccl_run_add_row(NcclRun *self, const NcclRow *row)
         self->garbled_rows++;
         return;
     }
-    series_add_row(self->series, (SeriesRow){row->size_bytes, time.value});
+    keep_row(self, row, time.value);
     bus_factor_narrow(&self->factor, row->busbw, rate);
 }
 
@@ -141,6 +175,56 @@ static void list_candidates(const NcclRun *self, const char **names)
     *names = NULL;
 }
 
+/* The kind of row that a job repeats: sums of floats, or else the first. */
+static const char *plain_kind(const NcclRun *self)
+{
+    for (guint i = 0; i < self->row_kinds->len; i++) {
+        const char *kind = self->row_kinds->pdata[i];
+        if (g_str_equal(kind, "float sum") || g_str_equal(kind, "float"))
+            return kind;
+    }
+    return self->row_kinds->pdata[0];
+}
+
+static void add_variant(Series *series, const char *kind)
+{
+    g_autofree char *variant = g_strjoin(" ", kind, series->variant, NULL);
+    series->variant = series_text(series, variant);
+}
+
+/* Under `-d all` or `-o all`, one table holds several runs. */
+static void part_kinds(const NcclRun *self, const Reading *reading)
+{
+    Series *plain = self->series;
+    const char *own_kind = plain_kind(self);
+    g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
+    guint kept = 0;
+    for (guint i = 0; i < plain->rows->len; i++) {
+        const char *kind = self->row_kinds->pdata[i];
+        SeriesRow row = *series_row(plain, i);
+        if (g_str_equal(kind, own_kind)) {
+            g_array_index(plain->rows, SeriesRow, kept++) = row;
+            continue;
+        }
+        Series *other = g_hash_table_lookup(others, kind);
+        if (!other) {
+            other = series_list_add_like(reading->series, plain);
+            add_variant(other, kind);
+            other->plain_from_bytes = NEVER_PLAIN;
+            g_hash_table_insert(others, (void *)kind, other);
+        }
+        series_add_row(other, row);
+    }
+    g_array_set_size(plain->rows, kept);
+    if (g_hash_table_size(others) == 0)
+        return;
+    add_variant(plain, own_kind);
+    series_assume(plain,
+                  "each of its %u types and operators is a run of its own, and only '%s' is "
+                  "compared with a simulation or fitted",
+                  g_hash_table_size(others) + 1, own_kind);
+}
+
 bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error)
 {
     Series *series = self->series;
@@ -159,5 +243,8 @@ bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error)
                      series->source, self->garbled_rows);
     const char *candidates[16];
     list_candidates(self, candidates);
-    return reading_settle(reading, series, candidates, self->factor, error);
+    if (!reading_settle(reading, series, candidates, self->factor, error))
+        return false;
+    part_kinds(self, reading);
+    return true;
 }

@@ -18,8 +18,9 @@ typedef struct {
 
 typedef struct {
     Series *series;
-    GArray *devices;   /* NcclRank, of every group */
-    GHashTable *hosts; /* of the first group, like the next three */
+    GArray *devices;      /* NcclRank, of every group */
+    GPtrArray *row_kinds; /* by row of the series: its type and operator, in the series' text */
+    GHashTable *hosts;    /* of the first group, like the next three */
     int64_t listed_ranks;
     int64_t last_rank;
     int64_t last_device;
@@ -38,9 +39,21 @@ void nccl_run_begin(NcclRun *self, const Reading *reading);
 void nccl_run_clear(NcclRun *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NcclRun, nccl_run_clear)
 
+/* Takes the collective from the program that ran, which may be NULL or one that is not known. */
+void nccl_run_name_program(NcclRun *self, const char *path);
+
 /* Copies the host's name. */
 void nccl_run_add_rank(NcclRun *self, NcclRank rank);
 void nccl_run_add_row(NcclRun *self, const NcclRow *row);
 
-/* Works out what the run does not name. */
+/* How nccl-tests timed its calls, by its options -m, -G and -z. */
+typedef struct {
+    int64_t aggregated;
+    int64_t graph_launches;
+    bool is_blocking;
+} NcclTiming;
+
+void nccl_run_note_timing(NcclRun *self, NcclTiming timing);
+
+/* Works out what the run does not name, and gives each type and operator a series of its own. */
 bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error);

@@ -18,6 +18,10 @@ typedef struct {
     bool has_infiniband; /* among the ports that NCCL lists */
     bool has_roce;
     bool uses_sockets;
+    int64_t port_count;
+    bool denies_gpudirect; /* in so many words */
+    bool has_connections;  /* over RDMA, like the next */
+    bool has_gpudirect_connections;
 } Network;
 
 typedef struct {
@@ -112,6 +116,10 @@ static bool end_run(Parser *self, bool is_whole, GError **error)
 {
     end_row(self, !is_whole);
     self->run.series->fabric_type = fabric_type_of(self->network);
+    self->run.series->nics = self->network.port_count;
+    self->run.series->lacks_gpudirect =
+        !self->network.uses_sockets && !self->network.has_gpudirect_connections &&
+        (self->network.denies_gpudirect || self->network.has_connections);
     self->network = (Network){0};
     GPtrArray *list = self->reading->series;
     if (!self->has_begun)
@@ -138,6 +146,15 @@ static void read_network(Network *network, const char *message)
     network->has_infiniband |= ports && strstr(ports, "/IB");
     network->has_roce |= ports && strstr(ports, "/RoCE");
     network->uses_sockets |= g_str_has_prefix(message, "Using network Socket");
+    int64_t count = 0;
+    for (const char *c = ports ? strchr(ports, '[') : NULL; c; c = strchr(c + 1, '['))
+        count += g_ascii_isdigit(c[1]);
+    network->port_count = MAX(network->port_count, count);
+    network->denies_gpudirect |=
+        g_str_has_prefix(message, "Connected all rings") && strstr(message, " GDR 0");
+    /* NCCL may send from host memory even with GPUDirect RDMA, but then receives into the GPU. */
+    network->has_connections |= strstr(message, "[receive] via NET/IB") != NULL;
+    network->has_gpudirect_connections |= strstr(message, "/GDRDMA") != NULL;
 }
 
 static void read_log(Series *series, const char *message)
@@ -204,7 +221,17 @@ static void read_preamble(Parser *self, const char *line, char **words)
         const char *warmup = strstr(line, "warmup iters:");
         g_auto(GStrv) rest = split_words(warmup ? warmup + strlen("warmup iters:") : line);
         count_parse(word_after(rest, "iters:"), &series->iterations);
+        NcclTiming timing = {0};
+        const char *aggregated = strstr(line, "agg iters:");
+        if (aggregated)
+            timing.aggregated = g_ascii_strtoll(aggregated + strlen("agg iters:"), NULL, 10);
+        count_parse(word_after(words, "graph:"), &timing.graph_launches);
+        nccl_run_note_timing(&self->run, timing);
         self->has_begun = true;
+    } else if (strstr(line, "Blocking Enabled")) {
+        nccl_run_note_timing(&self->run, (NcclTiming){.is_blocking = true});
+    } else if (strstr(line, "test starting: ")) {
+        nccl_run_name_program(&self->run, word_after(words, "starting:"));
     } else if (strstr(line, " Rank ") && strstr(line, " Pid ")) {
         read_rank(&self->run, words);
     } else if (!strstr(line, "test concluded")) {

@@ -1,17 +1,18 @@
 /* The bandwidth and latency tables of perftest: ib_write_bw, ib_send_lat and their kin. */
 #include <string.h>
 
-#include "analysis/measurements/reader.h"
+#include "analysis/measurements/perftest.h"
 
 typedef struct {
-    Series *series;
+    PerftestRun test;
     guint column;        /* of the average bandwidth or the latency; 0 before the headings */
     guint width;         /* of a whole row, as far as it is read */
     double bytes_per_us; /* in one unit of bandwidth */
-    bool is_bidirectional;
-    bool uses_gpu;
     bool is_closed;
+    bool is_unreadable;
     const char *local_lid;
+    const char *local_gid;
+    bool is_at_remote; /* the last address was a remote one */
     const char *last_row;
 } Run;
 
@@ -53,7 +54,7 @@ static bool read_headings(const Reading *reading, Run *run, guint number, GError
         for (const char *c = line; c < heading; c++)
             run->column += *c == ']';
         run->bytes_per_us = WANTED[i].bytes_per_us;
-        run->series->kind = run->bytes_per_us > 0 ? SERIES_BANDWIDTH : SERIES_LATENCY;
+        run->test.series->kind = run->bytes_per_us > 0 ? SERIES_BANDWIDTH : SERIES_LATENCY;
         run->width = run->column + 1 + (strstr(line, "MsgRate") != NULL);
         return true;
     }
@@ -68,66 +69,53 @@ static void read_row(Run *run, char **words)
     Figure figure;
     Figure rate;
     if (g_strv_length(words) < run->width || !count_parse(words[0], &size) ||
-        !count_parse(words[1], &run->series->iterations) ||
+        !count_parse(words[1], &run->test.series->iterations) ||
         !figure_parse(words[run->column], &figure))
         return;
     double time_us = figure.value;
-    if (run->series->kind == SERIES_BANDWIDTH) {
+    if (run->test.series->kind == SERIES_BANDWIDTH) {
         /* Small messages have more digits in their rate, and large ones in their bandwidth. */
         bool by_rate = run->width > run->column + 1 &&
                        figure_parse(words[run->column + 1], &rate) &&
                        rate.value / rate.slack > figure.value / figure.slack;
         time_us = by_rate ? 1 / rate.value : (double)size / (figure.value * run->bytes_per_us);
-        time_us *= run->is_bidirectional ? 2 : 1;
+        time_us *= run->test.is_bidirectional ? 2 : 1;
     }
-    series_add_row(run->series, (SeriesRow){size, time_us});
+    series_add_row(run->test.series, (SeriesRow){size, time_us});
     run->is_closed = false;
 }
 
-/* "Transport type : IB" is printed for RoCE too, and comes before the link's type. */
-static void read_fabric_type(Series *series, const char *line)
-{
-    const char *transport = strstr(line, "Transport type");
-    const char *link = strstr(line, "Link type");
-    if (transport && strstr(transport, ": IW"))
-        series->fabric_type = "iwarp";
-    else if (link && strstr(link, ": IB"))
-        series->fabric_type = "infiniband";
-    else if (link && strstr(link, ": Ethernet") && !series->fabric_type)
-        series->fabric_type = "roce";
-}
-
-static void read_preamble(Run *run, const char *line, char **words)
+void perftest_read_title(PerftestRun *self, const char *title)
 {
     static const char *const VERBS[][2] = {
         {"Write", "write"}, {"Read", "read"}, {"Send", "send"}, {"Atomic", "atomic"}};
-    static const char *const GPU_SIGNS[] = {"CUDA", "GPU", "ROCm", "use_cuda", "use_rocm"};
-    Series *series = run->series;
-    for (size_t i = 0; i < G_N_ELEMENTS(VERBS) && is_title(line); i++)
-        series->verb = strstr(line, VERBS[i][0]) ? VERBS[i][1] : series->verb;
-    for (size_t i = 0; i < G_N_ELEMENTS(GPU_SIGNS); i++)
-        run->uses_gpu = run->uses_gpu || strstr(line, GPU_SIGNS[i]);
-    run->is_bidirectional = run->is_bidirectional || (is_title(line) && strstr(line, "Bidirect"));
-    read_fabric_type(series, line);
-    if (g_strv_length(words) < 5)
-        return;
-    if (strstr(line, "Number of qps"))
-        count_parse(words[4], &series->queue_pairs);
-    if (strstr(line, "local address: LID"))
-        run->local_lid = series_text(series, words[3]);
-    if (strstr(line, "remote address: LID"))
-        series->servers =
-            g_strcmp0(run->local_lid, words[3]) == 0 && !g_str_equal(words[3], "0000") ? 1 : 2;
+    for (size_t i = 0; i < G_N_ELEMENTS(VERBS); i++)
+        if (strstr(title, VERBS[i][0]))
+            self->series->verb = VERBS[i][1];
+    self->is_bidirectional |= strstr(title, "Bidirect") != NULL;
 }
 
-static bool end_run(const Reading *reading, const Run *run, GError **error)
+/* "IB" is printed for RoCE too. */
+void perftest_read_transport(PerftestRun *self, const char *transport)
 {
-    Series *series = run->series;
+    if (g_str_has_prefix(transport, "IW"))
+        self->series->fabric_type = "iwarp";
+}
+
+void perftest_read_link(PerftestRun *self, const char *link)
+{
+    if (g_str_has_prefix(link, "IB"))
+        self->series->fabric_type = "infiniband";
+    else if (g_str_has_prefix(link, "Ethernet") && !self->series->fabric_type)
+        self->series->fabric_type = "roce";
+}
+
+bool perftest_settle(const PerftestRun *self, const Reading *reading, GError **error)
+{
+    Series *series = self->series;
     series->ranks = 2;
-    series->host_memory = series->verb && !run->uses_gpu;
-    if (!run->is_closed)
-        series_mark_truncated(series, "a table lacks its closing line");
-    if (run->is_bidirectional && series->kind == SERIES_BANDWIDTH)
+    series->host_memory = series->verb && !self->uses_gpu;
+    if (self->is_bidirectional && series->kind == SERIES_BANDWIDTH)
         series_assume(series, "its bandwidth is that of both directions, so each is taken as half");
     if (series->servers == 1)
         series_assume(series,
@@ -138,6 +126,60 @@ static bool end_run(const Reading *reading, const Run *run, GError **error)
            reading_settle(reading, series, NULL, BUS_FACTOR_UNKNOWN, error);
 }
 
+/* What follows "LABEL : ", or "". */
+static const char *value_of(const char *line, const char *label)
+{
+    const char *at = strstr(line, label);
+    at = at ? at + strlen(label) : "";
+    return at + strspn(at, " \t:");
+}
+
+/* On RoCE every LID is 0, so the GID on the next line tells a loopback. */
+static void read_address(Run *run, const char *line, char **words)
+{
+    Series *series = run->test.series;
+    bool is_gid = g_strcmp0(words[0], "GID:") == 0 && words[1];
+    if (is_gid && !run->is_at_remote)
+        run->local_gid = series_text(series, words[1]);
+    else if (is_gid && g_strcmp0(run->local_gid, words[1]) == 0)
+        series->servers = 1;
+    if (!strstr(line, " address: LID") || g_strv_length(words) < 5)
+        return;
+    run->is_at_remote = strstr(line, "remote address");
+    if (!run->is_at_remote)
+        run->local_lid = series_text(series, words[3]);
+    else
+        series->servers =
+            g_strcmp0(run->local_lid, words[3]) == 0 && !g_str_equal(words[3], "0000") ? 1 : 2;
+}
+
+static void read_preamble(Run *run, const char *line, char **words)
+{
+    static const char *const GPU_SIGNS[] = {"CUDA", "GPU", "ROCm", "use_cuda", "use_rocm"};
+    if (is_title(line))
+        perftest_read_title(&run->test, line);
+    /* A build that could use a GPU prints "Use ROCm memory : OFF". */
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(GPU_SIGNS) && !g_str_has_prefix(value_of(line, " memory"), "OFF"); i++)
+        run->test.uses_gpu |= strstr(line, GPU_SIGNS[i]) != NULL;
+    perftest_read_transport(&run->test, value_of(line, "Transport type"));
+    perftest_read_link(&run->test, value_of(line, "Link type"));
+    if (strstr(line, "Number of qps") && g_strv_length(words) >= 5)
+        count_parse(words[4], &run->test.series->queue_pairs);
+    read_address(run, line, words);
+}
+
+static bool end_run(const Reading *reading, const Run *run, GError **error)
+{
+    if (run->is_unreadable) {
+        g_ptr_array_remove(reading->series, run->test.series);
+        return true;
+    }
+    if (!run->is_closed)
+        series_mark_truncated(run->test.series, "a table lacks its closing line");
+    return perftest_settle(&run->test, reading, error);
+}
+
 static bool read_tables(Reading *reading, GError **error)
 {
     Run run = {0};
@@ -146,17 +188,19 @@ static bool read_tables(Reading *reading, GError **error)
             return false;
         const char *line = reading->lines[i];
         bool starts_run =
-            run.series && run.series->rows->len > 0 &&
+            run.test.series && (run.test.series->rows->len > 0 || run.is_unreadable) &&
             (is_title(line) || is_headings(line) || strstr(line, "initializing CUDA"));
         if (starts_run && !end_run(reading, &run, error))
             return false;
-        if (!run.series || starts_run)
-            run = (Run){
-                series_list_add(reading->series, reading->path, reading->format, SERIES_BANDWIDTH)};
+        if (!run.test.series || starts_run)
+            run = (Run){{series_list_add(reading->series, reading->path, reading->format,
+                                         SERIES_BANDWIDTH)}};
         g_auto(GStrv) words = split_words(line);
         if (is_headings(line)) {
-            if (!read_headings(reading, &run, i + 1, error))
-                return false;
+            GError *cause = NULL;
+            run.is_unreadable = !read_headings(reading, &run, i + 1, &cause);
+            if (cause)
+                g_ptr_array_add(reading->left_out, cause);
         } else if (!run.column) {
             read_preamble(&run, line, words);
         } else if (strstr(line, "-----")) {
@@ -168,7 +212,7 @@ static bool read_tables(Reading *reading, GError **error)
             run.last_row = line;
         }
     }
-    return !run.series || end_run(reading, &run, error);
+    return !run.test.series || end_run(reading, &run, error);
 }
 
 const MeasurementFormat PERFTEST_FORMAT = {"perftest", recognise, read_tables};

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/base/units.h"
 #include "sim/base/words.h"
 
 enum {
@@ -13,6 +14,14 @@ enum {
 static const char *const COLLECTIVES[] = {"all_reduce", "all_gather", "reduce_scatter", "alltoall",
                                           "sendrecv",   "broadcast",  "reduce",         "gather",
                                           "scatter",    NULL};
+
+/* Their names begin like those above, or their columns look the same, but their traffic differs. */
+static const char *const OTHER_COLLECTIVES[] = {
+    "alltoallvc",      "alltoallv", "all_gatherv", "reduce_scatterv",
+    "all_reduce_bias", "hypercube", NULL};
+
+/* From here on, what a call costs besides moving its data is a few per cent of its time. */
+#define RATE_BOUND_BYTES (64 * MIB)
 
 bool reading_check_size(Reading *reading, GError **error)
 {
@@ -82,14 +91,24 @@ void bus_factor_narrow(BusFactor *self, Figure busbw, Figure algbw)
     self->most = MIN(self->most, (busbw.value + bus_slack) / (algbw.value - alg_slack));
 }
 
+double algorithm_share_of(const char *collective, int64_t ranks)
+{
+    return g_strcmp0(collective, "hypercube") == 0 && ranks > 0
+               ? (double)(ranks - 1) / (double)ranks
+               : 1;
+}
+
 double bus_factor_of(const char *collective, int64_t ranks)
 {
-    static const char *const WHOLE[] = {"sendrecv", "broadcast", "reduce", NULL};
+    static const char *const WHOLE[] = {"sendrecv", "broadcast", "reduce", "hypercube", NULL};
     if (collective && g_strv_contains(WHOLE, collective))
         return 1;
-    if (!collective || ranks < 1)
+    if (!collective || ranks < 1 ||
+        !(g_strv_contains(COLLECTIVES, collective) ||
+          g_strv_contains(OTHER_COLLECTIVES, collective)))
         return NAN;
-    return (g_str_equal(collective, "all_reduce") ? 2 : 1) * (double)(ranks - 1) / (double)ranks;
+    return (g_str_has_prefix(collective, "all_reduce") ? 2 : 1) * (double)(ranks - 1) /
+           (double)ranks;
 }
 
 /* In lower case, without the characters that may part a name's words. */
@@ -105,6 +124,15 @@ static char *run_together(const char *text)
 const char *collective_named_in(const char *text)
 {
     g_autofree char *letters = run_together(text);
+    for (const char *const *name = OTHER_COLLECTIVES; *name; name++) {
+        g_autofree char *wanted = run_together(*name);
+        const char *rest = strstr(letters, wanted);
+        /* The v of "all_gather_v100.log" is no part of the collective's name. */
+        rest = rest ? rest + strlen(wanted) : NULL;
+        if (rest && (!g_ascii_isalnum(*rest) || g_str_has_prefix(rest, "perf") ||
+                     g_str_has_prefix(rest, "test")))
+            return *name;
+    }
     for (const char *const *name = COLLECTIVES; *name; name++) {
         g_autofree char *wanted = run_together(*name);
         if (strstr(letters, wanted))
@@ -147,6 +175,19 @@ void series_assume(Series *self, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     findings_add(self->findings, "assumption", SEVERITY_INFO, "%s: %s", self->source, text);
+}
+
+void series_mark_timing(Series *self, const char *how)
+{
+    g_autofree char *variant =
+        g_strjoin(" ", self->variant ? self->variant : how, self->variant ? how : NULL, NULL);
+    self->variant = series_text(self, variant);
+    self->plain_from_bytes = RATE_BOUND_BYTES;
+    findings_add(self->findings, "assumption", SEVERITY_WARNING,
+                 "%s: its calls were %s, so its times are not those of plain calls. Only its sizes "
+                 "from 64MiB up are compared with a simulation or fitted; for the others, measure "
+                 "without -m, -G and -z",
+                 self->source, how);
 }
 
 void series_mark_truncated(Series *self, const char *evidence)
@@ -208,7 +249,9 @@ static bool take_collective(const Reading *reading, Series *series, GError **err
         return true;
     if (g_strv_contains(PROGRAMS, hint))
         return take_program(reading, series, hint, error);
-    int index = words_find(COLLECTIVES, hint);
+    if (series->kind == SERIES_COLLECTIVE && g_strcmp0(series->collective, hint) == 0)
+        return true;
+    int index = words_find_any_spelling(COLLECTIVES, hint);
     if (index < 0) {
         g_autofree char *advice =
             words_suggest(g_str_has_prefix(hint, "ib_") ? PROGRAMS : COLLECTIVES, hint);
@@ -294,7 +337,8 @@ bool reading_settle(const Reading *reading, Series *series, const char *const *c
     if (series->kind == SERIES_COLLECTIVE) {
         const char *const named[] = {series->collective, NULL};
         candidates = candidates ? candidates : COLLECTIVES;
-        infer(series, series->collective ? named : candidates, factor);
+        if (!series->collective || g_strv_contains(COLLECTIVES, series->collective))
+            infer(series, series->collective ? named : candidates, factor);
         if (!series->ranks || !series->servers)
             series_assume(series, "the file does not give the number of %s",
                           series->servers ? "ranks; give it with --ranks"

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *series;
     guint counted_series; /* by reading_check_size(), like the next */
     size_t counted_rows;
+    GPtrArray *left_out; /* GError, for each part that could not be used */
 } Reading;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 /* In the order in which they are tried. */
 #define MEASUREMENT_FORMATS(ROW) \
     ROW(NCCL_JSON_FORMAT)        \
+    ROW(PERFTEST_JSON_FORMAT)    \
     ROW(NCCL_TESTS_FORMAT)       \
     ROW(HCCL_TEST_FORMAT)        \
     ROW(PERFTEST_FORMAT)         \
@@ -71,6 +73,9 @@ typedef struct {
 
 void bus_factor_narrow(BusFactor *self, Figure busbw, Figure algbw);
 
+/* The share of the buffer that nccl-tests counts in algbw. */
+double algorithm_share_of(const char *collective, int64_t ranks);
+
 /* Of any name that a Series may have; NaN if the ranks or the collective are not known. */
 double bus_factor_of(const char *collective, int64_t ranks);
 
@@ -90,6 +95,9 @@ void series_read_assignment(Series *self, const char *word);
 
 /* Takes the variables of a command line, and the collective of a program that ends in `suffix`. */
 void series_read_command(Series *self, char **words, const char *suffix);
+
+/* Marks a series whose times are not those of single calls, in the way that `how` names. */
+void series_mark_timing(Series *self, const char *how);
 
 /* Each adds a finding that starts with the series' source. */
 void series_assume(Series *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

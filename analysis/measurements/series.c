@@ -35,6 +35,28 @@ Series *series_list_add(GPtrArray *list, const char *source, const char *format,
     return self;
 }
 
+Series *series_list_add_like(GPtrArray *list, const Series *original)
+{
+    Series *self = series_list_add(list, original->source, original->format, original->kind);
+    self->collective = series_text(self, original->collective);
+    self->variant = series_text(self, original->variant);
+    self->plain_from_bytes = original->plain_from_bytes;
+    self->fabric_type = series_text(self, original->fabric_type);
+    self->ranks = original->ranks;
+    self->servers = original->servers;
+    self->iterations = original->iterations;
+    self->split = original->split;
+    self->lacks_gpudirect = original->lacks_gpudirect;
+    self->nics = original->nics;
+    self->verified = original->verified;
+    self->failure = series_text(self, original->failure);
+    for (guint i = 0; i < original->variables->len; i++) {
+        const SeriesVariable *variable = &g_array_index(original->variables, SeriesVariable, i);
+        series_set_variable(self, variable->name, variable->value);
+    }
+    return self;
+}
+
 const char *series_text(Series *self, const char *text)
 {
     return text ? g_string_chunk_insert_const(self->strings, text) : NULL;

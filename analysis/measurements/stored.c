@@ -47,6 +47,11 @@ int64_t stored_job_servers(const RunResult *run, const JobResult *job)
     return lists_ranks ? 0 : (job->ranks + gpus - 1) / gpus;
 }
 
+int64_t stored_plain_from_bytes(const RunResult *run)
+{
+    return count_of(run, "", "plain_from_bytes");
+}
+
 static void describe(Series *series, const RunResult *run, const JobResult *job, bool imported)
 {
     g_autofree char *prefix = imported ? g_strdup("") : prefix_of(job);
@@ -60,6 +65,10 @@ static void describe(Series *series, const RunResult *run, const JobResult *job,
         (SeriesSplit){count_of(run, "", "is_split") != 0, count_of(run, "split.", "ranks"),
                       count_of(run, "split.", "servers"), count_of(run, "split.", "stride")};
     series->verb = setting_of(run, "verb");
+    series->variant = setting_of(run, "variant");
+    series->plain_from_bytes = stored_plain_from_bytes(run);
+    series->lacks_gpudirect = count_of(run, "", "lacks_gpudirect") != 0;
+    series->nics = count_of(run, "", "nics");
     series->fabric_type = setting_of(run, "fabric_type");
     for (guint i = 0; i < run->settings->len; i++) {
         const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
@@ -162,6 +171,10 @@ static void put_settings(RunResult *run, const Series *series)
     put_setting(run, series, "collective", series->collective);
     put_setting(run, series, "verb", series->verb);
     put_setting(run, series, "fabric_type", series->fabric_type);
+    put_setting(run, series, "variant", series->variant);
+    put_count(run, series, "plain_from_bytes", series->plain_from_bytes);
+    put_count(run, series, "lacks_gpudirect", series->lacks_gpudirect);
+    put_count(run, series, "nics", series->nics);
     put_count(run, series, "ranks", series->ranks);
     put_count(run, series, "servers", series->servers);
     put_count(run, series, "is_split", series->split.is_split);
@@ -202,7 +215,9 @@ RunResult *series_to_run(const Series *series)
         series->verb
             ? g_strdup_printf("ib_%s_%s", series->verb,
                               series->kind == SERIES_LATENCY ? "lat" : "bw")
-            : g_strdup(series->collective ? series->collective : SERIES_KIND_NAMES[series->kind]);
+            : g_strjoin(" ",
+                        series->collective ? series->collective : SERIES_KIND_NAMES[series->kind],
+                        series->variant, NULL);
     for (guint i = 0; i < series->rows->len; i++) {
         const SeriesRow *row = series_row(series, i);
         JobResult *job = result_add_job(run, name, SERIES_KIND_NAMES[series->kind]);
@@ -212,7 +227,8 @@ RunResult *series_to_run(const Series *series)
         job->ranks = or_null(series->ranks);
         job->iterations = or_null(series->iterations);
         job->time_us = row->time_us;
-        job->algbw_GBps = (double)row->size_bytes / row->time_us / 1e3;
+        job->algbw_GBps = algorithm_share_of(series->collective, series->ranks) *
+                          (double)row->size_bytes / row->time_us / 1e3;
         job->busbw_GBps = job->algbw_GBps * bus_factor_of(series->collective, series->ranks);
     }
     put_settings(run, series);

@@ -12,3 +12,6 @@ int64_t stored_job_servers(const RunResult *run, const JobResult *job);
 
 /* A measured run with a job for each row. The caller frees it. */
 RunResult *series_to_run(const Series *series);
+
+/* The `plain_from_bytes` of an imported run; 0 for any other. */
+int64_t stored_plain_from_bytes(const RunResult *run);

@@ -282,9 +282,17 @@ static void check_credits(const LikePorts *at)
                          : remedy_new();
     if (needed > MOST_CREDITS) {
         SimTime excess = pace_time(pace_of(port->cable.rate), needed - MOST_CREDITS) / 2;
-        remedy_join(remedy, remedy_in_words("no lane has more than 128 KiB, so take %.0f m off the "
-                                            "cable (fabric.cable, topology.uplink_cable)",
-                                            ceil((double)excess / DELAY_PER_METRE)));
+        if (excess < port->cable.delay)
+            remedy_join(remedy,
+                        remedy_in_words("no lane has more than 128 KiB, so take %.0f m off the "
+                                        "cable (fabric.cable, topology.uplink_cable)",
+                                        ceil((double)excess / DELAY_PER_METRE)));
+        else
+            remedy_join(remedy,
+                        remedy_in_words("no lane has more than 128 KiB, and no cable is short "
+                                        "enough beside a %s.latency of %g us; check that value",
+                                        port->nic ? "nic" : "switch",
+                                        time_in_us(port->settings->latency)));
     }
     report_add(at->report, "credits", SEVERITY_WARNING, at->ports, remedy,
                "a lane has %.1f KB of credits, but a %g Gb/s cable of %g ns needs %.1f KB to stay "

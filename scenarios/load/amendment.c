@@ -13,6 +13,7 @@ enum {
 };
 
 static const char LIMIT_KEY[] = "fabric_type";
+static const char WARNING_KEY[] = "warning";
 
 /* Those of a NIC and a switch are disjoint, since both have a preset called `ideal`. */
 static const char *const SECTIONS[PRESET_KIND_COUNT][6] = {
@@ -28,11 +29,29 @@ static const char *const DESIGN_KEYS[] = {"servers.preset", "servers.from", "ser
                                           "fabric.type",    "nic.preset",   "nic.bond",
                                           "switch.preset",  "switch.ports", NULL};
 
-const Value *amendments_keep_apart(Arena *arena, const Value *root)
+/* The warnings and suspects among the comments that `calibrate` begins a file with, or NULL. */
+static const char *warnings_in(Arena *arena, const char *text, const char *path)
+{
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    while (*text == '#') {
+        g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
+        if (g_str_has_prefix(line, "# WARNING: "))
+            g_string_append_printf(warnings, " %s", line + strlen("# WARNING: "));
+        else if (g_str_has_prefix(line, "# Suspect: "))
+            g_string_append(warnings, line + 1);
+        text += strlen(line) + (text[strlen(line)] == '\n');
+    }
+    g_autofree char *file = g_path_get_basename(path);
+    return warnings->len ? arena_printf(arena, "The fit in %s is in doubt:%s", file, warnings->str)
+                         : NULL;
+}
+
+const Value *amendments_read(Arena *arena, const Value *root, const char *text)
 {
     const Value *presets = value_get(root, "presets");
     if (!value_is(presets, VALUE_MAP) || presets->count > MOST_AMENDMENTS)
         return root;
+    const char *warning = warnings_in(arena, text, presets->origin.source);
     const Value *renamed = value_new(arena, VALUE_MAP, presets->origin);
     for (const Entry *entry = presets->entries; entry < presets->entries + presets->count;
          entry++) {
@@ -41,8 +60,13 @@ const Value *amendments_keep_apart(Arena *arena, const Value *root)
         if (value_is(type, VALUE_SCALAR) && !strchr(key->text, '@'))
             key = value_new_scalar(arena, arena_printf(arena, "%s@%s", key->text, type->text),
                                    key->origin);
+        const Value *fragment = entry->value;
+        if (warning && value_is(fragment, VALUE_MAP))
+            fragment =
+                value_with(arena, fragment, value_new_scalar(arena, WARNING_KEY, key->origin),
+                           value_new_scalar(arena, warning, key->origin));
         renamed = value_with(arena, renamed, key,
-                             value_merge(arena, value_get(renamed, key->text), entry->value));
+                             value_merge(arena, value_get(renamed, key->text), fragment));
     }
     return value_with(arena, root, value_new_scalar(arena, "presets", presets->origin), renamed);
 }
@@ -138,7 +162,11 @@ static bool check_entry(Arena *arena, const Entry *entry, GError **error)
     const char *const *allowed = (const char *const *)sections->pdata;
     for (uint32_t i = 0; i < fragment->count; i++) {
         const Value *key = fragment->entries[i].key;
-        if (g_str_equal(key->text, LIMIT_KEY))
+        const Value *value = fragment->entries[i].value;
+        if (g_str_equal(key->text, WARNING_KEY) && value_is_set(value) &&
+            !value_require(value, VALUE_SCALAR, WARNING_KEY, "text", error))
+            return false;
+        if (g_str_equal(key->text, LIMIT_KEY) || g_str_equal(key->text, WARNING_KEY))
             continue;
         if (!g_strv_contains(allowed, key->text)) {
             g_autofree char *choices = words_join(allowed);
@@ -182,6 +210,22 @@ static bool names_preset(const Entry *entry, const char *name)
     return strlen(name) == length && g_ascii_strncasecmp(entry->key->text, name, length) == 0;
 }
 
+static bool applies(const Entry *entry, const char *name, const char *fabric_type)
+{
+    const char *limit = limit_of(entry);
+    return names_preset(entry, name) && (!limit || g_ascii_strcasecmp(limit, fabric_type) == 0);
+}
+
+void amendment_repeat_warnings(const Value *presets, const char *name, const char *fabric_type,
+                               GPtrArray *findings)
+{
+    for (uint32_t i = 0; presets && i < presets->count; i++) {
+        const Value *warning = value_get(presets->entries[i].value, WARNING_KEY);
+        if (value_is_set(warning) && applies(&presets->entries[i], name, fabric_type))
+            findings_add_once(findings, "doubtful-fit", SEVERITY_WARNING, warning->text);
+    }
+}
+
 const Value *amendment_of(Arena *arena, const Value *presets, PresetKind kind, const char *name,
                           const char *fabric_type)
 {
@@ -189,8 +233,7 @@ const Value *amendment_of(Arena *arena, const Value *presets, PresetKind kind, c
     const Value *limited = NULL;
     for (uint32_t i = 0; presets && i < presets->count; i++) {
         const Entry *entry = &presets->entries[i];
-        const char *limit = limit_of(entry);
-        if (!names_preset(entry, name) || (limit && g_ascii_strcasecmp(limit, fabric_type) != 0))
+        if (!applies(entry, name, fabric_type))
             continue;
         Value *fragment = value_new(arena, VALUE_MAP, entry->value->origin);
         for (uint32_t k = 0; k < entry->value->count; k++) {
@@ -198,7 +241,7 @@ const Value *amendment_of(Arena *arena, const Value *presets, PresetKind kind, c
             if (g_strv_contains(SECTIONS[kind], section->key->text))
                 value_append(arena, fragment, section->key, section->value);
         }
-        const Value **merged = limit ? &limited : &general;
+        const Value **merged = limit_of(entry) ? &limited : &general;
         *merged = value_underlay(arena, *merged, fragment);
     }
     const Value *both = value_underlay(arena, general, limited);

@@ -103,7 +103,7 @@ static const Value *load_text(Loader *self, const char *path, const char *text, 
     if (!value_is(root, VALUE_MAP) || !check_encoding(root, self->error))
         return NULL;
     self->open[self->depth++] = g_canonicalize_filename(path, NULL);
-    root = merge_includes(self, amendments_keep_apart(self->arena, root));
+    root = merge_includes(self, amendments_read(self->arena, root, text));
     g_free(self->open[--self->depth]);
     return root;
 }

@@ -41,6 +41,9 @@ static const Value *amend(Arena *arena, const Amending *amending, PresetKind kin
         return amendment_withdraw(arena, amendment, scenario);
     if (amending->findings)
         amendment_warn_of_masking(amendment, scenario, amending->findings);
+    if (amending->warnings)
+        amendment_repeat_warnings(amending->presets, name, amending->fabric_type,
+                                  amending->warnings);
     return value_underlay(arena, amendment, scenario);
 }
 

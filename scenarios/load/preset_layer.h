@@ -10,6 +10,7 @@ typedef struct {
     const char *fabric_type;
     GPtrArray *findings; /* receives the amended values that are masked; or NULL */
     bool spares_devices; /* leaves the presets of NICs and switches as they are built in */
+    GPtrArray *warnings; /* receives the warnings of the amendments in use; or NULL */
 } Amending;
 
 /* The fragment of that name, or NULL with an error that suggests another. */

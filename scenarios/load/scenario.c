@@ -106,7 +106,8 @@ static bool plan_jobs(Scenario *self, GError **error)
 static bool lay_presets(Scenario *self, const Value *written, GError **error)
 {
     self->written = written;
-    Amending amending = {value_get(written, "presets"), scenario_fabric_type(self), self->findings};
+    Amending amending = {value_get(written, "presets"), scenario_fabric_type(self), self->findings,
+                         .warnings = self->findings};
     if (!amendments_check(self->arena, amending.presets, error))
         return false;
     self->written = self->unamended = presets_underlay(self->arena, written, &amending, error);

@@ -105,7 +105,8 @@ Variant *variant_derive(Variant *self, Scenario *scenario, const Override *chang
         return derived;
     const char *section = self->is_nic ? "nic" : "switch";
     const SettingTable *table = self->is_nic ? &NIC_SETTINGS : &SWITCH_SETTINGS;
-    Amending amending = {scenario->settings.presets, scenario_fabric_type(scenario)};
+    Amending amending = {scenario->settings.presets, scenario_fabric_type(scenario),
+                         .warnings = scenario->findings};
     const Value *keys = presets_underlay_override(arena, section, change->keys, &amending, error);
     if (!keys)
         return NULL;

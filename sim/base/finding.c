@@ -16,6 +16,7 @@ const char *const FINDING_KINDS[] = {
     "credits",
     "dcbx",
     "deadlock",
+    "doubtful-fit",
     "ecn-threshold",
     "eee",
     "extrapolated",

@@ -149,7 +149,8 @@ TEST(a_preset_has_on_ethernet_only_what_the_nic_has_there)
                "check a.yaml --set nic.preset=connectx-8 --set fabric.rate=800G --set "
                "switch.preset=tomahawk-5",
                0);
-    CHECK_CONTAINS(box->out, "ports end at 400 Gb/s");
+    CHECK_CONTAINS(box->err, "ports end at 400 Gb/s");
+    CHECK_CONTAINS(box->out, "0 errors and 1 warning");
     CHECK_RUNS(box,
                "check a.yaml --set nic.preset=connectx-8 --set fabric.rate=800G --set "
                "fabric.type=infiniband --set switch.preset=quantum-x800",

@@ -200,6 +200,7 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"nccl-tests", read_measurement, &NCCL_TESTS_FORMAT},
     {"nccl-json", read_measurement, &NCCL_JSON_FORMAT},
     {"hccl-test", read_measurement, &HCCL_TEST_FORMAT},
+    {"perftest-json", read_measurement, &PERFTEST_JSON_FORMAT},
     {"perftest", read_measurement, &PERFTEST_FORMAT},
     {"csv", read_measurement, &CSV_FORMAT},
     {"counters", read_counters},
