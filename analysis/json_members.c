@@ -1,5 +1,9 @@
 #include "analysis/json_members.h"
 
+#include <string.h>
+
+#include "sim/base/words.h"
+
 void json_put_integer(JsonBuilder *builder, const char *name, int64_t value)
 {
     json_builder_set_member_name(builder, name);
@@ -105,10 +109,22 @@ JsonBuilder *json_begin(void)
 GString *json_end(JsonBuilder *builder, bool pretty)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(json_builder_end_object(builder));
-    g_autofree char *raw = json_to_string(root, pretty);
+    return json_format(root, pretty);
+}
+
+GString *json_format(JsonNode *node, bool pretty)
+{
+    g_autofree char *raw = json_to_string(node, pretty);
     g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    GString *text = g_string_new(valid);
-    /* JSON-GLib lets the last control character through. */
-    g_string_replace(text, "\x1f", "\\u001f", 0);
-    return text;
+    GString *text = g_string_sized_new(strlen(valid));
+    /* JSON-GLib lets some control characters through, and a terminal would obey them. */
+    const char *copied = valid;
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        if (*c == '\n' || !text_is_control(g_utf8_get_char(c)))
+            continue;
+        g_string_append_printf(g_string_append_len(text, copied, c - copied), "\\u%04x",
+                               g_utf8_get_char(c));
+        copied = g_utf8_next_char(c);
+    }
+    return g_string_append(text, copied);
 }

@@ -11,6 +11,9 @@ JsonBuilder *json_begin(void);
 /* Ends that object. The text is valid JSON whatever bytes went in. The caller frees it. */
 GString *json_end(JsonBuilder *builder, bool pretty);
 
+/* The same text, of any node. */
+GString *json_format(JsonNode *node, bool pretty);
+
 /* Members of the open object. */
 void json_put_flag(JsonBuilder *builder, const char *name, bool value);
 void json_put_integer(JsonBuilder *builder, const char *name, int64_t value);

@@ -1,16 +1,16 @@
 #include "analysis/trial.h"
 
 #include "analysis/statistics.h"
-#include "scenarios/run/simulation.h"
+#include "scenarios/run/whole_run.h"
 
 enum {
-    POLL_US = 100000,
-    EVENTS_PER_TURN = 1000000
+    POLL_US = 100000
 };
 
 typedef struct {
     const Bench *bench;
     GAsyncQueue *finished;
+    MemoryBudget memory;
 } Batch;
 
 static void trial_free(void *data)
@@ -59,23 +59,25 @@ static bool is_abandoned(const BenchControl *control)
     return control && control->abandoned;
 }
 
-/* NULL if it is abandoned. */
-static RunResult *simulate_position(const Study *study, size_t position,
-                                    const BenchControl *control)
+static bool goes_on(void *control, Simulation *simulation)
 {
-    g_autoptr(Scenario) scenario = study_scenario(study, position);
-    g_autoptr(Simulation) simulation = simulation_new(scenario);
-    while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN))
-        if (is_abandoned(control))
-            return NULL;
-    return simulation_finish(simulation);
+    return !is_abandoned(control);
 }
 
-static GPtrArray *simulate_sweep(const Study *study, BenchControl *control)
+/* NULL if it is abandoned. */
+static RunResult *simulate_position(const Study *study, size_t position, MemoryBudget *memory,
+                                    BenchControl *control)
+{
+    g_autoptr(Scenario) scenario = study_scenario(study, position);
+    return run_whole(scenario, &(RunControl){memory, RECORD_NOTHING, 1, goes_on, control});
+}
+
+static GPtrArray *simulate_sweep(const Study *study, MemoryBudget *memory, BenchControl *control)
 {
     g_autoptr(GPtrArray) runs = results_new();
     for (size_t position = 0; position < study->run_count; position++) {
-        RunResult *run = is_abandoned(control) ? NULL : simulate_position(study, position, control);
+        RunResult *run =
+            is_abandoned(control) ? NULL : simulate_position(study, position, memory, control);
         if (!run)
             return NULL;
         result_forget_details(run);
@@ -89,16 +91,16 @@ static GPtrArray *simulate_sweep(const Study *study, BenchControl *control)
 static void run_trial(void *item, void *data)
 {
     Trial *trial = item;
-    const Batch *batch = data;
+    Batch *batch = data;
     const Bench *bench = batch->bench;
     g_autoptr(Study) study =
         is_abandoned(bench->control)
             ? NULL
             : bench_load(bench, (const char *const *)trial->sets->pdata, &trial->error);
     if (study && bench->keeps_sweep)
-        trial->runs = simulate_sweep(study, bench->control);
+        trial->runs = simulate_sweep(study, &batch->memory, bench->control);
     else if (study)
-        trial->result = simulate_position(study, 0, NULL);
+        trial->result = simulate_position(study, 0, &batch->memory, NULL);
     g_async_queue_push(batch->finished, trial);
 }
 
@@ -114,6 +116,7 @@ void trials_run(GPtrArray *trials, const Bench *bench, const char *stage)
     g_ptr_array_sort(order, heaviest_first);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     Batch batch = {bench, finished};
+    memory_budget_init(&batch.memory);
     GThreadPool *pool =
         g_thread_pool_new(run_trial, &batch, (int)MAX(bench->threads, 1), FALSE, NULL);
     for (guint i = 0; i < order->len; i++)
@@ -124,4 +127,5 @@ void trials_run(GPtrArray *trials, const Bench *bench, const char *stage)
             bench->on_progress(bench->context, stage, done, order->len);
     }
     g_thread_pool_free(pool, FALSE, TRUE);
+    memory_budget_clear(&batch.memory);
 }

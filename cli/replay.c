@@ -154,9 +154,12 @@ static int lead(Campaign *self, GError **error)
     (void)fflush(remarks);
     g_autofree char *source = g_utf8_make_valid(options->argument, -1);
     g_autoptr(GPtrArray) runs = self->runs = results_new();
-    self->record =
-        (StudyRecord){INTEGER_NULL, self->study->name, source,
-                      .planned_runs = (int64_t)self->study->run_count, .kind = STUDY_REPLAYED};
+    self->record = (StudyRecord){INTEGER_NULL,
+                                 self->study->name,
+                                 source,
+                                 .planned_runs = (int64_t)self->study->run_count,
+                                 .kind = STUDY_REPLAYED,
+                                 .files = job_files_copies(self->study->files)};
     replay_all(self, error);
     if (trace && runs->len == self->study->run_count)
         trace_file_commit(trace, *error ? NULL : error);

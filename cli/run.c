@@ -102,6 +102,12 @@ static void run_all(Campaign *self, const Options *options, GError **error)
     else
         self->runner = start_runner(self->study, self->runs, options);
     ProgressLine progress = progress_line_start();
+    progress.advice =
+        self->study->has_exact_runs
+            ? "To shorten it, try --set fidelity=fast, which skips what repeats. Or use a smaller "
+              "size or fewer iterations, or end it early with --set until=TIME."
+            : "To shorten it, use a smaller size or fewer iterations, or end it early with --set "
+              "until=TIME.";
     while (self->runs->len < self->study->run_count && !self->rank_is_lost) {
         bool stopping = self->stop_signal || self->store_is_broken;
         RunResult *run = next_run(self, stopping ? 0 : POLL_US, error);
@@ -116,7 +122,7 @@ static void run_all(Campaign *self, const Options *options, GError **error)
         }
         if (!self->stop_signal && (self->stop_signal = stop_signal_take()) && self->runner)
             runner_stop(self->runner);
-        if (progress.enabled)
+        if (progress_line_is_due(&progress))
             progress_line_update(&progress, self->runs->len, self->study->run_count,
                                  self->dealer ? dealer_progress(self->dealer)
                                               : runner_progress(self->runner));
@@ -189,6 +195,7 @@ static int lead(const Study *study, Dealer *dealer, const Options *options, GErr
     campaign.record.planned_runs = (int64_t)study->run_count;
     campaign.record.kind = STUDY_SIMULATED;
     campaign.record.fingerprint = study->fingerprint;
+    campaign.record.files = job_files_copies(study->files);
     /* The database holds no traces, so a traced study cannot build on stored runs. */
     if (!options->fresh && !options->trace && !resume(&campaign, error))
         return exit_status_of(error);

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/json_members.h"
 #include "cli/results.h"
 #include "cli/run_details.h"
+#include "cli/stored_scenario.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 
@@ -38,7 +38,8 @@ static void print_settings(const GPtrArray *runs)
     table_print(table, FORMAT_TABLE);
 }
 
-static bool print_scenario(const GPtrArray *runs, GError **error)
+static bool print_scenario(Database *database, const StudyRecord *study, const GPtrArray *runs,
+                           GError **error)
 {
     const RunResult *run = runs->pdata[0];
     if (runs->len > 1)
@@ -49,11 +50,7 @@ static bool print_scenario(const GPtrArray *runs, GError **error)
         return fail_input(
             error, "run %" PRId64 " was imported, so it has no scenario; leave --scenario out",
             run->id);
-    g_autoptr(JsonNode) scenario = run->scenario ? json_from_string(run->scenario, NULL) : NULL;
-    if (!scenario)
-        return fail_environment(error, "run %" PRId64 " was stored without its scenario", run->id);
-    g_autofree char *text = json_to_string(scenario, TRUE);
-    return puts(text) >= 0;
+    return stored_scenario_print(database, study->study, run, error);
 }
 
 static bool shows_first_run(const Options *options)
@@ -102,7 +99,7 @@ static int execute(const Options *options, GError **error)
         (shows_first_run(options) && !store_read_details(database, runs->pdata[0], error)))
         return exit_status_of(error);
     if (options->scenario)
-        print_scenario(runs, error);
+        print_scenario(database, study, runs, error);
     else
         print_study(study, runs, options);
     return exit_status_of(error);

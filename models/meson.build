@@ -74,6 +74,7 @@ models = declare_dependency(
       'nic/pkey.c',
       'nic/queue_pair.c',
       'nic/queue_pair_jump.c',
+      'nic/queue_pair_outlook.c',
       'nic/requester.c',
       'nic/responder.c',
       'nic/scoreboard.c',

@@ -150,6 +150,8 @@ run = declare_dependency(
       'run/ledger.c',
       'run/link_use.c',
       'run/lookout.c',
+      'run/memory_budget.c',
+      'run/memory_need.c',
       'run/pace_line.c',
       'run/path_wiring.c',
       'run/rerouting.c',
@@ -162,6 +164,7 @@ run = declare_dependency(
       'run/sharp.c',
       'run/simulation.c',
       'run/standstill.c',
+      'run/starvation.c',
       'run/storm_report.c',
       'run/storm_watch.c',
       'run/stream.c',
@@ -170,5 +173,6 @@ run = declare_dependency(
       'run/tracing.c',
       'run/trainer.c',
       'run/training_job.c',
+      'run/whole_run.c',
     ),
     dependencies: [load, models]))

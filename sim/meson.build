@@ -7,6 +7,7 @@ base = declare_dependency(
       'base/details.c',
       'base/error.c',
       'base/finding.c',
+      'base/free_memory.c',
       'base/quantity.c',
       'base/record.c',
       'base/result.c',

@@ -1,5 +1,6 @@
 #include "topologies/routes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "topologies/route_search.h"
@@ -15,6 +16,14 @@ static void routes_clear(void *data)
     g_array_unref(self->origins);
 }
 
+static uint16_t add_choice(SwitchRoutes *routes, const uint16_t *ports, uint32_t count)
+{
+    NextHops hops = {routes->ports->len, count};
+    g_array_append_vals(routes->ports, ports, count);
+    g_array_append_val(routes->hops, hops);
+    return (uint16_t)(routes->hops->len - 1);
+}
+
 /* Searches from the newest set, since neighbouring groups mostly share theirs. */
 uint16_t switch_routes_intern(SwitchRoutes *routes, const uint16_t *ports, uint32_t count)
 {
@@ -28,10 +37,7 @@ uint16_t switch_routes_intern(SwitchRoutes *routes, const uint16_t *ports, uint3
         if (known[0] == ports[0] && memcmp(known, ports, count * sizeof *ports) == 0)
             return (uint16_t)i;
     }
-    NextHops hops = {routes->ports->len, count};
-    g_array_append_vals(routes->ports, ports, count);
-    g_array_append_val(routes->hops, hops);
-    return (uint16_t)(routes->hops->len - 1);
+    return add_choice(routes, ports, count);
 }
 
 /* Breadth first from the group's switch: on reaching a switch, all nearer ones are known. */
@@ -74,19 +80,46 @@ static GBytes *list_neighbours(const Topology *topology, DeviceId id)
     return g_bytes_new_take(peers, count * sizeof *peers);
 }
 
-/* Over its cables to `peer`, or to any switch if that is itself. */
-static void route_directly(Routes *self, uint32_t group, DeviceId at, DeviceId peer, Search *search)
+/* Over its cables to any switch. */
+static void route_to_neighbours(Routes *self, uint32_t group, DeviceId at, Search *search)
 {
     const Topology *topology = self->topology;
     const Device *device = &topology->devices[at];
     uint32_t count = 0;
-    for (uint32_t port = 0; port < device->port_count; port++) {
-        DeviceId far = device->ports[port].peer;
-        if (peer == at ? !topology_is_nic(topology, far) : far == peer)
+    for (uint32_t port = 0; port < device->port_count; port++)
+        if (!topology_is_nic(topology, device->ports[port].peer))
             search->ports[count++] = (uint16_t)port;
-    }
     SwitchRoutes *routes = &self->switches[at - topology->nic_count];
     routes->choices[group] = switch_routes_intern(routes, search->ports, count);
+}
+
+static int by_far_end(const void *first, const void *second)
+{
+    const Attachment *a = first;
+    const Attachment *b = second;
+    return a->peer != b->peer ? (int)a->peer - (int)b->peer : (int)a->peer_port - (int)b->peer_port;
+}
+
+/* Each neighbour of the group's switch goes over its own cables to it. They are found from this
+ * end, since a spine has a port for every leaf. */
+static void route_from_neighbours(Routes *self, uint32_t group, Search *search)
+{
+    const Topology *topology = self->topology;
+    const Device *edge = &topology->devices[self->edges[group]];
+    g_autofree Attachment *cables = g_memdup2(edge->ports, edge->port_count * sizeof *cables);
+    qsort(cables, edge->port_count, sizeof *cables, by_far_end);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < edge->port_count; i++) {
+        DeviceId peer = cables[i].peer;
+        if (topology_is_nic(topology, peer))
+            continue;
+        search->ports[count++] = (uint16_t)cables[i].peer_port;
+        if (i + 1 < edge->port_count && cables[i + 1].peer == peer)
+            continue;
+        SwitchRoutes *routes = &self->switches[peer - topology->nic_count];
+        routes->choices[group] = add_choice(routes, search->ports, count);
+        count = 0;
+    }
 }
 
 /* Two switches with the same neighbours, as the leaves of a pod are, are equally far from all
@@ -98,11 +131,8 @@ static void route_like_twin(Routes *self, uint32_t group, uint32_t twin, Search 
     for (uint32_t i = 0; i < switch_count(self); i++)
         self->switches[i].choices[group] = self->switches[i].choices[twin];
     self->switches[edge - topology->nic_count].choices[group] = 0;
-    route_directly(self, group, self->edges[twin], self->edges[twin], search);
-    const Device *device = &topology->devices[edge];
-    for (uint32_t port = 0; port < device->port_count; port++)
-        if (!topology_is_nic(topology, device->ports[port].peer))
-            route_directly(self, group, device->ports[port].peer, edge, search);
+    route_to_neighbours(self, group, self->edges[twin], search);
+    route_from_neighbours(self, group, search);
 }
 
 static void route_groups(Routes *self, Search *search)

@@ -266,12 +266,24 @@ static double least_accepted(const Parameter *parameter)
 }
 
 /* The bounds always include the scenario's own value. */
+/* Without them, a latency could be fitted only as a stand-in for some rate, and would spoil small
+ * sizes. */
+static bool has_small_sizes(const Descent *self)
+{
+    for (guint i = 0; i < self->samples->len; i++)
+        if (sample_at(self, i)->observation->size_bytes < RATE_BOUND_BYTES)
+            return true;
+    return false;
+}
+
 static void place_knob(Descent *self, size_t k)
 {
     const Parameter *parameter = &KNOBS[k].parameter;
     const Scenario *scenario = self->spec->scenario;
     double value = parameter_value(parameter, scenario);
     if (!isfinite(value) || (self->spec->wanted && !knobs_have(self->spec->wanted, k)))
+        return;
+    if (!self->spec->wanted && !knob_is_rate(k) && !has_small_sizes(self))
         return;
     self->candidates |= 1U << k;
     if (!knob_is_rate(k)) {
@@ -440,6 +452,9 @@ static void report(const Descent *self, Calibration *calibration)
         value->remark = remark_on(self, k, calibration->arena);
         warn_of_twins(self, k, calibration);
     }
+    if (!self->spec->wanted && !has_small_sizes(self))
+        calibration_say(calibration, calibration->notices,
+                        "No size is under 64MiB, so the latencies are left alone.");
     if (self->out_of_runs)
         calibration_say(calibration, calibration->notices,
                         "The search stopped early, at the limit of --budget.");

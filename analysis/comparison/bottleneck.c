@@ -16,10 +16,8 @@ typedef char *(*Rule)(const RunResult *run);
 
 static const char *setting_of(const RunResult *run, const char *key)
 {
-    for (guint i = 0; i < run->settings->len; i++)
-        if (strcmp(g_array_index(run->settings, UsedSetting, i).key, key) == 0)
-            return g_array_index(run->settings, UsedSetting, i).value;
-    return "";
+    const char *value = result_setting(run, key);
+    return value ? value : "";
 }
 
 static const Finding *first_finding(const RunResult *run, const char *kind)

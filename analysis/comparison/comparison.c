@@ -3,6 +3,7 @@
 #include <json-glib/json-glib.h>
 #include <string.h>
 
+#include "analysis/comparison/chance.h"
 #include "sim/base/quantity.h"
 #include "sim/base/words.h"
 
@@ -245,13 +246,24 @@ static Estimate log_time_ratio(const ComparedJob *a, const ComparedJob *b)
     return estimate_of(of_a, count);
 }
 
-static const char *verdict_on(const ComparedJob *row, const ComparedJob *base)
+static const char *verdict_on(const Comparison *self, const ComparedJob *row,
+                              const ComparedJob *base)
 {
-    const char *direction = row->time_ratio < 1 ? "faster" : "slower";
-    if (row->seeds < 2 || base->seeds < 2)
-        return fabs(row->time_ratio - 1) < LEAST_DIFFERENCE ? "tie" : direction;
+    bool is_faster = row->time_ratio < 1;
+    const char *direction = is_faster ? "faster" : "slower";
+    bool are_alike =
+        differ_only_by_seed(self->differences, row->sample->contender, base->sample->contender) &&
+        strcmp(row->sample->where, base->sample->where) == 0;
+    if (row->seeds < 2 || base->seeds < 2) {
+        if (fabs(row->time_ratio - 1) < LEAST_DIFFERENCE)
+            return "tie";
+        double by_chance = ratio_by_chance((is_faster ? base : row)->sample->typical,
+                                           (is_faster ? row : base)->sample->typical);
+        return are_alike || fmax(row->time_ratio, 1 / row->time_ratio) <= by_chance ? "noisy tie"
+                                                                                    : direction;
+    }
     Estimate gap = log_time_ratio(row, base);
-    if (fabs(gap.mean) > gap.margin && (gap.mean < 0) == (row->time_ratio < 1))
+    if (!are_alike && fabs(gap.mean) > gap.margin && (gap.mean < 0) == is_faster)
         return direction;
     return fabs(gap.mean) + gap.margin <= log1p(WIDEST_TIE) ? "tie" : "noisy tie";
 }
@@ -284,7 +296,7 @@ static void relate(const Comparison *self, ComparedJob *row)
     if (base == row) {
         row->verdict = "baseline";
     } else if (!isnan(row->time_ratio)) {
-        row->verdict = verdict_on(row, base);
+        row->verdict = verdict_on(self, row, base);
         if (g_str_equal(row->verdict, "faster") || g_str_equal(row->verdict, "slower"))
             explain_step(self, row, base);
     }

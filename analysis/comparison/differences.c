@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/comparison/list_differences.h"
+
 static const char *const LABELS[] = {"name", "description", NULL};
 static const char *const TELLING_KEYS[] = {
     "fabric.rate",  "fabric.routing", "nic.preset", "nic.congestion_control",
@@ -16,6 +18,7 @@ typedef struct {
     const char *key;
     GPtrArray **values; /* by contender, each value once */
     bool written;
+    bool is_cut_short; /* somewhere */
 } Survey;
 
 /* A file's origin has a line after a colon, and an option's begins with dashes. */
@@ -32,6 +35,7 @@ static void note_value(Arena *arena, Survey *survey, guint contender, const Used
     if (!g_ptr_array_find_with_equal_func(*values, setting->value, g_str_equal, NULL))
         g_ptr_array_add(*values, (void *)setting->value);
     survey->written = survey->written || is_written(setting->origin);
+    survey->is_cut_short = survey->is_cut_short || setting_is_cut_short(setting->value);
 }
 
 static GPtrArray *survey_keys(Arena *arena, const GPtrArray *contenders)
@@ -85,12 +89,35 @@ static int by_kind(const void *a, const void *b)
     return (int)((const Difference *)a)->kind - (int)((const Difference *)b)->kind;
 }
 
+/* Another version may simulate the same settings differently. */
+static void add_versions(GArray *differences, Arena *arena, const GPtrArray *contenders)
+{
+    Difference difference = {"program_version", arena_array(arena, const char *, contenders->len),
+                             DIFFERENCE_TELLING};
+    const char *first = NULL;
+    bool differ = false;
+    for (guint c = 0; c < contenders->len; c++) {
+        const RunResult *run = ((const Contender *)contenders->pdata[c])->runs->pdata[0];
+        difference.values[c] = run->program_version;
+        first = first ? first : run->program_version;
+        differ = differ || (run->program_version && !g_str_equal(first, run->program_version));
+    }
+    if (differ)
+        g_array_append_val(differences, difference);
+}
+
 GArray *differences_find(Arena *arena, const GPtrArray *contenders)
 {
     GArray *differences = arena_new_array(arena, sizeof(Difference));
     g_autoptr(GPtrArray) surveys = survey_keys(arena, contenders);
     for (guint i = 0; i < surveys->len; i++) {
         const Survey *survey = surveys->pdata[i];
+        bool applies_to_all = true;
+        for (guint c = 0; c < contenders->len; c++)
+            applies_to_all = applies_to_all && survey->values[c];
+        if (survey->is_cut_short && applies_to_all && survey->written && contenders->len > 1 &&
+            list_differences_add(differences, arena, contenders, survey->key))
+            continue;
         bool same = true;
         for (guint c = 1; c < contenders->len; c++)
             same = same && same_values(survey->values[0], survey->values[c]);
@@ -104,6 +131,7 @@ GArray *differences_find(Arena *arena, const GPtrArray *contenders)
             difference.values[c] = survey->values[c] ? list_values(arena, survey->values[c]) : NULL;
         g_array_append_val(differences, difference);
     }
+    add_versions(differences, arena, contenders);
     g_array_sort(differences, by_kind);
     return differences;
 }

@@ -64,6 +64,9 @@ typedef struct {
     GStringChunk *strings;
 } Series;
 
+/* From this size on, what a call costs besides moving its data is a few per cent of its time. */
+#define RATE_BOUND_BYTES (INT64_C(64) << 20)
+
 /* The `plain_from_bytes` of a series that no job repeats. */
 #define NEVER_PLAIN (INT64_C(1) << 53)
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "sim/base/units.h"
 #include "sim/base/words.h"
 
 enum {
@@ -19,9 +18,6 @@ static const char *const COLLECTIVES[] = {"all_reduce", "all_gather", "reduce_sc
 static const char *const OTHER_COLLECTIVES[] = {
     "alltoallvc",      "alltoallv", "all_gatherv", "reduce_scatterv",
     "all_reduce_bias", "hypercube", NULL};
-
-/* From here on, what a call costs besides moving its data is a few per cent of its time. */
-#define RATE_BOUND_BYTES (64 * MIB)
 
 bool reading_check_size(Reading *reading, GError **error)
 {

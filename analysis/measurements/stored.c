@@ -6,20 +6,12 @@
 #include "analysis/measurements/reader.h"
 #include "sim/base/words.h"
 
-static const char *setting_of(const RunResult *run, const char *key)
-{
-    for (guint i = 0; i < run->settings->len; i++)
-        if (g_str_equal(g_array_index(run->settings, UsedSetting, i).key, key))
-            return g_array_index(run->settings, UsedSetting, i).value;
-    return NULL;
-}
-
 /* 0 if it is missing, or is a word such as "all". */
 static int64_t count_of(const RunResult *run, const char *prefix, const char *name)
 {
     g_autofree char *key = g_strconcat(prefix, name, NULL);
     int64_t count = 0;
-    count_parse(setting_of(run, key), &count);
+    count_parse(result_setting(run, key), &count);
     return count;
 }
 
@@ -43,7 +35,7 @@ int64_t stored_job_servers(const RunResult *run, const JobResult *job)
         return 0;
     if (job->ranks == gpus * all)
         return all;
-    bool lists_ranks = setting_of(run, ranks) && !count_of(run, prefix, "ranks");
+    bool lists_ranks = result_setting(run, ranks) && !count_of(run, prefix, "ranks");
     return lists_ranks ? 0 : (job->ranks + gpus - 1) / gpus;
 }
 
@@ -64,12 +56,12 @@ static void describe(Series *series, const RunResult *run, const JobResult *job,
     series->split =
         (SeriesSplit){count_of(run, "", "is_split") != 0, count_of(run, "split.", "ranks"),
                       count_of(run, "split.", "servers"), count_of(run, "split.", "stride")};
-    series->verb = setting_of(run, "verb");
-    series->variant = setting_of(run, "variant");
+    series->verb = result_setting(run, "verb");
+    series->variant = result_setting(run, "variant");
     series->plain_from_bytes = stored_plain_from_bytes(run);
     series->lacks_gpudirect = count_of(run, "", "lacks_gpudirect") != 0;
     series->nics = count_of(run, "", "nics");
-    series->fabric_type = setting_of(run, "fabric_type");
+    series->fabric_type = result_setting(run, "fabric_type");
     for (guint i = 0; i < run->settings->len; i++) {
         const UsedSetting *setting = &g_array_index(run->settings, UsedSetting, i);
         if (g_str_has_prefix(setting->key, variables))

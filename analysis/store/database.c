@@ -1,6 +1,7 @@
 #include "analysis/store/database.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,6 +61,22 @@ static bool check_header(const char *path, DatabaseAccess access, GError **error
     return check_identity(path, big_endian_at(header + 68), big_endian_at(header + 60), error);
 }
 
+/* SQLite would call their lack an I/O error, or wait for a holder that is not there. */
+static bool check_locks(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
+    int cause = fd >= 0 && fcntl(fd, F_SETLK, &lock) != 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
+    return (cause != ENOSYS && cause != ENOLCK && cause != EOPNOTSUPP) ||
+           fail_environment(error,
+                            "database '%s' is on a file system without locks (%s), such as Lustre "
+                            "without 'flock' or NFS without its lock daemon; name one on a local "
+                            "disk with --db, and copy it back afterwards",
+                            path, g_strerror(cause));
+}
+
 bool database_fail(Database *self, GError **error)
 {
     const char *remedy =
@@ -108,9 +125,17 @@ bool database_end(Database *self, bool succeeded, GError **error)
     return false;
 }
 
-static GBytes *read_schema(void)
+/* Changes a database of one format into a later one. An empty database has format 0. */
+static int migrate(sqlite3 *connection, int from, int to)
 {
-    return g_resource_lookup_data(schema_files_get_resource(), "/store/schema.sql", 0, NULL);
+    int code = SQLITE_OK;
+    for (int version = from + 1; version <= to && code == SQLITE_OK; version++) {
+        g_autofree char *name = g_strdup_printf("/store/format-%d.sql", version);
+        g_autoptr(GBytes) steps =
+            g_resource_lookup_data(schema_files_get_resource(), name, 0, NULL);
+        code = sqlite3_exec(connection, g_bytes_get_data(steps, NULL), NULL, NULL, NULL);
+    }
+    return code;
 }
 
 /* Every "table.column". NULL on failure. */
@@ -134,10 +159,9 @@ static bool check_columns(Database *self, GError **error)
     g_auto(GStrv) present = list_columns(self->connection);
     if (!present)
         return database_fail(self, error);
-    g_autoptr(GBytes) schema = read_schema();
     sqlite3 *model = NULL;
     sqlite3_open(":memory:", &model);
-    sqlite3_exec(model, g_bytes_get_data(schema, NULL), NULL, NULL, NULL);
+    migrate(model, 0, self->version);
     g_auto(GStrv) needed = list_columns(model);
     sqlite3_close(model);
     for (char **column = needed; column && *column; column++)
@@ -150,13 +174,16 @@ static bool check_columns(Database *self, GError **error)
     return true;
 }
 
-static bool create_schema(Database *self, GError **error)
+/* It always writes, since only that shows that the file and its folder take it; better now than
+ * after a run. */
+static bool bring_up_to_date(Database *self, GError **error)
 {
-    g_autoptr(GBytes) schema = read_schema();
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                              DATABASE_APPLICATION_ID, DATABASE_VERSION);
-    return database_execute(self, g_bytes_get_data(schema, NULL), error) &&
-           database_execute(self, stamp, error);
+    if (migrate(self->connection, self->version, DATABASE_VERSION) != SQLITE_OK)
+        return database_fail(self, error);
+    self->version = DATABASE_VERSION;
+    return database_execute(self, stamp, error);
 }
 
 /* Under the lock, since another process may be creating the same file. */
@@ -173,15 +200,13 @@ static bool check_or_create(Database *self, DatabaseAccess access, GError **erro
     int64_t version = sqlite3_column_int64(query, 1);
     bool empty = application == 0 && sqlite3_column_int64(query, 2) == 0;
     sqlite3_reset(query);
-    /* Only a write shows that the file and its folder take one; better now than after a run. */
-    g_autofree char *probe = g_strdup_printf("PRAGMA user_version = %d", (int)version);
-    if (!empty)
-        return check_identity(self->path, application, version, error) &&
-               check_columns(self, error) &&
-               (access == DATABASE_READ || database_execute(self, probe, error));
-    if (access == DATABASE_READ)
+    self->version = empty ? 0 : (int)version;
+    if (empty && access == DATABASE_READ)
         return fail_environment(error, "'%s' is empty; run a scenario first", self->path);
-    return create_schema(self, error);
+    if (!empty &&
+        !(check_identity(self->path, application, version, error) && check_columns(self, error)))
+        return false;
+    return access == DATABASE_READ || bring_up_to_date(self, error);
 }
 
 Database *database_open(const char *path, DatabaseAccess access, GError **error)
@@ -198,6 +223,8 @@ Database *database_open(const char *path, DatabaseAccess access, GError **error)
                 (access == DATABASE_WRITE ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(file, &self->connection, flags, NULL) != SQLITE_OK &&
         !database_fail(self, error))
+        return NULL;
+    if (!check_locks(path, error))
         return NULL;
     sqlite3_busy_timeout(self->connection, LOCK_WAIT_MS);
     bool opened =

@@ -8,19 +8,20 @@
 
 enum {
     DATABASE_APPLICATION_ID = 0x46616253, /* "FabS" */
-    DATABASE_VERSION = 1,
+    DATABASE_VERSION = 2,
 };
 
 typedef struct {
     sqlite3 *connection;
     char *path;
+    int version;      /* of its format; a file that is only read may have an older one */
     int claims_fd;    /* -1 until a study is claimed */
     bool refused_row; /* the last failure lay in a row, not in the file */
 } Database;
 
 typedef enum {
     DATABASE_READ,
-    DATABASE_WRITE, /* creates the file if there is none */
+    DATABASE_WRITE, /* creates the file if there is none, and brings an older one up to date */
 } DatabaseAccess;
 
 /* A file of another program, or of a newer fabricsim, is refused untouched. NULL on failure. */

@@ -142,6 +142,29 @@ static bool insert_part(Database *database, int64_t run, const Part *part, GErro
     return insert != NULL;
 }
 
+static bool insert_files(Database *database, int64_t study, const GPtrArray *files, GError **error)
+{
+    for (guint i = 0; files && i < files->len; i++) {
+        const FileCopy *file = files->pdata[i];
+        g_autoptr(sqlite3_stmt) text =
+            database_prepare(database, "INSERT OR IGNORE INTO stored_text VALUES (?, ?)", error);
+        g_autoptr(sqlite3_stmt) use =
+            text ? database_prepare(database, "INSERT OR IGNORE INTO stored_file VALUES (?, ?, ?)",
+                                    error)
+                 : NULL;
+        if (!use)
+            return false;
+        sqlite3_bind_text(text, 1, file->sha256, -1, SQLITE_STATIC);
+        sqlite3_bind_text(text, 2, file->text, -1, SQLITE_STATIC);
+        sqlite3_bind_int64(use, 1, study);
+        sqlite3_bind_text(use, 2, file->path, -1, SQLITE_STATIC);
+        sqlite3_bind_text(use, 3, file->sha256, -1, SQLITE_STATIC);
+        if (!database_step(database, text, error) || !database_step(database, use, error))
+            return false;
+    }
+    return true;
+}
+
 static bool insert_study(Database *database, const StudyRecord *study, int64_t *id, GError **error)
 {
     g_autoptr(sqlite3_stmt) insert =
@@ -158,7 +181,7 @@ static bool insert_study(Database *database, const StudyRecord *study, int64_t *
     sqlite3_bind_text(insert, 5, study->kind ? study->kind : STUDY_SIMULATED, -1, SQLITE_STATIC);
     bool inserted = database_step(database, insert, error);
     *id = sqlite3_last_insert_rowid(database->connection);
-    return inserted;
+    return inserted && insert_files(database, *id, study->files, error);
 }
 
 static bool insert_run(Database *database, int64_t study, RunResult *run, int64_t *id,
@@ -242,6 +265,18 @@ GArray *store_list_studies(Database *database, GStringChunk *strings, GError **e
     Part part = {"studies", STUDY_FIELDS, studies};
     bool read = select_into(database, &part, "WHERE study > ? ORDER BY study", 0, strings, error);
     return read ? g_steal_pointer(&studies) : NULL;
+}
+
+GArray *store_read_files(Database *database, int64_t study, GStringChunk *strings, GError **error)
+{
+    static const Field FILE_FIELDS[] = {FIELD(FileCopy, path, FIELD_TEXT),
+                                        FIELD(FileCopy, sha256, FIELD_TEXT),
+                                        FIELD(FileCopy, text, FIELD_TEXT),
+                                        {0}};
+    g_autoptr(GArray) files = g_array_new(FALSE, TRUE, sizeof(FileCopy));
+    bool read = database->version < 2 || select_into(database, &(Part){"files", FILE_FIELDS, files},
+                                                     "WHERE study = ?", study, strings, error);
+    return read ? g_steal_pointer(&files) : NULL;
 }
 
 const StudyRecord *store_find_study(const GArray *studies, const char *wanted)

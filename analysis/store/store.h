@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/store/database.h"
+#include "sim/base/file_copy.h"
 #include "sim/base/result.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     int64_t stored_runs;
     const char *fingerprint; /* equal for studies with the same runs; it is not read back */
     const char *kind;        /* one of the three below; NULL is stored as the first */
+    const GPtrArray *files;  /* FileCopy, or NULL; they are stored with it, and not read back */
 } StudyRecord;
 
 #define STUDY_SIMULATED "simulated"
@@ -54,3 +56,6 @@ GPtrArray *store_read_runs(Database *database, int64_t study, bool with_ports, G
 
 /* Fills in the `details` of a run that store_read_runs() gave. */
 bool store_read_details(Database *database, RunResult *run, GError **error);
+
+/* The FileCopies of a study, whose text is in `strings`. Format 1 kept none. NULL on failure. */
+GArray *store_read_files(Database *database, int64_t study, GStringChunk *strings, GError **error);

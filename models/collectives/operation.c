@@ -24,9 +24,14 @@ Bytes protocol_wire_bytes(Protocol protocol, Bytes payload)
     return protocol == PROTOCOL_LL128 ? 2048 * divide_up(payload, 1920) : payload;
 }
 
+Bytes collective_size_unit(Collective collective, uint32_t ranks)
+{
+    return collective_has_blocks(collective) ? 16 * (Bytes)ranks : ELEMENT_BYTES;
+}
+
 Bytes collective_round_size(Collective collective, Bytes size, uint32_t ranks)
 {
-    Bytes unit = collective_has_blocks(collective) ? 16 * (Bytes)ranks : ELEMENT_BYTES;
+    Bytes unit = collective_size_unit(collective, ranks);
     return size / unit * unit;
 }
 

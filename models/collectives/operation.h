@@ -51,5 +51,8 @@ Bytes protocol_wire_bytes(Protocol protocol, Bytes payload);
 /* Whole elements, and for a buffer of blocks a multiple of 16 bytes per rank. May be zero. */
 Bytes collective_round_size(Collective collective, Bytes size, uint32_t ranks);
 
+/* What that rounds down to a multiple of. */
+Bytes collective_size_unit(Collective collective, uint32_t ranks);
+
 /* Bus bandwidth over algorithm bandwidth. */
 double collective_bus_factor(Collective collective, uint32_t ranks);

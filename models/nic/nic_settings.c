@@ -72,7 +72,7 @@ static const Setting NIC_ROWS[] = {
      ON_INFINIBAND},
     {SETTING(NicSettings, recovery, SETTING_CHOICE, "go-back-n",
              "How lost packets are resent. The default is `selective-repeat` where "
-             "`fabric.routing` reorders. Both ends need it"),
+             "`fabric.routing` reorders and the NIC has it. Both ends need it"),
      .words = RECOVERIES, ON_IB_TRANSPORT},
     {SETTING(NicSettings, reorder_wait, SETTING_TIME, "auto",
              "How late an overtaken packet may be before it counts as lost. `auto` is 0, or where "

@@ -82,6 +82,13 @@ Nic *queue_pair_remote_nic(const QueuePair *self);
 /* The payload from the peer that has been accepted, each byte once. */
 Bytes queue_pair_received_bytes(const QueuePair *self);
 
+/* When its rate limit or a timeout will next make it send, if nothing else does; or TIME_NEVER. */
+SimTime queue_pair_next_try(const QueuePair *queue_pair);
+
+/* When its retries will have run out if no acknowledgement comes; TIME_NEVER if it waits for none.
+ */
+SimTime queue_pair_gives_up_at(const QueuePair *queue_pair);
+
 /* TIME_NEVER unless its retries have run out. */
 SimTime queue_pair_failed_at(const QueuePair *self);
 

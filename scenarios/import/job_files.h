@@ -5,6 +5,7 @@
 #include "scenarios/import/simai_workload.h"
 #include "scenarios/import/xml_tree.h"
 #include "scenarios/load/value.h"
+#include "sim/base/file_copy.h"
 
 /* Reads each file once, so that one which changes or goes cannot upset a study that was checked.
  * Safe to use from several threads. */
@@ -17,8 +18,15 @@ typedef struct {
     const XmlElement *dump;
 } GraphFile;
 
-/* Lives in `arena`, and so does all that it reads. */
-JobFiles *job_files_new(Arena *arena);
+/* Lives in `arena`, and so does all that it reads. `texts` is the scenario's `files`, a map from
+ * paths to the texts that stand for them, or NULL. NULL on failure. */
+JobFiles *job_files_new(Arena *arena, const Value *texts, GError **error);
+
+/* A FileCopy of each graph and workload. Valid once every run has been checked. */
+const GPtrArray *job_files_copies(const JobFiles *self);
+
+/* The digest of a graph or a workload that has been read. */
+const char *job_files_sha256(JobFiles *self, const Value *name);
 
 /* The scenario with each `env` file's variables in its place, and each `graph` and `workload` as an
  * absolute path. NULL on failure. */

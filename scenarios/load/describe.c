@@ -6,6 +6,10 @@
 #include "scenarios/load/describe_training.h"
 #include "scenarios/load/value_format.h"
 
+enum {
+    SHOWN_DIGITS = 16 /* of a digest */
+};
+
 static const char *const TYPE_NAMES[] = {[FABRIC_ROCE] = "RoCE",
                                          [FABRIC_INFINIBAND] = "InfiniBand",
                                          [FABRIC_IWARP] = "iWARP",
@@ -20,7 +24,15 @@ char *scenario_summarize(const Scenario *scenario)
                            TYPE_NAMES[scenario->settings.fabric.type], scenario->topology->summary);
 }
 
-static void list_settings(const Value *map, const char *prefix, RunResult *result)
+static void add_setting(RunResult *result, const char *key, const char *value, const Origin *where)
+{
+    g_autofree char *origin = origin_format(where);
+    UsedSetting used = {result_text(result, key), result_text(result, value),
+                        result_text(result, origin)};
+    g_array_append_val(result->settings, used);
+}
+
+static void list_settings(JobFiles *files, const Value *map, const char *prefix, RunResult *result)
 {
     for (const Entry *entry = map->entries; entry < map->entries + map->count; entry++) {
         const char *name = entry->key->text;
@@ -31,14 +43,20 @@ static void list_settings(const Value *map, const char *prefix, RunResult *resul
         g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", quote, name, quote, NULL);
         if (entry->value->kind == VALUE_MAP &&
             (!value_replaces_whole(name) || g_str_equal(name, "interfaces"))) {
-            list_settings(entry->value, key, result);
+            list_settings(files, entry->value, key, result);
             continue;
         }
         g_autofree char *value = value_to_line(entry->value);
-        g_autofree char *origin = origin_format(&entry->value->origin);
-        UsedSetting used = {result_text(result, key), result_text(result, value),
-                            result_text(result, origin)};
-        g_array_append_val(result->settings, used);
+        add_setting(result, key, value, &entry->value->origin);
+        bool names_file = value_is(entry->value, VALUE_SCALAR) &&
+                          (g_str_equal(name, "workload") || g_str_equal(name, "graph"));
+        const char *sha256 = names_file ? job_files_sha256(files, entry->value) : NULL;
+        if (!sha256)
+            continue;
+        /* By this, two runs differ if their file changed between them. */
+        g_autofree char *of_text = g_strconcat(key, ".sha256", NULL);
+        g_autofree char *beginning = g_strndup(sha256, SHOWN_DIGITS);
+        add_setting(result, of_text, beginning, &entry->value->origin);
     }
 }
 
@@ -66,6 +84,6 @@ void scenario_describe(const Scenario *scenario, RunResult *result)
     result->seed = scenario->settings.seed;
     result->program_version = FABRICSIM_VERSION;
     g_autoptr(Arena) arena = arena_new();
-    list_settings(with_implied_keys(arena, scenario), "", result);
+    list_settings(scenario->files, with_implied_keys(arena, scenario), "", result);
     findings_append_copies(result->findings, scenario->findings);
 }

@@ -76,13 +76,14 @@ static const Value *merge_includes(Loader *self, const Value *root)
     return value_merge(self->arena, merged, root);
 }
 
-/* Only the scenario's description may be garbled, since nothing depends on it. */
+/* The scenario's description may be garbled, since nothing depends on it, and so may the comments
+ * in the texts under `files`. */
 static bool check_encoding(const Value *value, GError **error)
 {
     if (value->kind == VALUE_SCALAR)
         return text_require_readable(value->text, &value->origin, error);
     for (const Entry *entry = value->entries; entry < value->entries + value->count; entry++)
-        if (!value_says(entry->key, "description") &&
+        if (!value_says(entry->key, "description") && !value_says(entry->key, "files") &&
             ((entry->key && !check_encoding(entry->key, error)) ||
              !check_encoding(entry->value, error)))
             return false;

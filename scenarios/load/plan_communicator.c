@@ -265,6 +265,13 @@ bool plan_communicator(Scenario *scenario, JobPlan *job, const GArray *places, G
     };
     if (!(hardware->library == LIBRARY_NCCL ? plan_for_nccl : plan_for_hccl)(&self))
         return false;
+    if (settings->size > 0 && self.operation.size == 0)
+        report_ignored(scenario->findings, origin_of(settings->source.value, "size"),
+                       "a size of %" PRId64
+                       " B runs as 0 B, as in nccl-tests, since %s on %u ranks "
+                       "moves multiples of %" PRId64 " B; use at least that",
+                       settings->size, COLLECTIVE_NAMES[settings->collective], places->len,
+                       collective_size_unit(settings->collective, places->len));
     if (job->wire.service_level != SETTING_WORD)
         check_service_level(&self);
     if (scenario->settings.fabric.type == FABRIC_INFINIBAND)

@@ -6,7 +6,7 @@
 
 #define LARGEST_SIZE (1024.0 * 1024 * GIB)
 
-const char *const STUDY_KEYS[] = {"include", "designs", "sweep", "expect", NULL};
+const char *const STUDY_KEYS[] = {"include", "files", "designs", "sweep", "expect", NULL};
 
 static const char *const PATTERNS[] = {"incast", "permutation", NULL};
 static const char *const PLACEMENTS[] = {"packed", "scattered", NULL};
@@ -169,6 +169,9 @@ static const Setting SCENARIO_ROWS[] = {
     {SETTING(ScenarioSettings, prices, SETTING_SECTION, NULL,
              "For the cost that `compare` prints, in any one currency"),
      .table = &PRICE_SETTINGS},
+    {SETTING(ScenarioSettings, files, SETTING_FREE_FORM, NULL,
+             "The name of a job's `workload`, `graph` or `env` file to the text that stands for "
+             "it, as `show --scenario` writes it")},
     {SETTING(ScenarioSettings, designs, SETTING_FREE_FORM, NULL,
              "A name to the dotted keys that it changes")},
     {SETTING(ScenarioSettings, sweep, SETTING_FREE_FORM, NULL,

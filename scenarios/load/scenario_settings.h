@@ -100,6 +100,7 @@ typedef struct {
     SettingList jobs;   /* JobSettings */
     SettingList faults; /* FaultSettings */
     PriceSettings prices;
+    const Value *files;
     const Value *designs;
     const Value *sweep;
     SettingList expect; /* ExpectSettings */

@@ -4,7 +4,6 @@
 
 #include "scenarios/load/decode.h"
 #include "scenarios/load/document.h"
-#include "scenarios/load/plan_training.h"
 #include "scenarios/load/sweep.h"
 #include "scenarios/load/value_format.h"
 #include "scenarios/load/yaml_reader.h"
@@ -113,11 +112,15 @@ static bool read_designs(Loader *self)
         (value_is_set(sweep) &&
          !value_require(sweep, VALUE_MAP, "sweep", "a map, such as {seed: [1, 2]}", self->error)))
         return false;
+    self->study->files =
+        job_files_new(self->study->arena, value_get(self->document, "files"), self->error);
+    if (!self->study->files)
+        return false;
     DesignSpec spec = {.base = select_keys(self, STUDY_KEYS, false),
                        .sweep = sweep,
                        .sets = self->sets,
                        .server_files = server_files_new(self->study->arena),
-                       .job_files = job_files_new(self->study->arena)};
+                       .job_files = self->study->files};
     for (uint32_t i = 0; designs && i < designs->count; i++) {
         spec.name = designs->entries[i].key->text;
         spec.changes = designs->entries[i].value;
@@ -176,35 +179,6 @@ static double weigh(const Scenario *scenario)
     return bytes;
 }
 
-/* The settings hold only the path of a job's `graph`, so this stands for what the file says. */
-static void add_graph_to_fingerprint(GChecksum *sum, const Communicator *group)
-{
-    for (size_t i = 0; i < (size_t)group->channel_count * group->rank_count; i++) {
-        const RankLinks *links = &group->links[i];
-        const Rank facts[] = {group->rings[i], links->parent, links->ring_entry_nic,
-                              links->ring_exit_nic, links->tree_nic};
-        g_checksum_update(sum, (const guchar *)facts, sizeof facts);
-    }
-}
-
-/* Likewise for a `workload`. */
-static void add_program_to_fingerprint(GChecksum *sum, const TrainingProgram *program)
-{
-    g_checksum_update(sum, (const guchar *)&program->layout, sizeof program->layout);
-    for (guint i = 0; i < program->exchanges->len; i++) {
-        const Exchange *exchange = &g_array_index(program->exchanges, Exchange, i);
-        const int64_t facts[] = {exchange->group, exchange->collective, exchange->size};
-        g_checksum_update(sum, (const guchar *)facts, sizeof facts);
-    }
-    for (uint32_t stage = 0; stage < program->layout.pipeline; stage++) {
-        for (guint i = 0; i < program->stages[stage]->len; i++) {
-            const Instruction *next = &g_array_index(program->stages[stage], Instruction, i);
-            const int64_t facts[] = {stage, next->kind, next->exchange, next->duration};
-            g_checksum_update(sum, (const guchar *)facts, sizeof facts);
-        }
-    }
-}
-
 static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
 {
     g_autofree char *parameters = value_to_json(scenario->parameters);
@@ -213,13 +187,6 @@ static void add_to_fingerprint(GChecksum *sum, const Scenario *scenario)
                            resolved};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         g_checksum_update(sum, (const guchar *)parts[i], (gssize)strlen(parts[i]) + 1);
-    for (size_t i = 0; i < scenario->settings.jobs.count; i++) {
-        const JobPlan *job = &scenario->jobs[i];
-        if (job->kind == JOB_COLLECTIVE && value_is_set(job->settings->graph))
-            add_graph_to_fingerprint(sum, job->schedule.communicator);
-        if (job->training && value_is_set(job->settings->training.workload))
-            add_program_to_fingerprint(sum, job->training->program);
-    }
 }
 
 static bool check_runs(const Loader *self)
@@ -235,6 +202,7 @@ static bool check_runs(const Loader *self)
                 return false;
             for (size_t i = 0; i < scenario->settings.jobs.count; i++)
                 study->logs_graphs |= scenario->jobs[i].logs_graphs;
+            study->has_exact_runs |= scenario->settings.fidelity != FIDELITY_FAST;
             add_to_fingerprint(sum, scenario);
             double weight = weigh(scenario);
             g_array_append_val(study->weights, weight);
@@ -243,6 +211,10 @@ static bool check_runs(const Loader *self)
                                      scenario, position);
         }
     }
+    /* The settings hold only the paths of these files. */
+    const GPtrArray *files = job_files_copies(study->files);
+    for (guint i = 0; i < files->len; i++)
+        g_checksum_update(sum, (const guchar *)((const FileCopy *)files->pdata[i])->sha256, -1);
     study->fingerprint = arena_printf(study->arena, "%s", g_checksum_get_string(sum));
     return true;
 }

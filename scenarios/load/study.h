@@ -14,7 +14,9 @@ typedef struct {
     const char *name;
     GPtrArray *designs;   /* Design */
     GArray *expectations; /* Expectation */
-    bool logs_graphs;     /* in some run */
+    JobFiles *files;
+    bool logs_graphs;    /* in some run */
+    bool has_exact_runs; /* by their fidelity */
     size_t run_count;
     GArray *weights;         /* double, by position: roughly how much work the run is */
     const char *fingerprint; /* of the program's version and every resolved run */

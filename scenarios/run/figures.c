@@ -5,16 +5,38 @@
 #include "scenarios/load/plan_transport.h"
 #include "scenarios/run/collisions.h"
 
-static void count_equipment(const Scenario *scenario, FabricFigures *figures)
+static void count_equipment(const Scenario *scenario, RunResult *result)
 {
+    FabricFigures *figures = &result->fabric;
     const Topology *topology = scenario->topology;
     const PriceSettings *prices = &scenario->settings.prices;
     figures->switches = topology->device_count - topology->nic_count;
     figures->nics = topology->nic_count / topology->ports_per_nic;
     figures->cables = topology->cable_count;
-    double cost = prices->per_switch * (double)figures->switches +
-                  prices->nic * (double)figures->nics + prices->cable * (double)figures->cables;
-    figures->cost = cost > 0 ? cost : (double)NAN;
+    const struct {
+        const char *key;
+        double price;
+        int64_t count;
+    } parts[] = {{"switch", prices->per_switch, figures->switches},
+                 {"nic", prices->nic, figures->nics},
+                 {"cable", prices->cable, figures->cables}};
+    const Value *written = value_get(scenario->written, "prices");
+    g_autoptr(GString) missing = g_string_new(NULL);
+    bool has_any = false;
+    double cost = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        bool is_given = value_is_set(value_get(written, parts[i].key));
+        has_any |= is_given;
+        cost += parts[i].price * (double)parts[i].count;
+        if (!is_given && parts[i].count > 0)
+            g_string_append_printf(missing, "%sprices.%s", missing->len ? " and " : "",
+                                   parts[i].key);
+    }
+    figures->cost = missing->len ? (double)NAN : cost;
+    if (has_any && missing->len)
+        findings_add(result->findings, "missing-price", SEVERITY_WARNING,
+                     "there is no cost without %s; give each a price, or 0 to leave it out",
+                     missing->str);
 }
 
 static void find_busiest_links(const LinkUse *use, RunResult *result)
@@ -97,7 +119,7 @@ void figures_collect(const Fabric *fabric, SimTime ended_at, RunResult *result)
     g_autoptr(Arena) scratch = arena_new();
     LinkUse use = link_use_new(scratch, fabric, ended_at);
     result->fabric.span_us = time_in_us(use.until - use.from);
-    count_equipment(fabric->scenario, &result->fabric);
+    count_equipment(fabric->scenario, result);
     find_busiest_links(&use, result);
     weigh_uplinks(&use, scratch, &result->fabric);
     read_port_counters(result);

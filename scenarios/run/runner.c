@@ -3,10 +3,9 @@
 #include <stdatomic.h>
 
 #include "scenarios/run/tracing.h"
+#include "scenarios/run/whole_run.h"
 
-/* Some hundredths of a second: how soon a worker reports progress, and notices it should stop. */
 enum {
-    EVENTS_PER_TURN = 1000000,
     /* Reading the progress visits every rank, and may take one part in so many of the time. */
     PROGRESS_SHARE = 100,
 };
@@ -18,6 +17,7 @@ struct Runner {
     const Study *study;
     RunnerOptions options;
     unsigned cores;
+    MemoryBudget memory;
     GThreadPool *threads; /* of positions plus one, since it takes no NULL; NULL once stopped */
     GAsyncQueue *finished;
     GArray *taken; /* positions */
@@ -33,27 +33,35 @@ static ThreadAllowance allowance(const Runner *self)
     return (ThreadAllowance){given ? given : MAX(self->cores / self->unfinished, 1)};
 }
 
+typedef struct {
+    Runner *runner;
+    size_t position;
+    int64_t next_reading_us;
+} RunInHand;
+
+static bool before_turn(void *context, Simulation *simulation)
+{
+    RunInHand *self = context;
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us >= self->next_reading_us) {
+        self->runner->progress[self->position] = simulation_progress(simulation);
+        self->next_reading_us = now_us + PROGRESS_SHARE * (g_get_monotonic_time() - now_us);
+    }
+    simulation_allow_threads(simulation, allowance(self->runner));
+    return !self->runner->abandoned;
+}
+
 static RunResult *run_one(Runner *self, size_t position)
 {
     g_autoptr(Scenario) scenario = study_scenario(self->study, position);
     bool is_left_out = self->options.recording == RECORD_TIMELINE && position >= MOST_TRACED_RUNS;
-    g_autoptr(Simulation) simulation = simulation_new_recording(
-        scenario, is_left_out ? RECORD_NOTHING : self->options.recording, self->study->run_count);
-    simulation_allow_threads(simulation, allowance(self));
-    int64_t next_reading_us = 0;
-    while (simulation_advance(simulation, TIME_NEVER, EVENTS_PER_TURN)) {
-        if (self->abandoned)
-            return NULL;
-        int64_t now_us = g_get_monotonic_time();
-        if (now_us >= next_reading_us) {
-            self->progress[position] = simulation_progress(simulation);
-            next_reading_us = now_us + PROGRESS_SHARE * (g_get_monotonic_time() - now_us);
-        }
-        simulation_allow_threads(simulation, allowance(self));
-    }
+    RunResult *result = run_whole(
+        scenario,
+        &(RunControl){&self->memory, is_left_out ? RECORD_NOTHING : self->options.recording,
+                      self->study->run_count, before_turn, &(RunInHand){self, position}});
     self->progress[position] = 1;
-    RunResult *result = simulation_finish(simulation);
-    result->position = (int64_t)position;
+    if (result)
+        result->position = (int64_t)position;
     return result;
 }
 
@@ -104,6 +112,7 @@ Runner *runner_new(const Study *study, RunnerOptions options)
     self->study = study;
     self->options = options;
     self->cores = MIN(options.runs_at_once, g_get_num_processors());
+    memory_budget_init(&self->memory);
     self->finished = g_async_queue_new_full((GDestroyNotify)result_free);
     self->taken = g_array_new(FALSE, FALSE, sizeof(size_t));
     self->progress = g_new0(_Atomic double, study->run_count);
@@ -131,6 +140,7 @@ void runner_stop(Runner *self)
 void runner_free(Runner *self)
 {
     runner_stop(self);
+    memory_budget_clear(&self->memory);
     g_array_unref(self->taken);
     g_async_queue_unref(self->finished);
     g_free((void *)self->progress);

@@ -1,5 +1,6 @@
 #include "scenarios/run/simulation.h"
 
+#include "models/faults/deadlock.h"
 #include "scenarios/load/describe.h"
 #include "scenarios/load/nic_names.h"
 #include "scenarios/run/background.h"
@@ -51,6 +52,24 @@ struct Simulation {
     double cpu_at_start_s;
 };
 
+/* A storm shows in two looks that it spans. One too short for the regular looks gets two of its
+ * own, at its end. */
+static SimTime look_after(const Scenario *scenario, SimTime now, SimTime regular)
+{
+    const FaultSettings *faults = scenario->settings.faults.items;
+    SimTime next = regular;
+    for (size_t i = 0; i < scenario->settings.faults.count; i++) {
+        if (faults[i].kind != FAULT_PAUSE_STORM)
+            continue;
+        Spell spell = fault_spell(&faults[i]);
+        if (spell.until - spell.from > 4 * LOOK_INTERVAL)
+            continue;
+        SimTime own = spell.until - LONG_PAUSE > now ? spell.until - LONG_PAUSE : spell.until;
+        next = own > now ? MIN(next, own) : next;
+    }
+    return next;
+}
+
 Simulation *simulation_new(const Scenario *scenario)
 {
     return simulation_new_recording(scenario, RECORD_NOTHING, 1);
@@ -77,16 +96,16 @@ Simulation *simulation_new_recording(const Scenario *scenario, Recording recordi
         self->jobs[i] = job_start(self->fabric, plan);
         self->foreground_count += !plan->settings->background;
     }
-    self->background = background_watch_start(self->jobs, self->job_count);
     self->limit = scenario->settings.until > 0 ? scenario->settings.until : END_OF_TIME;
     self->standstill = standstill_start(self->fabric, self->limit);
     self->lookout = lookout_new(self->fabric, self->jobs, self->job_count);
+    self->background = background_watch_start(self->lookout);
     self->deadlocks = deadlock_watch_new(self->lookout);
     self->storms = storm_watch_new(self->lookout);
     self->history = history_new(self->lookout);
     if (scenario->settings.fidelity == FIDELITY_FAST)
         self->fast = fast_forward_new(self->fabric, self->jobs, self->job_count, self->limit);
-    self->next_look = LOOK_INTERVAL;
+    self->next_look = look_after(scenario, 0, LOOK_INTERVAL);
     self->findings = arena_adopt(arena, findings_new(), (GDestroyNotify)g_ptr_array_unref);
     return self;
 }
@@ -160,8 +179,11 @@ static void check_progress(Simulation *self, SimTime now, SimTime pause_at)
     if (self->over)
         return;
     Outcome outcome = OUTCOME_STALLED;
-    background_watch_check(&self->background, now, self->findings);
-    if (standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks),
+    bool is_starved =
+        background_watch_check(&self->background, now, self->limit, &outcome, self->findings);
+    self->standstill.resumes_at = self->background.resumes_at;
+    if (is_starved ||
+        standstill_check(&self->standstill, pause_at, deadlock_watch_grip(self->deadlocks),
                          &outcome, self->findings))
         conclude(self, outcome, now);
     history_expect(self->history, self->standstill.idle_until);
@@ -172,14 +194,15 @@ static void look(Simulation *self, SimTime now)
     deadlock_watch_look(self->deadlocks, now);
     storm_watch_look(self->storms, now);
     self->last_look = now;
-    self->next_look = MAX(now + LOOK_INTERVAL, self->standstill.idle_until);
+    self->next_look =
+        look_after(self->scenario, now, MAX(now + LOOK_INTERVAL, self->standstill.idle_until));
 }
 
 static SimTime next_duty(const Simulation *self)
 {
     SimTime fast = self->fast ? fast_forward_next_look(self->fast) : TIME_NEVER;
-    return MIN(MIN(self->standstill.next_check, self->next_look),
-               MIN(history_next_sample(self->history), fast));
+    SimTime watches = MIN(self->standstill.next_check, self->background.resumes_at);
+    return MIN(MIN(watches, self->next_look), MIN(history_next_sample(self->history), fast));
 }
 
 /* Whatever needs the whole fabric, once every event before `now` has run. */
@@ -197,6 +220,8 @@ static void do_duties(Simulation *self, SimTime now, SimTime pause_at)
         self->background.moved_at =
             MAX(self->background.moved_at, fast_forward_jumps_until(self->fast));
     }
+    if (now == self->background.resumes_at)
+        background_watch_resume(&self->background, now);
     if (now == self->next_look) {
         look(self, now);
         if (deadlock_watch_grip(self->deadlocks) == GRIP_FINAL)
@@ -225,12 +250,18 @@ bool simulation_advance(Simulation *self, SimTime pause_at, int64_t event_budget
     return !self->over;
 }
 
-double simulation_progress(const Simulation *self)
+static double foreground_progress(const Simulation *self)
 {
     double of_work = 0;
     for (size_t i = 0; i < self->job_count; i++)
         if (!job_is_background(self->jobs[i]))
             of_work += self->jobs[i]->ops->progress(self->jobs[i]) / (double)self->foreground_count;
+    return of_work;
+}
+
+double simulation_progress(const Simulation *self)
+{
+    double of_work = foreground_progress(self);
     double of_time = (double)engine_last_event(self->fabric->engine) / (double)self->limit;
     return MIN(MAX(of_work, of_time), 1);
 }
@@ -250,6 +281,8 @@ static bool report_job(const Simulation *self, uint32_t index, RunResult *result
     Outcome otherwise = caught ? OUTCOME_DEADLOCK : self->outcome;
     if (by_deadlock && !caught)
         otherwise = job_is_background(job) ? OUTCOME_TIME_LIMIT : OUTCOME_STALLED;
+    else if (self->outcome == OUTCOME_FAILED && job_is_background(job))
+        otherwise = OUTCOME_TIME_LIMIT;
     job_report(job, otherwise, result);
     if (caught)
         g_array_index(result->jobs, JobResult, result->jobs->len - 1).outcome =
@@ -284,6 +317,12 @@ RunResult *simulation_finish(Simulation *self)
     deadlock_report(self->lookout, deadlock_watch_found(self->deadlocks), result);
     storm_report(self->lookout, storm_watch_finish(self->storms), result);
     findings_append_copies(result->findings, self->findings);
+    if (self->ended_at == END_OF_TIME)
+        findings_add(
+            result->findings, "time-limit", SEVERITY_ERROR,
+            "the jobs had done %.2g%% of their work when the simulated clock reached its end, at "
+            "23 days. Use fewer iterations, or shorter delays in 'faults' and 'steps'",
+            100 * foreground_progress(self));
     cures_report(self->fabric, self->ended_at, result);
     diagnose(self->fabric, self->ended_at, result->findings);
     nic_names_add_to_findings(self->scenario, result->findings);

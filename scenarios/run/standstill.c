@@ -10,7 +10,7 @@ Standstill standstill_start(const Fabric *fabric, SimTime limit)
     SimTime interval = SHORTEST_INTERVAL;
     for (PortCursor at = {0}; fabric_next_port(fabric, &at);)
         interval = MAX(interval, 2 * (at.port->pfc->pause_length + at.port->pfc->flight));
-    return (Standstill){fabric, limit, interval, interval};
+    return (Standstill){fabric, limit, interval, interval, TIME_NEVER};
 }
 
 static void report_stall(const Fabric *fabric, GPtrArray *findings)
@@ -76,7 +76,7 @@ bool standstill_check(Standstill *self, SimTime pause_at, Grip grip, Outcome *ou
         *outcome = OUTCOME_STALLED;
         return true;
     }
-    SimTime wakes_at = MIN(MIN(work, retry), self->limit);
+    SimTime wakes_at = MIN(MIN(work, retry), MIN(self->limit, self->resumes_at));
     if (skip_refreshes(fabric, MIN(wakes_at, pause_at) - now)) {
         self->idle_until = wakes_at;
         self->next_check = wakes_at + self->interval;

@@ -9,6 +9,7 @@ typedef struct {
     SimTime limit;    /* of the run */
     SimTime interval; /* in which any pause that is not refreshed runs out */
     SimTime next_check;
+    SimTime resumes_at;   /* when traffic that is held back goes on; the owner sets it */
     SimTime idle_until;   /* no packet moves before this */
     int64_t packets_sent; /* at the last check */
     bool was_quiet;

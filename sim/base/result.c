@@ -267,3 +267,11 @@ void result_forget_details(RunResult *self)
         empty_array(&self->details[list]);
     g_string_chunk_clear(self->detail_strings);
 }
+
+const char *result_setting(const RunResult *self, const char *key)
+{
+    for (guint i = 0; i < self->settings->len; i++)
+        if (g_str_equal(g_array_index(self->settings, UsedSetting, i).key, key))
+            return g_array_index(self->settings, UsedSetting, i).value;
+    return NULL;
+}

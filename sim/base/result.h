@@ -217,6 +217,9 @@ JobResult *result_add_job(RunResult *self, const char *name, const char *kind);
 /* NULL if it has none of that name. */
 const JobResult *result_find_job(const RunResult *self, const char *name);
 
+/* The value of one of its settings, by dotted key; NULL if it has none. */
+const char *result_setting(const RunResult *self, const char *key);
+
 /* Whether it counts microseconds for which the port was paused or out of credit. */
 bool port_counter_is_blocked_time(const PortCounter *row);
 

@@ -1,6 +1,7 @@
 /* Lists of names, ended by NULL: look-up, and help with a name that is not among them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Ignores letter case. -1 if `word` is not listed. */
@@ -14,6 +15,14 @@ char *words_join(const char *const *words);
 
 /* "did you mean 'x'?" if a word is close to `wrong`, otherwise the choices. The caller frees it. */
 char *words_suggest(const char *const *words, const char *wrong);
+
+/* Whether a terminal would obey the character, or reorder the line for it, rather than show it. */
+static inline bool text_is_control(uint32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
 
 /* The ending of a regular noun after that count. */
 static inline const char *words_plural(int64_t count)

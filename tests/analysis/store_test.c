@@ -27,7 +27,7 @@ TEST(the_views_hold_the_study)
     g_autoptr(Sandbox) box = sandbox_new();
     sandbox_write(box, "a.yaml", STUDY);
     CHECK_RUNS(box, "run a.yaml -j 1", 0);
-    CHECK_SQL(box, "SELECT * FROM pragma_application_id, pragma_user_version", "1180787283|1\n");
+    CHECK_SQL(box, "SELECT * FROM pragma_application_id, pragma_user_version", "1180787283|2\n");
     CHECK_SQL(box, "SELECT study, name, source, planned_runs, stored_runs FROM studies",
               "1|it's a \"caf\u00e9\"|a.yaml|4|4\n");
     CHECK_SQL(
@@ -79,7 +79,7 @@ TEST(every_view_of_runs_says_which_run)
         box,
         "SELECT name FROM sqlite_schema AS v WHERE type = 'view' AND (SELECT count(*) FROM "
         "pragma_table_info(v.name) WHERE name IN ('study', 'run', 'design', 'parameters')) < 4",
-        "studies\n");
+        "studies\nfiles\n");
 }
 
 TEST(the_views_and_show_hold_the_history_of_the_ports)

@@ -135,3 +135,44 @@ TEST(a_terminal_shows_progress_with_an_estimate)
     CHECK_CONTAINS(shown->str, "\r1 of 2 runs done, 0%, about ");
     CHECK(!strchr(box->out, '\r'));
 }
+
+TEST(a_log_gets_an_estimate_and_the_way_to_shorten_the_run)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml", IDEAL_HOSTS(2) "jobs: {a: {pattern: incast, size: 1000TB}}");
+    int ends[2];
+    if (!CHECK_EQUAL(pipe(ends), 0))
+        return;
+    box->stderr_fd = ends[1];
+    GSubprocess *process = sandbox_start(box, "run a.yaml -j 1");
+    g_autoptr(GString) logged = g_string_new(NULL);
+    char block[256];
+    for (ssize_t got = 0;
+         !strstr(logged->str, "until=") && (got = read(ends[0], block, sizeof block)) > 0;)
+        g_string_append_len(logged, block, got);
+    g_subprocess_send_signal(process, SIGINT);
+    CHECK_EQUAL(sandbox_finish(box, process), 130);
+    close(ends[0]);
+    CHECK(g_str_has_prefix(logged->str, "0 of 1 runs done, 0%, about "));
+    CHECK_CONTAINS(logged->str, " left\nTo shorten it, try --set fidelity=fast");
+}
+
+TEST(no_control_character_of_a_name_reaches_the_terminal)
+{
+    g_autoptr(Sandbox) box = sandbox_new();
+    sandbox_write(box, "a.yaml",
+                  IDEAL_HOSTS(2) "name: \"\\x9b31m\\u202eé\"\njobs: {a: {pattern: incast, "
+                                 "size: 1KB}, b: {pattern: incast, size: 1}}");
+    static const char *const COMMANDS[] = {"run a.yaml",         "list",
+                                           "show --csv --flows", "show --markdown",
+                                           "show --scenario",    "show --json"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        CHECK_RUNS(box, COMMANDS[i], 0);
+        CHECK_THAT(!strstr(box->out, "\xc2\x9b") && !strstr(box->out, "\xe2\x80\xae"), "%s",
+                   COMMANDS[i]);
+    }
+    g_autoptr(JsonNode) root = sandbox_json(box);
+    CHECK_CONTAINS(json_object_get_string_member(json_node_get_object(root), "scenario"),
+                   "\xc2\x9b");
+    CHECK_CONTAINS(box->out, "é");
+}

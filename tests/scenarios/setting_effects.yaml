@@ -389,6 +389,7 @@ figures:
   jobs.a.root: [nccl, 2, {jobs.a.collective: broadcast}]
   jobs.a.iterations: [nccl, 2]
   jobs.a.env: [auto, {NCCL_PROTO: Simple}]
+  files: [listed, {workload.txt: "MICRO\n1\nlayer -1 9000 NONE 0 5000 NONE 0 5000 NONE 0 1\n"}, {jobs.a.training: {steps: null, workload: workload.txt}}]
   jobs.a.graph: [nccl, graph.xml]
   jobs.a.datadist:
     - a3

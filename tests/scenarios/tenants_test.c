@@ -81,7 +81,7 @@ TEST(background_traffic_hides_no_standstill)
         CHECK_TEXT(late->outcome, "completed");
         CHECK_NEAR(job_of(late, 0)->time_us, wire_us(1e6), 0.05);
         CHECK(counter_of(late, "server2.nic0", NULL, "tx_prio3_bytes") >
-              counter_of(failed, "server2.nic0", NULL, "tx_prio3_bytes") + 1000000);
+              counter_of(stalled, "server2.nic0", NULL, "tx_prio3_bytes") + 1000000);
     }
 }
 

@@ -1,4 +1,5 @@
--- Format 1. The views are the interface; the stored_* tables may change between versions.
+-- Format 1, which each later file changes into the next. The views are the interface;
+-- the stored_* tables may change between versions.
 
 CREATE TABLE stored_study (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,121 @@
+#include "analysis/comparison/list_differences.h"
+
+#include <string.h>
+
+#include "scenarios/load/key_path.h"
+#include "scenarios/load/value_format.h"
+#include "scenarios/load/yaml_reader.h"
+
+enum {
+    MOST_ITEMS_LISTED = 8
+};
+
+typedef struct {
+    GArray *differences;
+    Arena *arena;
+    guint count; /* of contenders */
+    guint found; /* items that differ */
+} Walk;
+
+bool setting_is_cut_short(const char *value)
+{
+    return strstr(value, " more]") || strstr(value, " more}");
+}
+
+static bool are_equal(const Value *a, const Value *b)
+{
+    if (!a || !b || a->kind != b->kind || a->count != b->count)
+        return a == b;
+    bool equal = g_strcmp0(a->text, b->text) == 0;
+    for (uint32_t i = 0; equal && i < a->count; i++)
+        equal = are_equal(a->entries[i].key, b->entries[i].key) &&
+                are_equal(a->entries[i].value, b->entries[i].value);
+    return equal;
+}
+
+static void add_item(Walk *self, const char *key, const Value *const *values)
+{
+    if (++self->found > MOST_ITEMS_LISTED)
+        return;
+    Difference difference = {arena_text(self->arena, key),
+                             arena_array(self->arena, const char *, self->count)};
+    for (guint c = 0; c < self->count; c++)
+        difference.values[c] =
+            values[c] ? arena_adopt(self->arena, value_to_line(values[c]), g_free) : NULL;
+    g_array_append_val(self->differences, difference);
+}
+
+/* Goes into lists by position, and into maps by key while they are too long for a line. */
+static void compare_values(Walk *self, const char *key, const Value *const *values)
+{
+    bool are_same = true;
+    const Value *longest = NULL;
+    for (guint c = 0; c < self->count; c++) {
+        are_same = are_same && are_equal(values[0], values[c]);
+        longest =
+            values[c] && (!longest || values[c]->count > longest->count) ? values[c] : longest;
+    }
+    if (are_same || !longest)
+        return;
+    g_autofree char *line = value_to_line(longest);
+    guint before = self->found;
+    g_autofree const Value **items = g_new0(const Value *, self->count);
+    for (uint32_t i = 0; setting_is_cut_short(line) && i < longest->count; i++) {
+        const Value *name = longest->entries[i].key;
+        for (guint c = 0; c < self->count; c++) {
+            bool has_place = value_is(values[c], VALUE_LIST) && i < values[c]->count;
+            items[c] = has_place ? values[c]->entries[i].value : NULL;
+            if (name)
+                items[c] = value_get(values[c], name->text);
+        }
+        g_autofree char *inner =
+            name ? g_strconcat(key, ".", name->text, NULL) : g_strdup_printf("%s.%u", key, i);
+        compare_values(self, inner, items);
+    }
+    if (self->found == before)
+        add_item(self, key, values);
+}
+
+static const Value *value_in(Arena *arena, const RunResult *run, const KeyPath *path)
+{
+    const char *text = run->scenario;
+    const Value *scenario =
+        text ? yaml_read(arena, text, strlen(text), (Origin){"a stored run"}, NULL) : NULL;
+    return scenario ? key_path_get(path, scenario) : NULL;
+}
+
+/* A sweep may change the list, so the runs are held against each other in turn. */
+static void compare_runs(Walk *self, const GPtrArray *contenders, const KeyPath *path, guint turn)
+{
+    g_autoptr(Arena) scratch = arena_new();
+    const Value **values = arena_array(scratch, const Value *, self->count);
+    for (guint c = 0; c < self->count; c++) {
+        const GPtrArray *runs = ((const Contender *)contenders->pdata[c])->runs;
+        values[c] = value_in(scratch, runs->pdata[MIN(turn, runs->len - 1)], path);
+    }
+    compare_values(self, path->text, values);
+}
+
+bool list_differences_add(GArray *differences, Arena *arena, const GPtrArray *contenders,
+                          const char *key)
+{
+    Walk self = {differences, arena, contenders->len};
+    KeyPath path = {0};
+    if (!key_path_parse(arena, key, (Origin){0}, &path, NULL))
+        return false;
+    guint turns = 1;
+    for (guint c = 0; c < contenders->len; c++) {
+        const GPtrArray *runs = ((const Contender *)contenders->pdata[c])->runs;
+        if (strstr(((const RunResult *)runs->pdata[0])->parameters, path.parts[path.count - 1]))
+            turns = MAX(turns, runs->len);
+    }
+    for (guint turn = 0; turn < turns && self.found == 0; turn++)
+        compare_runs(&self, contenders, &path, turn);
+    if (self.found > MOST_ITEMS_LISTED) {
+        Difference rest = {
+            arena_printf(arena, "%s: %u more items differ", key, self.found - MOST_ITEMS_LISTED),
+            arena_array(arena, const char *, self.count)};
+        g_array_append_val(differences, rest);
+    }
+    return self.found > 0;
+}

@@ -1,0 +1,13 @@
+/* The items in which long lists differ. A run's settings hold only the beginning of such a list, so
+ * these come from its scenario. */
+#pragma once
+
+#include "analysis/comparison/differences.h"
+
+/* Whether a setting's value is only the beginning of the whole. */
+bool setting_is_cut_short(const char *value);
+
+/* Appends a Difference for each of the first items of `key` that differ, and one that counts the
+ * rest. Returns whether any does. */
+bool list_differences_add(GArray *differences, Arena *arena, const GPtrArray *contenders,
+                          const char *key);

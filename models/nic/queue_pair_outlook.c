@@ -1,0 +1,28 @@
+/* What a queue pair's timers will do if nothing reaches it. Asked between windows. */
+#include "models/nic/selective.h"
+
+static bool awaits_timeout(const Requester *self)
+{
+    return self->failed_at == TIME_NEVER && self->unacked_psn != self->unsent_psn &&
+           self->timeout != TIME_NEVER;
+}
+
+static SimTime due_at(const Timer *timer)
+{
+    return timer_is_set(timer) ? timer->at : TIME_NEVER;
+}
+
+SimTime queue_pair_next_try(const QueuePair *queue_pair)
+{
+    const Requester *self = &queue_pair->requester;
+    SimTime timeout = awaits_timeout(self) ? self->progress_at + self->timeout : TIME_NEVER;
+    SimTime repair = queue_pair->selective ? due_at(&queue_pair->selective->repair) : TIME_NEVER;
+    return MIN(MIN(timeout, repair), due_at(&self->wake));
+}
+
+SimTime queue_pair_gives_up_at(const QueuePair *queue_pair)
+{
+    const Requester *self = &queue_pair->requester;
+    return awaits_timeout(self) ? self->progress_at + (self->retries_left + 1) * self->timeout
+                                : TIME_NEVER;
+}
