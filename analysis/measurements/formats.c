@@ -15,13 +15,13 @@ static const MeasurementFormat *const FORMATS[] = {MEASUREMENT_FORMATS(ADDRESS_O
 
 /* Those whose output may stand beside each other's, as in the notes of an acceptance test. */
 static const MeasurementFormat *const TABLE_FORMATS[] = {&NCCL_TESTS_FORMAT, &HCCL_TEST_FORMAT,
-                                                         &PERFTEST_FORMAT};
+                                                         &PERFTEST_FORMAT, NULL};
 
 /* NULL unless the line heads a tool's table. */
 static const MeasurementFormat *format_headed_by(const char *line)
 {
     Reading alone = {.text = line, .lines = (char *[]){(char *)line, NULL}};
-    for (size_t i = 0; i < G_N_ELEMENTS(TABLE_FORMATS); i++)
+    for (size_t i = 0; TABLE_FORMATS[i]; i++)
         if (TABLE_FORMATS[i]->recognise(&alone))
             return TABLE_FORMATS[i];
     return NULL;
@@ -109,7 +109,7 @@ static bool read_tables(Reading *reading, GError **error)
     g_autofree const MeasurementFormat **owners = find_owners(all);
     g_autofree char **own = g_new0(char *, g_strv_length(all) + 1);
     char blank[] = "";
-    for (size_t f = 0; f < G_N_ELEMENTS(TABLE_FORMATS); f++) {
+    for (size_t f = 0; TABLE_FORMATS[f]; f++) {
         bool has_any = false;
         for (guint i = 0; all[i]; i++) {
             own[i] = owners[i] == TABLE_FORMATS[f] ? all[i] : blank;
@@ -134,7 +134,7 @@ static bool read_tables(Reading *reading, GError **error)
 
 static bool holds_tables(const MeasurementFormat *format)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(TABLE_FORMATS); i++)
+    for (size_t i = 0; TABLE_FORMATS[i]; i++)
         if (TABLE_FORMATS[i] == format)
             return true;
     return false;

@@ -93,7 +93,8 @@ static bool read_levels(const Reader *self, const char *text, bool is_for_this_j
 bool hccl_algo_read(Variable *variable, const ServerSettings *hardware, Collective collective,
                     HcclAlgorithm algorithms[HCCL_LEVELS])
 {
-    Reader self = {variable, hardware, collective, algorithms};
+    Reader self = {variable, hardware, collective};
+    self.algorithms = algorithms;
     g_autoptr(GString) text = g_string_new(variable->value);
     g_string_replace(text, " ", "", 0);
     g_auto(GStrv) entries = g_strsplit(text->str, "/", -1);

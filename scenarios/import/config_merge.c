@@ -217,7 +217,8 @@ static bool check_pattern(const char *pattern, const Section *sections, GError *
                           nic ? "host; write one like 'server3.nic*'"
                               : "switch; write one like 'spine*'");
     const Section *section = &sections[nic ? CONFIG_NIC : CONFIG_SWITCH];
-    for (guint i = 0; strchr(pattern, ':') && i < section->device.ports->len; i++) {
+    for (guint i = 0; section->name && strchr(pattern, ':') && i < section->device.ports->len;
+         i++) {
         const ConfigPort *port = section->device.ports->pdata[i];
         const char *own[KEY_COUNT];
         if (port->role != ROLE_SPARE && find_differences(section, port, own))

@@ -127,26 +127,26 @@ static const char *read_unsimulated(Change *change, const char *value)
 typedef struct {
     const char *name;
     char letter;
-    OptionReader read; /* NULL for the interface */
     ConfigKey key;     /* that it sets; KEY_COUNT for none that is simulated */
+    OptionReader read; /* NULL for the interface */
 } Option;
 
 static const Option OPTIONS[] = {
-    {"--interface", 'i', NULL, KEY_COUNT},
-    {"--trust", 0, read_trust, KEY_TRUST},
-    {"--dcbx", 'd', read_dcbx, KEY_DCBX},
-    {"--pfc", 'f', read_pfc, KEY_PFC},
-    {"--dscp2prio", 0, read_dscp, KEY_DSCP_MAP},
-    {"--prio_tc", 'p', read_classes, KEY_ETS},
-    {"--tsa", 's', read_services, KEY_ETS},
-    {"--tcbw", 't', read_weights, KEY_ETS},
-    {"--specific_pfc", 'F', read_unsimulated, KEY_PFC},
-    {"--get_pfc", 'P', read_unsimulated, KEY_COUNT},
-    {"--ratelimit", 'r', read_unsimulated, KEY_COUNT},
-    {"--prio2buffer", 0, read_unsimulated, KEY_COUNT},
-    {"--buffer_size", 0, read_unsimulated, KEY_COUNT},
-    {"--cable_len", 0, read_unsimulated, KEY_COUNT},
-    {"--defltprio", 0, read_unsimulated, KEY_COUNT},
+    {"--interface", 'i', KEY_COUNT, NULL},
+    {"--trust", 0, KEY_TRUST, read_trust},
+    {"--dcbx", 'd', KEY_DCBX, read_dcbx},
+    {"--pfc", 'f', KEY_PFC, read_pfc},
+    {"--dscp2prio", 0, KEY_DSCP_MAP, read_dscp},
+    {"--prio_tc", 'p', KEY_ETS, read_classes},
+    {"--tsa", 's', KEY_ETS, read_services},
+    {"--tcbw", 't', KEY_ETS, read_weights},
+    {"--specific_pfc", 'F', KEY_PFC, read_unsimulated},
+    {"--get_pfc", 'P', KEY_COUNT, read_unsimulated},
+    {"--ratelimit", 'r', KEY_COUNT, read_unsimulated},
+    {"--prio2buffer", 0, KEY_COUNT, read_unsimulated},
+    {"--buffer_size", 0, KEY_COUNT, read_unsimulated},
+    {"--cable_len", 0, KEY_COUNT, read_unsimulated},
+    {"--defltprio", 0, KEY_COUNT, read_unsimulated},
 };
 
 /* A long option may be cut to any unique beginning. `value` is NULL unless it is in the word. */

@@ -13,7 +13,7 @@ char *text_replace(const char *text, const char *pattern, const char *replacemen
 
 char *text_clean(const char *bytes, size_t length)
 {
-    static const char NOT_TEXT[] =
+    static const char CONTROL_PATTERN[] =
         "\\e\\][^\\a\\e\\n]*+"             /* a terminal window's title */
         "|\\e(?:\\[[ -?]*+|[ -/]*+)[!-~]?" /* any other escape sequence */
         "|^```[^\\n]*+"                    /* Markdown's fence around what was copied */
@@ -27,7 +27,7 @@ char *text_clean(const char *bytes, size_t length)
         return NULL;
     /* A recorded terminal session may end a line with several returns. */
     g_autofree char *lines = text_replace(decoded, "\\r++\\n|\\r", "\n");
-    g_autofree char *visible = text_replace(lines, NOT_TEXT, "");
+    g_autofree char *visible = text_replace(lines, CONTROL_PATTERN, "");
     return typography_undo(visible);
 }
 

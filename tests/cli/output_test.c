@@ -168,7 +168,7 @@ TEST(no_control_character_of_a_name_reaches_the_terminal)
                                            "show --scenario",    "show --json"};
     for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
         CHECK_RUNS(box, COMMANDS[i], 0);
-        CHECK_THAT(!strstr(box->out, "\xc2\x9b") && !strstr(box->out, "\xe2\x80\xae"), "%s",
+        CHECK_THAT(!strstr(box->out, "\xc2\x9b") && !g_utf8_strchr(box->out, -1, 0x202e), "%s",
                    COMMANDS[i]);
     }
     g_autoptr(JsonNode) root = sandbox_json(box);

@@ -52,9 +52,8 @@ TEST(eos_is_read_through_profiles_ranges_and_port_channels)
         "3: 5%, 4: 80%, 5: strict", "  global_pause: off\n",
         "ecn: {kmin: 200000B, kmax: 2000000B, pmax: 30%}", "priorities: [4]",
         "{detect: 200ms, restore: 200ms, action: drop}",
-        "'Ethernet2/1': {}\n    'Ethernet3/1': {}\n    'Ethernet4/1': {}\n"
-        "    'Ethernet5/1':\n      mtu: 1500\n",
-        "!Ethernet65", "!unverified");
+        "'Ethernet2/1': {}\n    'Ethernet3/1': {}\n    'Ethernet4/1': {}\n",
+        "    'Ethernet5/1':\n      mtu: 1500\n", "!Ethernet65", "!unverified");
     CHECK_IMPORT("sw(config)#interface Et1-2\nsw(config-if-Et1-2)#priority-flow-control on\n"
                  "priority-flow-control priority 3 no-drop\nservice-policy type qos input p\n",
                  "trust: pcp", "'Ethernet2': {}", "dscp_to_priority: 'in:4: ");

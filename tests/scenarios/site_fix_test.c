@@ -125,7 +125,7 @@ static void set_sonic_pfc(JsonObject *row, const char *priority, bool is_on)
 {
     const char *before = json_object_get_string_member_with_default(row, "pfc_enable", "");
     g_autoptr(GString) after = g_string_new(NULL);
-    for (char each = '0'; each < '8'; each++)
+    for (int each = '0'; each < '8'; each++)
         if (each == *priority ? is_on : strchr(before, each) != NULL)
             g_string_append_printf(after, "%s%c", after->len ? "," : "", each);
     json_object_set_string_member(row, "pfc_enable", after->str);
