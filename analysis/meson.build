@@ -52,6 +52,7 @@ analysis = declare_dependency(
       'json_members.c',
       'measurements/counter_check.c',
       'measurements/csv.c',
+      'measurements/element_kinds.c',
       'measurements/formats.c',
       'measurements/hccl_test.c',
       'measurements/json_document.c',

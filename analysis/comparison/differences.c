@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/comparison/list_differences.h"
+#include "sim/base/quantity.h"
 
 static const char *const LABELS[] = {"name", "description", NULL};
 static const char *const TELLING_KEYS[] = {
@@ -63,12 +64,28 @@ static GPtrArray *survey_keys(Arena *arena, const GPtrArray *contenders)
     return surveys;
 }
 
-static bool same_values(const GPtrArray *a, const GPtrArray *b)
+/* 80GiB is 85899345920, and 22% is 0.22. A library's variable has no units, so its text decides. */
+static bool mean_the_same(const char *key, const char *a, const char *b)
+{
+    static const QuantityKind KINDS[] = {QUANTITY_NUMBER, QUANTITY_SIZE, QUANTITY_TIME,
+                                         QUANTITY_LINK_RATE, QUANTITY_LENGTH};
+    if (g_str_equal(a, b) || strstr(key, ".env.") || g_str_equal(key, "seed"))
+        return g_str_equal(a, b);
+    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
+        double first = 0;
+        double second = 0;
+        if (quantity_parse(a, KINDS[i], &first, NULL) && quantity_parse(b, KINDS[i], &second, NULL))
+            return G_APPROX_VALUE(first, second, 1e-15 * first) || first == second;
+    }
+    return false;
+}
+
+static bool same_values(const char *key, const GPtrArray *a, const GPtrArray *b)
 {
     if (!a || !b || a->len != b->len)
         return a == b;
     for (guint i = 0; i < a->len; i++)
-        if (strcmp(a->pdata[i], b->pdata[i]) != 0)
+        if (!mean_the_same(key, a->pdata[i], b->pdata[i]))
             return false;
     return true;
 }
@@ -120,7 +137,7 @@ GArray *differences_find(Arena *arena, const GPtrArray *contenders)
             continue;
         bool same = true;
         for (guint c = 1; c < contenders->len; c++)
-            same = same && same_values(survey->values[0], survey->values[c]);
+            same = same && same_values(survey->key, survey->values[0], survey->values[c]);
         if (same || g_strv_contains(LABELS, survey->key))
             continue;
         Difference difference = {survey->key, arena_array(arena, const char *, contenders->len)};

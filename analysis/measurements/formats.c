@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/measurements/element_kinds.h"
 #include "analysis/measurements/log_lines.h"
 #include "analysis/measurements/reader.h"
 
@@ -36,7 +37,8 @@ static bool is_heading(const char *line)
 static const MeasurementFormat *find_format(const Reading *reading)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
-        if (FORMATS[i]->recognise(reading))
+        if (FORMATS[i]->recognise(reading) &&
+            !(FORMATS[i] == &PERFTEST_JSON_FORMAT && NCCL_TESTS_FORMAT.recognise(reading)))
             return FORMATS[i];
     return NULL;
 }
@@ -129,6 +131,13 @@ static bool read_tables(Reading *reading, GError **error)
         g_ptr_array_add(reading->left_out, cause);
         g_ptr_array_set_size(reading->series, (gint)kept);
     }
+    for (guint i = 0; all[i]; i++)
+        if (strstr(all[i], "\"test_info\"")) {
+            GError *cause = NULL;
+            error_set(&cause, ERROR_INPUT, &(Origin){reading->path, i + 1, 1},
+                      "perftest's JSON is read only from a file of its own; save it apart");
+            g_ptr_array_add(reading->left_out, cause);
+        }
     return true;
 }
 
@@ -162,5 +171,8 @@ GPtrArray *measurements_parse(const char *path, const char *text, const SeriesHi
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     Reading reading = {
         name, text, lines, .hints = hints ? hints : &NONE, .series = series, .left_out = left_out};
-    return read_as(find_format(&reading), &reading, error) ? g_steal_pointer(&series) : NULL;
+    if (!read_as(find_format(&reading), &reading, error))
+        return NULL;
+    element_kinds_keep_apart(series);
+    return g_steal_pointer(&series);
 }

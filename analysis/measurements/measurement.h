@@ -43,6 +43,7 @@ typedef struct {
         *collective; /* one of COLLECTIVE_NAMES, or another such as "gather"; NULL if not known */
     const char
         *variant; /* what sets it apart from the file's other runs or from plain calls; or NULL */
+    const char *elements;     /* the type and the operator, as in "float sum"; or NULL */
     int64_t plain_from_bytes; /* smaller rows do not time what a job of that collective does */
     const char *verb;         /* of perftest: "write", "send", "read" or "atomic"; or NULL */
     const char *fabric_type;  /* a value of `fabric.type`, if the file tells; or NULL */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/measurements/element_kinds.h"
+
 enum {
     MOST_DEVICES = 1 << 18 /* that are kept; no job has as many */
 };
@@ -175,54 +177,32 @@ static void list_candidates(const NcclRun *self, const char **names)
     *names = NULL;
 }
 
-/* The kind of row that a job repeats: sums of floats, or else the first. */
-static const char *plain_kind(const NcclRun *self)
-{
-    for (guint i = 0; i < self->row_kinds->len; i++) {
-        const char *kind = self->row_kinds->pdata[i];
-        if (g_str_equal(kind, "float sum") || g_str_equal(kind, "float"))
-            return kind;
-    }
-    return self->row_kinds->pdata[0];
-}
-
-static void add_variant(Series *series, const char *kind)
-{
-    g_autofree char *variant = g_strjoin(" ", kind, series->variant, NULL);
-    series->variant = series_text(series, variant);
-}
-
-/* Under `-d all` or `-o all`, one table holds several runs. */
+/* Under `-d all` or `-o all`, one table holds several runs. Sums of floats stay in the first. */
 static void part_kinds(const NcclRun *self, const Reading *reading)
 {
-    Series *plain = self->series;
-    const char *own_kind = plain_kind(self);
+    Series *first = self->series;
+    first->elements = self->row_kinds->pdata[0];
+    for (guint i = self->row_kinds->len; i-- > 0;)
+        if (elements_are_usual(self->row_kinds->pdata[i]))
+            first->elements = self->row_kinds->pdata[i];
     g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
     guint kept = 0;
-    for (guint i = 0; i < plain->rows->len; i++) {
+    for (guint i = 0; i < first->rows->len; i++) {
         const char *kind = self->row_kinds->pdata[i];
-        SeriesRow row = *series_row(plain, i);
-        if (g_str_equal(kind, own_kind)) {
-            g_array_index(plain->rows, SeriesRow, kept++) = row;
+        SeriesRow row = *series_row(first, i);
+        if (g_str_equal(kind, first->elements)) {
+            g_array_index(first->rows, SeriesRow, kept++) = row;
             continue;
         }
         Series *other = g_hash_table_lookup(others, kind);
         if (!other) {
-            other = series_list_add_like(reading->series, plain);
-            add_variant(other, kind);
-            other->plain_from_bytes = NEVER_PLAIN;
+            other = series_list_add_like(reading->series, first);
+            other->elements = series_text(other, kind);
             g_hash_table_insert(others, (void *)kind, other);
         }
         series_add_row(other, row);
     }
-    g_array_set_size(plain->rows, kept);
-    if (g_hash_table_size(others) == 0)
-        return;
-    add_variant(plain, own_kind);
-    series_assume(plain,
-                  "each of its %u types and operators is a run of its own, and only '%s' is "
-                  "compared with a simulation or fitted",
-                  g_hash_table_size(others) + 1, own_kind);
+    g_array_set_size(first->rows, kept);
 }
 
 bool nccl_run_settle(NcclRun *self, const Reading *reading, GError **error)

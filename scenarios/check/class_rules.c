@@ -122,9 +122,10 @@ static Remedy *remedy_for_marks(const PacketClass *class, const SurveyedPort *po
     return remedy_traffic_class(port, dscp << 2 | ECT0);
 }
 
-static Remedy *remedy_adding_pfc(const SurveyedPort *port, unsigned priority)
+static Remedy *remedy_adding_pfc(const Hop *hop, const SurveyedPort *port, unsigned priority)
 {
-    return remedy_priorities(port, port->pfc->priorities | priority_bit(priority));
+    PrioritySet stray = surveyed_strays(port, &hop->survey->ports[port->peer], hop->needed);
+    return remedy_priorities(port, (port->pfc->priorities & ~stray) | priority_bit(priority));
 }
 
 static Remedy *remedy_for_lossy_sender(const Hop *hop, const SurveyedPort *port)
@@ -137,7 +138,7 @@ static Remedy *remedy_for_lossy_sender(const Hop *hop, const SurveyedPort *port)
     if (next != marks.priority && next != 0 && is_paused(peer, next))
         return remedy_map_dscp(port, marks.dscp, next);
     if (class_is_in_place(hop->survey, hop->class))
-        return remedy_adding_pfc(port, marks.priority);
+        return remedy_adding_pfc(hop, port, marks.priority);
     if (marks.dscp == USUAL_DSCP && !nic_follows_service_level(port->nic))
         return remedy_map_dscp(port, USUAL_DSCP, USUAL_PRIORITY);
     int dscp = find_dscp(port, port->pfc->priorities & hop->survey->paused_by_switches);
@@ -237,7 +238,7 @@ void judge_ingress(const Hop *hop)
         return;
     g_autofree char *what = describe(hop->class);
     if (priority == marks.priority) {
-        report_hop(hop, "lossy-hop", SEVERITY_ERROR, remedy_adding_pfc(port, priority),
+        report_hop(hop, "lossy-hop", SEVERITY_ERROR, remedy_adding_pfc(hop, port, priority),
                    "%s come in at priority %u, which has no PFC here, so congestion drops them",
                    what, priority);
         return;

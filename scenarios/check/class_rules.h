@@ -9,6 +9,7 @@ typedef struct {
     const Survey *survey;
     const PacketClass *class;
     const GArray *ports; /* PortId */
+    PrioritySet needed;  /* lossless, by any job */
 } Hop;
 
 /* At the NICs that send them. False if the class is wrong from the start, which says nothing of the

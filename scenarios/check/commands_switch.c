@@ -88,6 +88,8 @@ void eos_commands(Commands *out, const Change *change)
     GPtrArray *lines = out->port_lines;
     switch (change->kind) {
     case CHANGE_PFC:
+        if (!change->port->pfc->priorities)
+            commands_add(out->device_lines, "no priority-flow-control all off");
         commands_add(lines, "priority-flow-control on");
         FOR_EACH_PRIORITY (priority, priorities_touched(change))
             commands_add(lines, "priority-flow-control priority %u %s", priority,

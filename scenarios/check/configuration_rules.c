@@ -66,11 +66,16 @@ static void check_launch_script(Report *report, const JobPlan *job)
 {
     const char *own = job->wire.owner == WIRE_OF_HCCL ? "HCCL_RDMA_TC" : "NCCL_IB_TC";
     const Value *env = job->settings->env;
-    bool is_set = job->wire.traffic_class != SETTING_WORD;
+    /* A file that is read before the script sets the class cannot change it. */
+    const Value *set = value_get(env, own);
     for (uint32_t i = 0; env && i < env->count; i++) {
         const char *name = env->entries[i].key->text;
         const Value *value = env->entries[i].value;
-        bool matters = g_str_has_prefix(name, own) || (!is_set && g_str_has_prefix(name, "a file"));
+        bool is_after =
+            !value_is_set(set) || (g_strcmp0(value->origin.source, set->origin.source) == 0 &&
+                                   value->origin.line > set->origin.line);
+        bool matters =
+            g_str_has_prefix(name, own) || (is_after && g_str_has_prefix(name, "a file"));
         if (value_is_set(value) || !value->text || !matters)
             continue;
         g_autofree char *place = origin_format(&value->origin);

@@ -50,7 +50,8 @@ static void port_set_drain(PortSet *self, Hop hop, void (*judge)(const Hop *))
 typedef struct {
     Walk *walk;
     PortSet ingresses;
-    PortSet passed; /* either way */
+    PortSet passed;     /* either way */
+    PrioritySet needed; /* lossless, by any job */
 } Tracer;
 
 static void cross_cable(Tracer *self, PortId egress)
@@ -69,7 +70,7 @@ static bool trace_senders(Tracer *self, Report *report, const PacketClass *class
     for (guint i = 0; i < class->streams->len; i++)
         port_set_add(senders,
                      survey_port_id(survey, g_array_index(class->streams, Stream, i).from, 0));
-    Hop hop = {report, survey, class, senders->by_kind[class->sender_kind]};
+    Hop hop = {report, survey, class, senders->by_kind[class->sender_kind], self->needed};
     bool sent_right = judge_sender(&hop);
     port_set_drain(senders, hop, NULL);
     return sent_right;
@@ -95,7 +96,7 @@ static void trace(Tracer *self, Report *report, const PacketClass *class, bool s
     /* Which cable a configured interface really has is not known, so any may be on the way. */
     for (guint i = 0; i < survey->configured->len; i++)
         cross_cable(self, survey->ports[g_array_index(survey->configured, PortId, i)].peer);
-    Hop hop = {report, survey, class};
+    Hop hop = {report, survey, class, .needed = self->needed};
     port_set_drain(&self->ingresses, hop, sent_right ? judge_ingress : NULL);
     port_set_drain(&self->passed, hop, judge_length);
 }
@@ -123,12 +124,13 @@ static bool any_port_is_suspect(const Traffic *traffic, Arena *scratch)
 /* The jobs may not use the NIC that stands for a configured interface, though real ones would. */
 static void judge_configured_senders(Report *report, const Traffic *traffic)
 {
+    PrioritySet needed = traffic_lossless_priorities(traffic);
     const Survey *survey = traffic->survey;
     for (guint i = 0; i < traffic->sample->len; i++) {
         const PacketClass *class = traffic->sample->pdata[i];
         const GArray *ports = survey->kinds->pdata[class->sender_kind];
         if (survey_first(survey, ports)->interface)
-            judge_sender(&(Hop){report, survey, class, ports});
+            judge_sender(&(Hop){report, survey, class, ports, needed});
     }
 }
 
@@ -182,7 +184,8 @@ void check_hops(Report *report, Traffic *traffic)
     if (!any_port_is_suspect(traffic, scratch))
         return;
     Tracer tracer = {walk_new(scratch, survey, survey->scenario->routes),
-                     port_set_new(scratch, survey), port_set_new(scratch, survey)};
+                     port_set_new(scratch, survey), port_set_new(scratch, survey),
+                     .needed = traffic_lossless_priorities(traffic)};
     const GPtrArray *classes = traffic_exact(traffic);
     if (classes->len > 0)
         judge_configured_senders(report, traffic);

@@ -111,6 +111,8 @@ static void check_priorities(const LikePorts *at)
     PrioritySet better_lossy = (at->of_cnps | 1) & ~(at->needed | priority_bit(USUAL_PRIORITY));
     PrioritySet lacking = other & ~own & (other == ALL_PRIORITIES ? at->needed : ~better_lossy);
     PrioritySet surplus = own & ~other & better_lossy;
+    lacking &= ~surveyed_strays(at->peer, at->port, at->needed);
+    surplus |= surveyed_strays(at->port, at->peer, at->needed);
     if (!lacking && !surplus)
         return;
     PrioritySet wanted = (own | lacking) & ~surplus;

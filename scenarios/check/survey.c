@@ -104,3 +104,13 @@ char *survey_port_name(const Survey *self, PortId id)
     return g_strconcat(topology_name(topology, port->device), port->nic ? NULL : ":",
                        topology_name(topology, self->ports[port->peer].device), NULL);
 }
+
+PrioritySet surveyed_strays(const SurveyedPort *port, const SurveyedPort *peer, PrioritySet needed)
+{
+    const ScenarioSettings *settings = &port->scenario->settings;
+    PrioritySet usual =
+        port->nic ? settings->nic.pfc.priorities : settings->switches.pfc.common.priorities;
+    PrioritySet own = port->pfc->priorities;
+    PrioritySet other = peer->pfc->priorities;
+    return other & ~own & needed ? own & ~(other | usual | needed) : 0;
+}

@@ -58,5 +58,9 @@ static inline PrioritySet surveyed_lossless(const SurveyedPort *port)
                                               : port_lossless_priorities(port->settings, port->pfc);
 }
 
+/* Those that this port pauses in place of a `needed` one, unlike its peer and the usual port of its
+ * kind of device. They are a slip, on which no traffic can rely. */
+PrioritySet surveyed_strays(const SurveyedPort *port, const SurveyedPort *peer, PrioritySet needed);
+
 /* "server0.nic0", or "leaf0:spine1" as `overrides` names a switch's port. The caller frees it. */
 char *survey_port_name(const Survey *self, PortId id);

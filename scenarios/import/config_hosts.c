@@ -96,6 +96,24 @@ static bool is_likely_roce(const ConfigPort *port, bool any_has_jumbo_frames, bo
     return !any_has_qos || !text_has_line(port->name, "^(eno\\d|lo$)"); /* on the motherboard */
 }
 
+/* An interface that is set up like a RoCE one, but for QoS, may have been forgotten. */
+static void doubt_if_alike(Host *self, const ConfigPort *left_out)
+{
+    DeviceConfig *device = self->device;
+    if (!has_jumbo_frames(left_out) || text_names_other_use(left_out->name))
+        return;
+    for (guint i = 0; i < device->ports->len && !device->doubts[KEY_PFC]; i++) {
+        const ConfigPort *port = device->ports->pdata[i];
+        if (g_strcmp0(port->values[KEY_MTU].text, left_out->values[KEY_MTU].text) == 0 &&
+            strncmp(port->name, left_out->name, strlen("eno")) == 0)
+            device->doubts[KEY_PFC] =
+                arena_printf(device->arena,
+                             "%s has the MTU of %s but is given no QoS; if it carries no RDMA, "
+                             "import with --ports",
+                             left_out->name, port->name);
+    }
+}
+
 static void choose_ports(Host *self)
 {
     DeviceConfig *device = self->device;
@@ -126,6 +144,8 @@ static void choose_ports(Host *self)
         else if (port->role == ROLE_UNDECIDED && !device->wanted_ports)
             g_ptr_array_add(left_out, port);
     }
+    for (guint i = 0; i < left_out->len; i++)
+        doubt_if_alike(self, left_out->pdata[i]);
     device_config_remark(device, left_out,
                          "left out, since nothing sets RoCE up there; --ports names the "
                          "interfaces that carry RDMA");

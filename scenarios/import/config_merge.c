@@ -292,6 +292,13 @@ bool config_merge(Arena *arena, const GPtrArray *imports, ConfigChoice choice,
     if (pattern && !check_pattern(pattern, sections, error))
         return false;
     doubt_missing_pfc(sections);
+    if (!pattern && !sections[CONFIG_NIC].name != !sections[CONFIG_SWITCH].name) {
+        const char *text = arena_printf(arena,
+                                        "no file of a %s is among these, so unless another import "
+                                        "gives them, `check` tests the scenario's own values there",
+                                        sections[CONFIG_NIC].name ? "switch" : "host");
+        g_array_append_val(fragment->assumptions, text);
+    }
     g_autoptr(GString) out = g_string_new(NULL);
     int indent = pattern ? 4 : 2;
     for (Section *section = sections; section < sections + CONFIG_DEVICE_COUNT; section++) {

@@ -22,8 +22,11 @@ static bool is_for_other_use(const ConfigPort *port, int64_t fastest_mbps)
 {
     bool is_slow = port->speed_mbps > 0 && port->speed_mbps <= FASTEST_MANAGEMENT_MBPS &&
                    port->speed_mbps < fastest_mbps;
-    return port->role == ROLE_LEFT_OUT || text_names_other_use(port->description) ||
-           (is_slow && !has_pfc(port));
+    /* A description often names the server's BMC or the storage behind a RoCE port as well. */
+    bool is_described =
+        text_names_other_use(port->description) && !has_pfc(port) &&
+        !text_has_line(port->description, "(?i)gpu|npu|rail|roce|rdma|dgx|hgx|spine|leaf");
+    return port->role == ROLE_LEFT_OUT || is_described || (is_slow && !has_pfc(port));
 }
 
 static PortRole decide_role(const ConfigFile *file, guint index, int64_t fastest_mbps,

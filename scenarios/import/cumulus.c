@@ -257,6 +257,7 @@ static void read_command(Cumulus *self)
         {"qos mapping * pcp ...", KEY_COUNT},
         {"qos mapping ...", KEY_DSCP_MAP},
         {"qos remark ...", KEY_DSCP_MAP},
+        {"acl * rule * action set ...", KEY_DSCP_MAP},
         {"interface * link mtu ...", KEY_MTU},
         {"interface * qos pfc ...", KEY_PFC},
         {"interface * qos mapping ...", KEY_DSCP_MAP},

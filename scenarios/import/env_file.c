@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "scenarios/import/config_file.h"
+#include "scenarios/import/launch_record.h"
 #include "scenarios/import/launcher_options.h"
 #include "scenarios/import/shell_words.h"
 #include "scenarios/import/text_file.h"
@@ -17,19 +19,14 @@ typedef struct {
     GPtrArray *library;    /* Entry, in the order of their last assignments */
     GHashTable *taken;     /* place_of() an assignment, to how many were read there */
     GHashTable *functions; /* a name to the ShellReader at the start of its body */
-    uint32_t depth;        /* of branches and loops */
+    LaunchRecord *launch;
+    uint32_t depth; /* of branches and loops */
     bool after_condition;
     uint32_t calls; /* that are under way */
     size_t called_bytes;
 } Script;
 
 static bool read_commands(Script *self, bool is_body, GError **error);
-
-static bool is_one_of(const char *word, const char *words)
-{
-    g_auto(GStrv) list = g_strsplit(words, " ", -1);
-    return g_strv_contains((const char *const *)list, word);
-}
 
 static bool is_conditional(const Script *self)
 {
@@ -92,6 +89,11 @@ static void define(Script *self, const char *name, const char *text, Origin orig
         origin);
 }
 
+static const char *name_in(const Script *self, const ShellToken *word)
+{
+    return arena_printf(self->reader.arena, "%.*s", (int)shell_name_length(word->text), word->text);
+}
+
 /* False if the word is no assignment. */
 static bool assign(Script *self, const ShellToken *word)
 {
@@ -100,8 +102,8 @@ static bool assign(Script *self, const ShellToken *word)
     bool appends = g_str_has_prefix(sign, "+=");
     if (length == 0 || (*sign != '=' && !appends))
         return false;
-    define(self, arena_printf(self->reader.arena, "%.*s", (int)length, word->text),
-           word->needs_shell || appends ? NULL : sign + 1, word->origin);
+    define(self, name_in(self, word), word->needs_shell || appends ? NULL : sign + 1, word->origin);
+    launch_record_pass(self->launch, name_in(self, word));
     return true;
 }
 
@@ -122,7 +124,7 @@ static const char *file_of_variables(const ShellToken *words, guint i)
     if (g_str_has_prefix(word, OPTION))
         return word + strlen(OPTION);
     bool is_python = g_str_has_suffix(word, "activate") || g_str_has_suffix(word, "conda.sh");
-    bool is_sourced = i == 1 && is_one_of(words[0].text, "source .") && !is_python;
+    bool is_sourced = i == 1 && word_is_one_of(words[0].text, "source .") && !is_python;
     return is_sourced || strcmp(words[i - 1].text, "--env-file") == 0 ? word : NULL;
 }
 
@@ -142,8 +144,16 @@ static void note_unread_file(Script *self, const char *file, Origin origin)
 static void obey(Script *self, const GArray *command)
 {
     const ShellToken *words = &g_array_index(command, ShellToken, 0);
-    bool assigns = is_one_of(words[0].text, "export declare typeset readonly local env");
+    bool assigns = word_is_one_of(words[0].text, "export declare typeset readonly local env");
+    bool exports = false;
     for (guint i = 1; i < command->len; i++) {
+        exports |=
+            strcmp(words[0].text, "export") == 0 || (assigns && strcmp(words[i].text, "-x") == 0);
+        if (exports)
+            launch_record_export(self->launch, name_in(self, &words[i]));
+        if (strcmp(words[0].text, "set") == 0 &&
+            text_has_line(words[i].text, "^(-[a-z]*a|allexport)"))
+            launch_record_export(self->launch, NULL);
         const char *file = file_of_variables(words, i);
         if (file)
             note_unread_file(self, file, words[i].origin);
@@ -153,19 +163,21 @@ static void obey(Script *self, const GArray *command)
             assign(self, &words[i]);
     }
     g_autoptr(GArray) passed = launcher_assignments(self->reader.arena, command);
-    for (guint i = 0; i < passed->len; i++)
+    for (guint i = 0; i < passed->len; i++) {
         assign(self, &g_array_index(passed, ShellToken, i));
+        launch_record_pass(self->launch, name_in(self, &g_array_index(passed, ShellToken, i)));
+    }
 }
 
 /* Takes a keyword or an assignment that stands before a command's name. */
 static bool take_prefix(Script *self, const ShellToken *word)
 {
-    if (is_one_of(word->text, "if case for select while until"))
+    if (word_is_one_of(word->text, "if case for select while until"))
         self->depth++;
-    else if (is_one_of(word->text, "fi esac done"))
+    else if (word_is_one_of(word->text, "fi esac done"))
         self->depth -= self->depth > 0;
     else
-        return is_one_of(word->text, "then else elif do !") || assign(self, word);
+        return word_is_one_of(word->text, "then else elif do !") || assign(self, word);
     return true;
 }
 
@@ -179,7 +191,7 @@ static void skip_body(ShellReader *reader)
             return;
         if (token.kind == SHELL_WORD && begins_command)
             depth += (strcmp(token.text, "{") == 0) - (strcmp(token.text, "}") == 0);
-        begins_command = token.kind != SHELL_WORD || is_one_of(token.text, "then else do { }");
+        begins_command = token.kind != SHELL_WORD || word_is_one_of(token.text, "then else do { }");
     }
 }
 
@@ -225,7 +237,7 @@ static bool call(Script *self, const ShellReader *body, GError **error)
 /* `groups` counts the braces that are open. Returns false at the one that closes a body. */
 static bool take_word(Script *self, const ShellToken *word, GArray *command, uint32_t *groups)
 {
-    if (command->len > 0 || !is_one_of(word->text, "{ }")) {
+    if (command->len > 0 || !word_is_one_of(word->text, "{ }")) {
         if (command->len > 0 || (!define_function(self, word) && !take_prefix(self, word)))
             g_array_append_val(command, *word);
         return true;
@@ -264,6 +276,7 @@ static bool read_commands(Script *self, bool is_body, GError **error)
             return false;
         if (command->len > 0)
             obey(self, command);
+        launch_record_command(self->launch, command, self->library);
         g_array_set_size(command, 0);
         self->after_condition = token.kind == SHELL_CONDITION || (self->after_condition && !begun);
         begun = false;
@@ -330,10 +343,12 @@ const Value *env_file_parse(Arena *arena, const char *path, const char *text, GE
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     Origin start = {path, 1, 1, LAYER_FILE};
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    Script script = {{arena, commands, start, variables}, library, taken, functions};
+    Script script = {
+        {arena, commands, start, variables}, library, taken, functions, launch_record_new(arena)};
     Value *map = value_new(arena, VALUE_MAP, (Origin){path, 0, 0, LAYER_FILE});
     if (!read_commands(&script, false, error))
         return NULL;
+    launch_record_settle(script.launch, library);
     note_unread_assignments(&script, commands, start);
     if (library->len > MOST_VARIABLES) {
         error_set(error, ERROR_INPUT, &map->origin,

@@ -104,7 +104,9 @@ static bool read_view(Eos *self)
             open_shared(self, "profile ", command->word);
         return true;
     }
-    if (strcmp(command->words[0], "interface") != 0)
+    /* EOS takes any unique beginning of a word. */
+    if (strlen(command->words[0]) < strlen("int") ||
+        !g_str_has_prefix("interface", command->words[0]))
         return false;
     close_view(self);
     return open_interfaces(self);
@@ -297,6 +299,16 @@ static bool read_in_view(Eos *self)
     return used;
 }
 
+static bool is_shortened(const char *word)
+{
+    static const char *const WORDS[] = {"priority-flow-control", "flowcontrol", "service-profile"};
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++)
+        if (g_str_has_prefix(WORDS[i], word) && !g_str_equal(WORDS[i], word))
+            return !g_str_equal(word, "priority") && !g_str_equal(word, "service") &&
+                   !g_str_equal(word, "flow");
+    return false;
+}
+
 static void read_line(Eos *self, const char *line)
 {
     static const DoubtRule DOUBTS[] = {
@@ -326,6 +338,9 @@ static void read_line(Eos *self, const char *line)
     self->command.words = words + self->command.undoes;
     if (read_view(self) || read_global(self) || read_in_view(self))
         return;
+    if (is_shortened(self->command.words[0]) && !self->in_other_view)
+        self->file->doubts[KEY_PFC] = config_doubt(self->file, self->command.line,
+                                                   "shortened words are not read; write them out");
     bool is_elsewhere = self->in_other_view || (is_indented && self->view->len == 0);
     command_pass_over(&self->command, self->file, is_elsewhere ? NULL : DOUBTS, self->ports);
 }

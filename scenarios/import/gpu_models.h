@@ -1,6 +1,7 @@
 /* NVIDIA's GPUs by their PCI device ids. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Zero leaves a value to the preset. */
@@ -10,6 +11,8 @@ typedef struct {
     const char *preset; /* NULL for a GPU that shares memory with a Grace CPU */
     uint32_t memory_gib;
     uint32_t nvlinks; /* to the NVSwitches */
+    uint32_t tflops;  /* dense, in 16 bits */
+    bool is_card;     /* it sits in a PCIe slot, so it reaches no NVSwitch */
 } GpuModel;
 
 /* The ids are hexadecimal, as in "0x10de". NULL if the GPU is not known. */

@@ -159,6 +159,20 @@ static bool set_dcqcn(HostScript *self, const char *device, const char *file, co
     return true;
 }
 
+/* NVIDIA's driver has these files under /sys/class/net/INTERFACE/qos. */
+static bool set_qos(HostScript *self, ConfigPort *port, const char *file, const char *value)
+{
+    if (strcmp(file, "dscp2prio") == 0)
+        return host_cannot_read(self, port, KEY_DSCP_MAP, "this form is not read; use mlnx_qos");
+    if (strcmp(file, "trust") != 0)
+        return false;
+    port->role = ROLE_ROCE;
+    if (strcmp(value, "dscp") != 0 && strcmp(value, "pcp") != 0)
+        return host_cannot_read(self, port, KEY_TRUST, "its value is neither dscp nor pcp");
+    host_set(self, port, KEY_TRUST, "%s", value);
+    return true;
+}
+
 bool host_read_echo(HostScript *self)
 {
     const ShellCommand *command = self->command;
@@ -193,6 +207,8 @@ bool host_read_echo(HostScript *self)
         host_set_traffic_class(self, device, value, forced ? "forced" : "rdma-cm");
         return true;
     }
+    if (strcmp(parts[count - 2], "qos") == 0)
+        return set_qos(self, host_port(self, device), file, value);
     if (strcmp(parts[count - 2], "enable") == 0)
         return set_dcqcn(self, device, file, value);
     bool is_interface = strcmp(parts[2], "net") == 0;

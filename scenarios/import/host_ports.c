@@ -3,8 +3,14 @@
 
 #include "scenarios/import/host_script.h"
 
-#define MAY_NOT_RUN \
-    "this may not run: it is in a branch, a here-document or a function that is not called"
+static const char *uncertainty(const HostScript *self)
+{
+    return config_doubt(
+        self->file, self->command->line,
+        self->command->is_scoped
+            ? "this is not exported for every job, so a job may not see it"
+            : "this may not run: a branch, an early exit or another program decides");
+}
 
 ConfigPort *host_port(HostScript *self, const char *name)
 {
@@ -47,7 +53,7 @@ bool host_offer(HostScript *self, ConfigPort *port, ConfigKey key, ConfigStrengt
         port->doubts[key] = NULL;
     } else {
         if (g_strcmp0(old.text ? old.text : CONFIG_KEYS[key].unset, text) != 0)
-            port->doubts[key] = config_doubt(self->file, self->command->line, MAY_NOT_RUN);
+            port->doubts[key] = uncertainty(self);
         if (old.text)
             return false;
     }
@@ -85,7 +91,7 @@ void host_set_tables(HostScript *self, ConfigPort *port, const HostPortState *ch
     const ShellCommand *command = self->command;
     if (changed->dscp_line == command->line) {
         if (!command->certain && memcmp(state->dscp_map, changed->dscp_map, CONFIG_DSCPS) != 0)
-            port->doubts[KEY_DSCP_MAP] = config_doubt(self->file, command->line, MAY_NOT_RUN);
+            port->doubts[KEY_DSCP_MAP] = uncertainty(self);
         if (command->certain || !state->is_dscp_map_certain)
             memcpy(state->dscp_map, changed->dscp_map, CONFIG_DSCPS);
         state->dscp_line = command->line;
@@ -94,7 +100,7 @@ void host_set_tables(HostScript *self, ConfigPort *port, const HostPortState *ch
     }
     if (changed->queue_line == command->line) {
         if (!command->certain && !same_queues(&state->queues, &changed->queues))
-            port->doubts[KEY_ETS] = config_doubt(self->file, command->line, MAY_NOT_RUN);
+            port->doubts[KEY_ETS] = uncertainty(self);
         if (command->certain || !state->are_queues_certain)
             state->queues = changed->queues;
         state->queue_line = command->line;
@@ -162,5 +168,18 @@ const char *host_word_after(const HostScript *self, const char *word)
     for (char **at = self->command->words + 1; *at; at++)
         if (strcmp(*at, word) == 0)
             return at[1];
+    return NULL;
+}
+
+bool host_has_word(const HostScript *self, const char *word)
+{
+    return g_strv_contains((const char *const *)self->command->words, word);
+}
+
+const char *host_rest_of(const HostScript *self, const char *prefix)
+{
+    for (char **at = self->command->words + 1; *at; at++)
+        if (g_str_has_prefix(*at, prefix))
+            return *at + strlen(prefix);
     return NULL;
 }

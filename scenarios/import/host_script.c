@@ -8,20 +8,6 @@ enum {
     AUTOMATIC_GUARD_MS = 100
 };
 
-static bool has(const HostScript *self, const char *word)
-{
-    return g_strv_contains((const char *const *)self->command->words, word);
-}
-
-/* The rest of the word that begins with `prefix`, or NULL. */
-static const char *rest_of(const HostScript *self, const char *prefix)
-{
-    for (char **at = self->command->words + 1; *at; at++)
-        if (g_str_has_prefix(*at, prefix))
-            return *at + strlen(prefix);
-    return NULL;
-}
-
 static bool read_number(HostScript *self, const char *name, ConfigKey key, const char *text,
                         int64_t least, int64_t most, int64_t *number)
 {
@@ -61,26 +47,27 @@ static bool read_ip(HostScript *self)
             name = arena_printf(self->file->import->arena, "%s.%s", parent, id ? id : "");
         ((HostPortState *)host_port(self, name)->state)->parent = parent;
     }
-    if (has(self, "mtu"))
+    if (host_has_word(self, "mtu"))
         set_number(self, name, KEY_MTU, host_word_after(self, "mtu"), 352, 65535);
     if (bond) {
         HostPortState *state = host_port(self, name)->state;
         state->bond_line = self->command->line;
-        state->bond_mode = has(self, "mode") ? host_word_after(self, "mode") : state->bond_mode;
-        if (has(self, "xmit_hash_policy"))
+        state->bond_mode =
+            host_has_word(self, "mode") ? host_word_after(self, "mode") : state->bond_mode;
+        if (host_has_word(self, "xmit_hash_policy"))
             state->bond_hash = host_word_after(self, "xmit_hash_policy");
     }
-    if (has(self, "master"))
+    if (host_has_word(self, "master"))
         host_port(self, name)->bond = host_word_after(self, "master");
-    return vlan || bond || has(self, "mtu") || has(self, "master");
+    return vlan || bond || host_has_word(self, "mtu") || host_has_word(self, "master");
 }
 
 static bool read_ifconfig(HostScript *self)
 {
-    if (has(self, "mtu"))
+    if (host_has_word(self, "mtu"))
         set_number(self, self->command->words[1], KEY_MTU, host_word_after(self, "mtu"), 352,
                    65535);
-    return has(self, "mtu");
+    return host_has_word(self, "mtu");
 }
 
 static bool set_flag(HostScript *self, const char *name, ConfigKey key, const char *value)
@@ -98,14 +85,14 @@ static bool read_ethtool(HostScript *self)
     if (self->command->count < 4)
         return false;
     const char *name = self->command->words[2];
-    if (has(self, "--set-eee"))
+    if (host_has_word(self, "--set-eee"))
         return set_flag(self, name, KEY_EEE, host_word_after(self, "eee"));
-    if (has(self, "eee"))
+    if (host_has_word(self, "eee"))
         return host_reject(self,
                            "ethtool -s has no eee; write 'ethtool --set-eee INTERFACE eee off'");
-    if (has(self, "-G") || has(self, "--set-ring"))
+    if (host_has_word(self, "-G") || host_has_word(self, "--set-ring"))
         return host_skip(self, "ring sizes affect only the kernel's traffic, not RDMA");
-    if (has(self, "-A") || has(self, "--pause")) {
+    if (host_has_word(self, "-A") || host_has_word(self, "--pause")) {
         const char *rx = host_word_after(self, "rx");
         const char *tx = host_word_after(self, "tx");
         if (g_strcmp0(rx, tx) != 0)
@@ -115,7 +102,7 @@ static bool read_ethtool(HostScript *self)
         return set_flag(self, name, KEY_GLOBAL_PAUSE, !rx || g_strcmp0(tx, "on") == 0 ? tx : rx);
     }
     int64_t ms = 0;
-    if (!has(self, "--set-tunable") || !has(self, "pfc-prevention-tout"))
+    if (!host_has_word(self, "--set-tunable") || !host_has_word(self, "pfc-prevention-tout"))
         return false;
     if (!read_number(self, name, KEY_STORM_GUARD, host_word_after(self, "pfc-prevention-tout"), 0,
                      AUTOMATIC_GUARD, &ms))
@@ -138,18 +125,18 @@ static bool read_cma_roce_tos(HostScript *self)
 static bool read_lldptool(HostScript *self)
 {
     const char *name = host_word_after(self, "-i");
-    const char *willing = rest_of(self, "willing=");
-    const char *enabled = rest_of(self, "enabled=");
+    const char *willing = host_rest_of(self, "willing=");
+    const char *enabled = host_rest_of(self, "enabled=");
     if (!name)
         return false;
-    bool used =
-        g_strcmp0(rest_of(self, "adminStatus="), "disabled") == 0 || g_strcmp0(willing, "no") == 0;
+    bool used = g_strcmp0(host_rest_of(self, "adminStatus="), "disabled") == 0 ||
+                g_strcmp0(willing, "no") == 0;
     if (used || g_strcmp0(willing, "yes") == 0) {
         host_set(self, host_port(self, name), KEY_DCBX, used ? "off" : "willing");
         used = true;
     }
     unsigned priorities = 0;
-    if (!enabled || !has(self, "PFC"))
+    if (!enabled || !host_has_word(self, "PFC"))
         return used;
     if (strcmp(enabled, "none") != 0 && !priorities_parse(enabled, &priorities))
         return host_cannot_read(self, host_port(self, name), KEY_PFC,
@@ -160,61 +147,40 @@ static bool read_lldptool(HostScript *self)
 
 static bool read_sysctl(HostScript *self)
 {
-    if (rest_of(self, "net.ipv4.udp_ecn"))
+    if (host_rest_of(self, "net.ipv4.udp_ecn"))
         return host_reject(self, NO_UDP_ECN);
-    return rest_of(self, "net.") &&
+    return host_rest_of(self, "net.") &&
            host_skip(self, "it affects only the kernel's traffic, not RDMA or DCQCN");
-}
-
-/* In a script, a plain assignment stays in the shell and never reaches a job. */
-static bool reaches_job(const char *text, const char *name)
-{
-    g_autofree char *pattern = g_strdup_printf(
-        "(export|-x|-e|env|echo)\\b.*\\b%s\\b|\\b%s=\\S++ +[^#\\s]|set -a|set -o allexport", name,
-        name);
-    return !g_str_has_prefix(text, "#!") || text_has_line(text, pattern);
-}
-
-bool host_read_variables(HostScript *self)
-{
-    static const char *const CLASSES[][2] = {{"NCCL_IB_TC", "nccl"}, {"HCCL_RDMA_TC", "hccl"}};
-    bool used = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(CLASSES); i++) {
-        g_autofree char *start = g_strconcat(CLASSES[i][0], "=", NULL);
-        const char *value = rest_of(self, start);
-        used |= value != NULL;
-        if (value && !self->is_exported[i])
-            host_skip(self, "it is not exported, so no job sees it");
-        else if (value)
-            host_set_traffic_class(self, CLASSES[i][0], value, CLASSES[i][1]);
-    }
-    const char *gid = rest_of(self, "NCCL_IB_GID_INDEX=");
-    int64_t index = 0;
-    if (config_number(gid, 0, UINT8_MAX, &index)) {
-        host_set(self, host_device(self, "NCCL_IB_GID_INDEX"), KEY_GID_INDEX, "%d", (int)index);
-        return true;
-    }
-    if (!used && (rest_of(self, "NCCL_") || rest_of(self, "HCCL_")))
-        return host_skip(self, "a library's variables belong in a job's 'env'");
-    return used || strcmp(self->command->words[0], "export") == 0;
-}
-
-static bool read_unset(HostScript *self)
-{
-    if (has(self, "NCCL_IB_GID_INDEX"))
-        host_set(self, host_device(self, "NCCL_IB_GID_INDEX"), KEY_GID_INDEX, "auto");
-    if (has(self, "NCCL_IB_TC"))
-        host_set(self, host_device(self, "NCCL_IB_TC"), KEY_TRAFFIC_CLASS, "application");
-    return has(self, "NCCL_IB_GID_INDEX") || has(self, "NCCL_IB_TC");
 }
 
 static bool read_other_vendor(HostScript *self)
 {
-    for (ConfigKey key = 0; key < KEY_COUNT; key++)
-        if (key == KEY_TRUST || key == KEY_PFC)
-            self->file->doubts[key] =
-                config_doubt(self->file, self->command->line, "this tool's commands are not read");
+    self->file->doubts[KEY_TRUST] = self->file->doubts[KEY_PFC] =
+        config_doubt(self->file, self->command->line, "this tool's commands are not read");
     return false;
+}
+
+/* The command names a connection, which may be any interface's. */
+static bool read_nmcli(HostScript *self)
+{
+    g_autofree char *line = g_strjoinv(" ", self->command->words);
+    return text_has_line(line, "[ .]mtu ") && !text_names_other_use(line) &&
+           host_cannot_read(self, NULL, KEY_MTU, "nmcli's connections are not read");
+}
+
+/* A driver that is loaded again forgets the QoS that earlier commands gave. */
+static void note_driver_restart(HostScript *self)
+{
+    g_autofree char *line = g_strjoinv(" ", self->command->words);
+    if (!text_has_line(line, "^(systemctl restart openibd|(service )?openibd (force-)?restart|"
+                             "(rmmod|modprobe -r) .*mlx5_core)"))
+        return;
+    for (guint i = 0; i < self->file->ports->len; i++) {
+        ConfigPort *port = self->file->ports->pdata[i];
+        if (port->role == ROLE_ROCE)
+            port->doubts[KEY_TRUST] = port->doubts[KEY_PFC] = config_doubt(
+                self->file, self->command->line, "this restarts the driver, which forgets QoS");
+    }
 }
 
 /* Another script may change anything. Those that set up a shell or Python are known not to. */
@@ -235,7 +201,7 @@ static void note_other_script(HostScript *self)
 
 static bool read_perftest(HostScript *self)
 {
-    return has(self, "--roce") &&
+    return host_has_word(self, "--roce") &&
            host_reject(self, "perftest has no --roce; choose RoCE with '-x GID_INDEX' or '-R'");
 }
 
@@ -257,13 +223,14 @@ static const struct {
     {"echo", host_read_echo},
     {"ip", read_ip},
     {"ifconfig", read_ifconfig},
+    {"nmcli", read_nmcli},
     {"ethtool", read_ethtool},
     {"cma_roce_tos", read_cma_roce_tos},
     {"lldptool", read_lldptool},
     {"sysctl", read_sysctl},
     {"export", host_read_variables},
     {"mpirun", host_read_variables},
-    {"unset", read_unset},
+    {"unset", host_read_unset},
     {"hccn_tool", host_read_hccn_tool},
     {"niccli", read_other_vendor},
     {"nicctl", read_other_vendor},
@@ -301,6 +268,10 @@ static void read_command(const ShellCommand *command, void *context)
         self->used_line = command->line;
         return;
     }
+    if (!shell_word_is_known(command->words[0]) &&
+        (host_rest_of(self, "--pfc") || host_rest_of(self, "--trust")))
+        read_other_vendor(self);
+    note_driver_restart(self);
     note_other_script(self);
     host_skip(self, NULL);
 }
@@ -344,10 +315,13 @@ static void finish_port(ConfigFile *file, ConfigPort *port)
 
 bool host_script_read(Import *import, const char *text, const char *commands, GError **error)
 {
-    HostScript self = {
-        .file = config_begin(import, CONFIG_NIC, text, error),
-        .is_exported = {reaches_job(text, "NCCL_IB_TC"), reaches_job(text, "HCCL_RDMA_TC")}};
-    ShellClient client = {.visit = read_command, .context = &self, .commands_in = host_commands_in};
+    HostScript self = {.file = config_begin(import, CONFIG_NIC, text, error),
+                       .reach = {host_variable_reach(text, "NCCL_IB_TC"),
+                                 host_variable_reach(text, "HCCL_RDMA_TC")}};
+    ShellClient client = {.visit = read_command,
+                          .context = &self,
+                          .commands_in = host_commands_in,
+                          .commands_behind = host_commands_behind};
     if (!self.file || !shell_script_walk(import->arena, import->path, commands, &client, error))
         return false;
     for (guint i = 0; i < self.file->ports->len; i++)

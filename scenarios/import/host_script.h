@@ -22,11 +22,18 @@ typedef struct {
     int clamps[2]; /* clamp_tgt_rate, and the same after an increase by time; -1 until set */
 } HostPortState;
 
+/* Whether a variable that the file assigns gets to a job. */
+typedef enum {
+    VARIABLE_STAYS,
+    VARIABLE_MAY_REACH,
+    VARIABLE_REACHES,
+} VariableReach;
+
 typedef struct {
     ConfigFile *file;
     const ShellCommand *command; /* being read */
     uint32_t used_line;          /* of the last command that was dealt with */
-    bool is_exported[2];         /* NCCL_IB_TC, and HCCL_RDMA_TC */
+    VariableReach reach[2];      /* of NCCL_IB_TC, and of HCCL_RDMA_TC */
 } HostScript;
 
 /* `commands` is `text` as a script, line for line. */
@@ -34,6 +41,9 @@ bool host_script_read(Import *import, const char *text, const char *commands, GE
 
 /* The commands in a here-document, or NULL if it has none for a NIC. The caller frees them. */
 char *host_commands_in(const char *here_text);
+
+/* The same for what a program such as ssh or xargs is given to run. */
+char *host_commands_behind(const char *command_line);
 
 /* Their `state` is a HostPortState. The second is for a name that is no interface's. */
 ConfigPort *host_port(HostScript *self, const char *name);
@@ -61,6 +71,14 @@ bool host_cannot_read(HostScript *self, ConfigPort *port, ConfigKey key, const c
 /* The word of the command that follows `word`, or NULL. */
 const char *host_word_after(const HostScript *self, const char *word);
 
+/* The rest of the command's word that begins with `prefix`, or NULL. */
+const char *host_rest_of(const HostScript *self, const char *prefix);
+
+bool host_has_word(const HostScript *self, const char *word);
+
+/* `text` is the whole file. */
+VariableReach host_variable_reach(const char *text, const char *name);
+
 /* These list the command being read as unused, and return true: it is dealt with. */
 bool host_skip(HostScript *self, const char *reason);
 bool host_reject(HostScript *self, const char *reason);
@@ -72,6 +90,7 @@ bool host_read_echo(HostScript *self);
 bool host_read_dcb(HostScript *self);
 bool host_read_hccn_tool(HostScript *self);
 bool host_read_variables(HostScript *self);
+bool host_read_unset(HostScript *self);
 
 #define NEEDS_SHELL "only a shell can work out its values; write them out"
 #define NO_UDP_ECN \

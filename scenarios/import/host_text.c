@@ -19,12 +19,18 @@ static bool is_script(const char *text)
     return text_has_line(text, "\\A\\s*+#!.{0,40}sh\\b");
 }
 
-/* systemd starts no shell, so %i and $$ are its own. What it runs at a stop is of no concern. */
+/* systemd starts no shell, so %i and $$ are its own, and > and | are plain words. Its variables
+ * reach only the unit's commands. What it runs at a stop is of no concern. */
 static char *commands_of_unit(const char *text)
 {
+    g_autofree char *guarded =
+        text_replace(text, "^[ \\t]*+(?:Condition\\w+|ExecCondition)=.*$", "test x || exit 0");
     g_autofree char *kept = text_replace(
-        text, "^[ \\t]*+(?:\\[\\w+\\].*|;.*|(?!ExecStart|Environment=)[A-Z]\\w*[a-z]\\w*=.*)$", "");
-    g_autofree char *variables = text_replace(kept, "^[ \\t]*+Environment=", "export ");
+        guarded, "^[ \\t]*+(?:\\[\\w+\\].*|;.*|(?!ExecStart|Environment=)[A-Z]\\w*[a-z]\\w*=.*)$",
+        "");
+    g_autofree char *plain =
+        text_replace(kept, "^([ \\t]*+ExecStart\\w*=[^'\"\\n>|]*+)[>|]+", "\\1");
+    g_autofree char *variables = text_replace(plain, "^[ \\t]*+Environment=", "");
     g_autofree char *commands =
         text_replace(variables, "^[ \\t]*+ExecStart(?:Pre|Post)?=[-+!:]*+", "");
     g_autofree char *instances = text_replace(commands, "%[iI]", "${INSTANCE}");
@@ -71,6 +77,20 @@ char *host_commands_in(const char *here_text)
         return NULL;
     g_autofree char *unescaped = text_replace(here_text, "\\\\([$`])", "\\1");
     return is_script(unescaped) ? g_steal_pointer(&unescaped) : commands_of_guide(unescaped);
+}
+
+char *host_commands_behind(const char *command_line)
+{
+    static const char OWN_WORDS[] =
+        "^(echo|printf|logger|grep|sed|awk|man|\\[+|test|mpirun|export|mlnx_qos|ip|ethtool) ";
+    static const char START[] =
+        "\\A.+?[ "
+        "/](?=(?:mlnx_qos|cma_roce_tos|mlxconfig|mstconfig|lldptool|ethtool|hccn_tool|ip|dcb|"
+        "ifconfig|echo|for) )";
+    if (!has_commands(command_line) || text_has_line(command_line, OWN_WORDS))
+        return NULL;
+    g_autofree char *commands = text_replace(command_line, START, "");
+    return strcmp(commands, command_line) == 0 ? NULL : text_replace(commands, "\\{\\}", "${ITEM}");
 }
 
 /* Prose begins with a letter that is not ASCII, with a list's mark, or as a sentence does. */

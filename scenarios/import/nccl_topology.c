@@ -123,10 +123,6 @@ static bool read_nvlinks(ServerSketch *sketch, const NcclDevices *devices, GErro
         sketch->switch_links = MAX(sketch->switch_links, to_switch);
     }
     make_links_mutual(sketch);
-    if (sketch->peers_unknown)
-        import_assume(sketch->import, "servers.nvlink",
-                      "the file has only the PCI tree, so NVLink is that of the GPU model; set "
-                      "servers.nvlink to off if there is none");
     if (fewest < sketch->switch_links)
         import_assume(sketch->import, "servers.nvlink.links",
                       "every GPU gets %u links to the NVSwitch, though the file shows one with %u",
@@ -186,6 +182,27 @@ static const char *nearest_preset(const ServerSketch *sketch)
     return sketch->sm < 103 ? "hgx-b200" : "hgx-b300";
 }
 
+/* A file of only the PCI tree leaves NVLink to the GPU's model. NVLink is the quicker guess, so a
+ * model that is named but not known gets none. */
+static void settle_unlisted_links(ServerSketch *sketch, const XmlElement *slot)
+{
+    const GpuModel *model = model_in(slot);
+    if (model ? model->is_card : *xml_attribute(slot, "device") != '\0') {
+        import_assume(sketch->import, "servers.nvlink",
+                      "the file has only the PCI tree, and the GPU's PCI id is not that of a known "
+                      "SXM module, so there is no NVLink; describe any in servers.nvlink");
+        sketch->peers_unknown = false;
+        return;
+    }
+    import_assume(sketch->import, "servers.nvlink",
+                  "the file has only the PCI tree, so NVLink is that of the GPU model; set "
+                  "servers.nvlink to off if there is none");
+    if (model && model->nvlinks) {
+        sketch->switch_links = model->nvlinks;
+        sketch->peers_unknown = false;
+    }
+}
+
 static void choose_preset(ServerSketch *sketch, const NcclDevices *devices)
 {
     for (uint32_t gpu = 0; gpu < sketch->gpus; gpu++)
@@ -199,11 +216,10 @@ static void choose_preset(ServerSketch *sketch, const NcclDevices *devices)
         reason =
             arena_printf(sketch->import->arena, "as the PCI id is that of the %s", model->name);
         sketch->memory_gib = model->memory_gib;
+        sketch->tflops = model->tflops;
     }
-    if (model && model->nvlinks && sketch->peers_unknown) {
-        sketch->switch_links = model->nvlinks;
-        sketch->peers_unknown = false;
-    }
+    if (sketch->peers_unknown)
+        settle_unlisted_links(sketch, devices->gpus[0].slot);
     import_assume(sketch->import, "servers.preset",
                   "kernel costs, latencies and the rates that the file lacks are those of %s, %s. "
                   "Set servers.preset for another",

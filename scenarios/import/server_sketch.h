@@ -30,6 +30,7 @@ typedef struct {
     const char *cpu;
     uint32_t sm;
     uint32_t memory_gib;
+    uint32_t tflops;
     bool peers_unknown; /* the preset's NVLink stays */
     uint32_t switch_links;
     uint32_t module; /* GPUs on one switch; 0 for all */

@@ -114,12 +114,14 @@ char *server_yaml(const ServerSketch *sketch)
         server_yaml_put_names(g_string_append(out, "  "), sketch->nic_names, sketch->nics);
     if (sketch->cpu)
         g_string_append_printf(out, "  cpu: %s\n", sketch->cpu);
-    if (sketch->sm || sketch->memory_gib)
+    if (sketch->sm || sketch->memory_gib || sketch->tflops)
         g_string_append(out, "  gpu:\n");
     if (sketch->sm)
         g_string_append_printf(out, "    sm: %u\n", sketch->sm);
     if (sketch->memory_gib)
         g_string_append_printf(out, "    memory: %uGiB\n", sketch->memory_gib);
+    if (sketch->tflops)
+        g_string_append_printf(out, "    tflops: %u\n", sketch->tflops);
     if (!sketch->peers_unknown)
         put_peer_links(out, sketch);
     put_pcie(out, sketch);

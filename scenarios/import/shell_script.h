@@ -15,6 +15,7 @@ typedef struct {
     const char *path; /* of the program, as written; words[0] lacks its folder */
     /* If it runs exactly when `grep` did not find something: grep's pattern. Otherwise NULL. */
     const char *unless_found;
+    bool is_scoped; /* an assignment for one command or a subshell, which is not `certain` either */
 } ShellCommand;
 
 typedef void (*ShellVisitor)(const ShellCommand *command, void *context);
@@ -25,6 +26,8 @@ typedef struct {
     /* A here-document may be a script that runs elsewhere or later. This turns its text into the
      * commands to follow as uncertain, or returns NULL. The caller of it frees the result. */
     char *(*commands_in)(const char *here_text);
+    /* The same for the arguments of a program that may run them, as ssh and xargs do. */
+    char *(*commands_behind)(const char *command_line);
 } ShellClient;
 
 /* The commands' words live in the arena. */

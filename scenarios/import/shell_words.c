@@ -204,3 +204,15 @@ ShellToken shell_next(ShellReader *self)
     token.needs_shell = word.needs_shell;
     return token;
 }
+
+bool word_is_one_of(const char *word, const char *spaced_words)
+{
+    size_t length = strlen(word);
+    for (const char *at = spaced_words; *at; at += strspn(at, " ")) {
+        size_t other = strcspn(at, " ");
+        if (other == length && strncmp(at, word, length) == 0)
+            return true;
+        at += other;
+    }
+    return false;
+}

@@ -34,3 +34,5 @@ ShellToken shell_next(ShellReader *self);
 
 /* Of the variable's name with which `text` begins; 0 if there is none. */
 size_t shell_name_length(const char *text);
+
+bool word_is_one_of(const char *word, const char *spaced_words);

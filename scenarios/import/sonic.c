@@ -212,6 +212,26 @@ static void read_lossless(ConfigTree *tree, ConfigPort *port, const Value *group
         config_set(tree->file, port, KEY_HEADROOM_IN_BUFFER, pool->origin.line, "false");
 }
 
+/* PFC pauses only a priority group whose profile has headroom. A file in which no group has any
+ * leaves them to SONiC, which makes them at run time. */
+static void check_lossless_groups(ConfigTree *tree, ConfigPort *port, bool others_have_headroom)
+{
+    const PortRows *rows = port->state;
+    for (int priority = 0; priority < CONFIG_PRIORITIES; priority++) {
+        const Value *group = rows->rows[ROW_GROUP_BUFFER][priority];
+        const Value *profile = follow(tree, group, "profile", "BUFFER_PROFILE");
+        bool is_worked_out = g_strcmp0(tree_text(tree, profile, "headroom_type"), "dynamic") == 0;
+        if (!(rows->lossless >> priority & 1) || is_worked_out || value_get(profile, "xoff"))
+            continue;
+        if (profile)
+            config_set(tree->file, port, KEY_HEADROOM, group->origin.line, "0B");
+        else if (!group && others_have_headroom)
+            port->doubts[KEY_HEADROOM] =
+                config_doubt(tree->file, rows->rows[ROW_QOS][0]->origin.line,
+                             "this port has PFC but, unlike others, no row of BUFFER_PG for it");
+    }
+}
+
 static void read_priorities(ConfigTree *tree, ConfigPort *port)
 {
     const PortRows *rows = port->state;
@@ -326,6 +346,12 @@ static bool read_config_db(Import *import, const char *text, GError **error)
         ConfigPort *port = tree.file->ports->pdata[i];
         read_port(&tree, port, tree_map(&tree, ports, port->name));
     }
+    bool any_has_headroom = false;
+    for (guint i = 0; i < tree.file->ports->len; i++)
+        any_has_headroom |=
+            ((ConfigPort *)tree.file->ports->pdata[i])->values[KEY_HEADROOM].text != NULL;
+    for (guint i = 0; i < tree.file->ports->len; i++)
+        check_lossless_groups(&tree, tree.file->ports->pdata[i], any_has_headroom);
     return config_tree_finish(&tree, error);
 }
 

@@ -7,7 +7,8 @@
 #include "scenarios/load/value_format.h"
 
 enum {
-    SHOWN_DIGITS = 16 /* of a digest */
+    SHOWN_DIGITS = 16, /* of a digest */
+    LONGEST_ORDER = 80 /* characters */
 };
 
 static const char *const TYPE_NAMES[] = {[FABRIC_ROCE] = "RoCE",
@@ -32,6 +33,20 @@ static void add_setting(RunResult *result, const char *key, const char *value, c
     g_array_append_val(result->settings, used);
 }
 
+/* Later overrides win, and interfaces take their cables in order, so the order is a setting too. */
+static void list_order(const Value *map, const char *key, RunResult *result)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint32_t i = 0; i < map->count; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", map->entries[i].key->text);
+    if (names->len > LONGEST_ORDER) {
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, names->str, -1);
+        g_string_printf(names, "%u names, sha256 %.*s", map->count, SHOWN_DIGITS, digest);
+    }
+    g_autofree char *of_order = g_strconcat(key, ".order", NULL);
+    add_setting(result, of_order, names->str, &map->origin);
+}
+
 static void list_settings(JobFiles *files, const Value *map, const char *prefix, RunResult *result)
 {
     for (const Entry *entry = map->entries; entry < map->entries + map->count; entry++) {
@@ -44,6 +59,9 @@ static void list_settings(JobFiles *files, const Value *map, const char *prefix,
         if (entry->value->kind == VALUE_MAP &&
             (!value_replaces_whole(name) || g_str_equal(name, "interfaces"))) {
             list_settings(files, entry->value, key, result);
+            if (entry->value->count > 1 &&
+                (g_str_equal(key, "overrides") || g_str_equal(name, "interfaces")))
+                list_order(entry->value, key, result);
             continue;
         }
         g_autofree char *value = value_to_line(entry->value);

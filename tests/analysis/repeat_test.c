@@ -125,6 +125,31 @@ TEST(compare_names_the_items_in_which_long_lists_differ)
     CHECK_CONTAINS(box->out, "No setting differs");
 }
 
+TEST(compare_tells_order_from_spelling)
+{
+    static const char *const ENDINGS[] = {
+        "overrides: {'server1.*': {mtu: 1500}, 'server*': {mtu: 9000}}",
+        "overrides: {'server*': {mtu: 9000}, 'server1.*': {mtu: 1500}}",
+        "switch: {interfaces: {a: {}, b: {lossy_alpha: 1}}}",
+        "switch: {interfaces: {b: {lossy_alpha: 1}, a: {}}}",
+        "switch: {buffer: 32MiB, lossy_alpha: 1/2}",
+        "switch: {buffer: 33554432, lossy_alpha: 0.5}"};
+    g_autoptr(Sandbox) box = sandbox_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDINGS); i++) {
+        g_autofree char *text = g_strconcat("servers: {preset: host, count: 2}\n"
+                                            "jobs: {a: {collective: all_reduce, size: 4KiB}}\n",
+                                            ENDINGS[i], NULL);
+        sandbox_write(box, "a.yaml", text);
+        CHECK_RUNS(box, "run a.yaml", 0);
+    }
+    CHECK_RUNS(box, "compare 1 2", 0);
+    CHECK_CONTAINS(box->out, "overrides.order ");
+    CHECK_RUNS(box, "compare 3 4", 0);
+    CHECK_CONTAINS(box->out, "switch.interfaces.order ");
+    CHECK_RUNS(box, "compare 5 6", 0);
+    CHECK_CONTAINS(box->out, "No setting differs");
+}
+
 typedef struct {
     const char *path;
     unsigned cause;

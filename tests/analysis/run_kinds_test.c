@@ -59,6 +59,28 @@ TEST(each_type_and_operator_is_a_series)
     CHECK_EQUAL(at(list, 1)->ranks, 2);
 }
 
+TEST(separate_runs_of_another_type_are_kept_apart_too)
+{
+    g_autoptr(GPtrArray) list =
+        parse(RUN_OF("all_reduce", "",
+                     " 1048576 1048576 int8 prod -1 400.00 2.62 2.62 0 400.00 2.62 2.62 0\n")
+                  RUN_OF("all_reduce", "", SUM_ROW),
+              2);
+    CHECK_TEXT(at(list, 0)->variant, "int8 prod");
+    CHECK_EQUAL(at(list, 0)->plain_from_bytes, NEVER_PLAIN);
+    CHECK_TEXT(at(list, 1)->variant, "float sum");
+    CHECK_EQUAL(at(list, 1)->plain_from_bytes, 0);
+}
+
+TEST(json_beside_a_table_is_named_and_the_table_is_kept)
+{
+    g_autoptr(GPtrArray) list =
+        parse("{\n\"test_info\": {},\n\"results\": {}\n}\n" RUN_OF("all_reduce", "", SUM_ROW), 1);
+    const GPtrArray *findings = at(list, 0)->findings;
+    CHECK_CONTAINS(((const Finding *)findings->pdata[findings->len - 1])->message,
+                   "m.log:2:1: perftest's JSON");
+}
+
 TEST(mpiruns_tags_go_wherever_they_stand)
 {
     g_autoptr(GPtrArray) list = parse(

@@ -49,7 +49,7 @@ TEST(an_assignment_that_is_not_read_is_noted_and_changes_nothing)
                                          "export APPTAINERENV_NCCL_A=2",
                                          "#SBATCH --export=ALL,NCCL_A=2",
                                          ": ${NCCL_A:=2}",
-                                         "srun --export=\"NCCL_A='2,3'\" train",
+                                         "srun --export=\"ALL,NCCL_A='2,3'\" train",
                                          "python -c 'os.environ[\"NCCL_A\"] = \"2\"'"};
     for (size_t i = 0; i < G_N_ELEMENTS(UNREAD); i++) {
         g_autofree char *script = g_strconcat("export NCCL_A=1\n", UNREAD[i], NULL);
@@ -66,11 +66,31 @@ TEST(a_file_that_may_set_variables_is_noted)
                                         "docker run --env-file a.env --env-file b.env image",
                                         "podman run --env-file=a.env image"};
     for (size_t i = 0; i < G_N_ELEMENTS(LINES); i++) {
-        g_autofree char *script = g_strconcat("export NCCL_A=1\n", LINES[i], NULL);
+        g_autofree char *script = g_strconcat("NCCL_A=1 \\\n", LINES[i], NULL);
         check_script(script, "NCCL_A=1@1 a file on line 2=?@2");
     }
     check_script("source venv/bin/activate\n. /opt/conda.sh\nls . source x\nNCCL_A=1",
                  "NCCL_A=1@4");
+}
+
+TEST(a_variable_counts_only_if_the_job_gets_it)
+{
+    static const char *const SCRIPTS[][2] = {
+        {"NCCL_A=1\nNCCL_B=2\nexport NCCL_B\nsrun train", "NCCL_A=?@1 NCCL_B=2@2"},
+        {"set -ea\nNCCL_A=1\npython train.py", "NCCL_A=1@2"},
+        {"NCCL_A=1 torchrun train.py\npython plot.py", "NCCL_A=1@1"},
+        {"NCCL_A=1 ./probe\nsrun train", "NCCL_A=1@1 NCCL_A at the launch=?@1"},
+        {"export NCCL_A=1\nsrun train\nexport NCCL_A=2", "NCCL_A=1@1 NCCL_A after the launch=?@3"},
+        {"export NCCL_A=1\n./train\nunset NCCL_A", "NCCL_A=1@1"},
+        {"export NCCL_A=1 NCCL_B=2\ndocker run -e NCCL_B image", "NCCL_A=?@1 NCCL_B=2@1"},
+        {"export NCCL_A=1\ndocker run $FLAGS image", "NCCL_A=1@1 NCCL_A at the launch=?@1"},
+        {"export NCCL_A=1\nsrun --export=NONE train", "NCCL_A=?@1"},
+        {"export NCCL_A=1\nmpirun -H a,b -x PATH train", "NCCL_A=1@1 NCCL_A at the launch=?@1"},
+        {"./prepare\nexport NCCL_A=1\nnsys profile train", "NCCL_A=1@2"},
+        {"module load cuda\nNCCL_A=1", "NCCL_A=1@2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(SCRIPTS); i++)
+        check_script(SCRIPTS[i][0], SCRIPTS[i][1]);
 }
 
 TEST(variables_expand_from_earlier_lines)

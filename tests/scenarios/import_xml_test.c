@@ -146,6 +146,11 @@ TEST(a_gpu_is_known_by_its_pci_id)
     g_autoptr(TestServer) h800 = server_imported(ONE_CPU(BARE_GPU("0x2324") BARE_GPU("0x2324")));
     CHECK_TEXT(h800->settings->preset, "hgx-h100");
     CHECK_ROW(h800, 0, "X NV8 | PHB");
+    g_autoptr(TestServer) card = server_imported(ONE_CPU(BARE_GPU("0x2331") BARE_GPU("0x2331")));
+    CHECK_ROW(card, 0, "X PHB | PHB");
+    CHECK_NEAR(card->settings->gpu.tflops, 756, 1e-9);
+    g_autoptr(TestServer) unknown = server_imported(ONE_CPU(BARE_GPU("0x7777") BARE_GPU("0x7777")));
+    CHECK_ROW(unknown, 0, "X PHB | PHB");
 }
 
 TEST(machines_without_a_model_are_refused)

@@ -129,6 +129,85 @@ TEST(what_cannot_be_read_or_may_not_run_does_not_pass)
     check_sites(SITES, G_N_ELEMENTS(SITES));
 }
 
+#define PFC_OFF "mlnx_qos -i e0 --pfc 0,0,0,0,0,0,0,0"
+
+TEST(a_command_behind_another_is_followed_or_left_in_doubt)
+{
+    static const Site SITES[] = {
+        {GOOD_HOST "timeout 10 " PFC_OFF "\n", GOOD_SWITCH, 1, "(lossy-hop)", "unverified"},
+        {GOOD_HOST "run() { \"$@\"; }\nrun " PFC_OFF "\n", GOOD_SWITCH, 1, "(lossy-hop)",
+         "unverified"},
+        {GOOD_HOST "c='" PFC_OFF "'\neval $c\n", GOOD_SWITCH, 1, "(lossy-hop)", "unverified"},
+        {GOOD_HOST "echo pcp > /sys/class/net/e0/qos/trust\n", GOOD_SWITCH, 1, "trusts PCP"},
+        {GOOD_HOST "ssh node7 '" PFC_OFF "'\n", GOOD_SWITCH, 1, "host.sh:3: this may not run"},
+        {GOOD_HOST "$(which x) -i e0 --trust pcp\n", GOOD_SWITCH, 1, "nic.trust could not"},
+        {GOOD_HOST "nmcli con mod a ethernet.mtu 1500\n", GOOD_SWITCH, 1, "nic.mtu could not"},
+        {GOOD_HOST "/etc/init.d/openibd restart\n", GOOD_SWITCH, 1, "forgets QoS"},
+        {"/etc/init.d/openibd restart\n" GOOD_HOST, GOOD_SWITCH, 0, "0 errors"},
+        {GOOD_HOST "echo try " PFC_OFF "\n", GOOD_SWITCH, 0, "0 errors"},
+    };
+    check_sites(SITES, G_N_ELEMENTS(SITES));
+}
+
+TEST(what_follows_a_quiet_way_out_may_not_run)
+{
+    static const Site SITES[] = {
+        {"[ -e /x ] || exit 0\n" GOOD_HOST, GOOD_SWITCH, 1, "host.sh:2: this may not run"},
+        {"for i in e0; do\n[ -e /x ] && continue\n" QOS("$i") "done\n" CLASS, GOOD_SWITCH, 1,
+         "host.sh:3: this may not run", "traffic_class could not"},
+        {"f() {\n[ -e /x ] || return\n" QOS("e0") "}\nf\n" CLASS, GOOD_SWITCH, 1,
+         "host.sh:3: this may not run", "traffic_class could not"},
+        {"[Unit]\nConditionPathExists=/x\n[Service]\nExecStart=" QOS("e0"), GOOD_SWITCH, 1,
+         "host.sh:4: this may not run"},
+        {"[ -e /x ] || exit 1\nmodprobe x || exit 0\n" GOOD_HOST, GOOD_SWITCH, 0, "0 errors"},
+        {"while :; do [ -e /x ] && break; done\n" GOOD_HOST, GOOD_SWITCH, 0, "0 errors"},
+    };
+    check_sites(SITES, G_N_ELEMENTS(SITES));
+}
+
+TEST(a_roce_port_is_not_hidden_by_its_description_or_by_being_forgotten)
+{
+    static const Site SITES[] = {
+        {GOOD_HOST, GOOD_SWITCH PORT(9, " description gpu07 (bmc 10.1.1.7)\n"), 1, "1/0/9 (here "},
+        {GOOD_HOST, GOOD_SWITCH PORT(9, " description storage row\n" LOSSLESS), 1, "1/0/9 (here "},
+        {QOS("ens1") CLASS "ifconfig ens1 mtu 9000\nifconfig ens2 mtu 9000\n", GOOD_SWITCH, 1,
+         "ens2 has the MTU of ens1 but is given no QoS"},
+        {QOS("ens1") CLASS "ifconfig ens1 mtu 9000\nifconfig eno1 mtu 9000\n", GOOD_SWITCH, 0,
+         "0 errors"},
+    };
+    check_sites(SITES, G_N_ELEMENTS(SITES));
+}
+
+#define EOS                                                               \
+    "interface Ethernet1-2\n qos trust dscp\n priority-flow-control on\n" \
+    " priority-flow-control priority 3 no-drop\n!\n"
+#define NVUE "nv set qos roce\nnv set interface swp1-2\n"
+#define SONIC(second_group)                                                                     \
+    "{\"PORT_QOS_MAP\": {\"Ethernet0,Ethernet4\": {\"pfc_enable\": \"3\", \"dscp_to_tc_map\": " \
+    "\"m\"}},\n\"DSCP_TO_TC_MAP\": {\"m\": {\"26\": \"3\"}},\n\"BUFFER_PROFILE\": {\"lossy\": " \
+    "{\"size\": \"0\"}, \"lossless\": {\"xoff\": \"400000\"}},\n"                               \
+    "\"BUFFER_PG\": {\"Ethernet0|3\": {\"profile\": \"lossless\"}" second_group "}}\n"
+
+TEST(no_line_of_a_switch_undoes_pfc_unseen)
+{
+    static const Site SITES[] = {
+        {GOOD_HOST, EOS, 0, "0 errors"},
+        {GOOD_HOST, EOS "int et2\n no priority-flow-control on\n", 1, "Ethernet2 (here "},
+        {GOOD_HOST, EOS "int et2\n no priority-f on\n", 1, "shortened words"},
+        {GOOD_HOST, EOS "priority-flow-control all off\n", 1, "\nno priority-flow-control all off"},
+        {GOOD_HOST, NVUE "nv set acl a rule 1 action set class 0\n", 1,
+         "dscp_to_priority could not"},
+        {GOOD_HOST,
+         NVUE "nv set qos pfc p switch-priority 4\nnv set interface swp2 qos pfc profile p\n", 1,
+         "switch-priority 3\n", "3, 4"},
+        {GOOD_HOST, SONIC(", \"Ethernet4|3\": {\"profile\": \"lossless\"}"), 0, "0 errors"},
+        {GOOD_HOST, SONIC(", \"Ethernet4|3\": {\"profile\": \"lossy\"}"), 1,
+         "(headroom): Ethernet4"},
+        {GOOD_HOST, SONIC(""), 1, "no row of BUFFER_PG"},
+    };
+    check_sites(SITES, G_N_ELEMENTS(SITES));
+}
+
 TEST(the_scenario_or_the_devices_own_report_settles_a_doubt)
 {
     Site site = {GOOD_HOST "mlnx_qos -i e0 --pfc $FLAGS\n", GOOD_SWITCH, 0, "0 errors"};
@@ -140,6 +219,10 @@ TEST(the_scenario_or_the_devices_own_report_settles_a_doubt)
     sandbox_write(box, "job.sh", "if true; then export NCCL_IB_TC=0; fi\n");
     CHECK_RUNS(box, "check a.yaml --set jobs.a.env=job.sh", 1);
     CHECK_CONTAINS(box->out, "traffic class could not be verified: job.sh:1:1");
+    sandbox_write(box, "job.sh", "source site.sh\n" CLASS);
+    CHECK_RUNS(box, "check a.yaml --set jobs.a.env=job.sh", 0);
+    sandbox_write(box, "job.sh", CLASS "source site.sh\n");
+    CHECK_RUNS(box, "check a.yaml --set jobs.a.env=job.sh", 1);
 }
 
 TEST(a_second_device_is_not_outvoted_by_the_first)
@@ -165,6 +248,14 @@ TEST(a_traffic_class_counts_only_if_the_library_would_use_it)
          "the traffic class is set only for RDMA-CM"},
         {QOS("e0") "export HCCL_RDMA_TC=104\n", GOOD_SWITCH, 1, "only for another library"},
         {"#!/bin/sh\n" QOS("e0") "NCCL_IB_TC=106\n", GOOD_SWITCH, 1, "with DSCP 0 "},
+        {QOS("e0") "NCCL_IB_TC=106\n", GOOD_SWITCH, 1, "not exported for every job"},
+        {QOS("e0") "NCCL_IB_TC=106 ./probe\n", GOOD_SWITCH, 1, "not exported for every job"},
+        {QOS("e0") "(\n" CLASS "./probe )\n", GOOD_SWITCH, 1, "not exported for every job"},
+        {"[Service]\nEnvironment=NCCL_IB_TC=106\nExecStart=" QOS("e0"), GOOD_SWITCH, 1,
+         "not exported for every job"},
+        {"[Service]\nExecStart=" QOS(
+             "e0") "ExecStart=echo 106 > /sys/class/infiniband/a/tc/1/traffic_class\n",
+         GOOD_SWITCH, 1, "with DSCP 0 "},
         {QOS("e0") "echo NCCL_IB_TC=106 >> /etc/nccl.conf\n", GOOD_SWITCH, 0, "0 errors"},
         {GOOD_HOST "echo 0 > /sys/class/infiniband/mlx5_0/tc/1/traffic_class\n", GOOD_SWITCH, 1,
          "echo 106 > \"/sys/class/infiniband/$DEV/tc/1/traffic_class\""},
