@@ -172,7 +172,8 @@ static bool read_nmcli(HostScript *self)
 static void note_driver_restart(HostScript *self)
 {
     g_autofree char *line = g_strjoinv(" ", self->command->words);
-    if (!text_has_line(line, "^(systemctl restart openibd|(service )?openibd (force-)?restart|"
+    if ((!strstr(line, "openibd") && !strstr(line, "mlx5_core")) ||
+        !text_has_line(line, "^(systemctl restart openibd|(service )?openibd (force-)?restart|"
                              "(rmmod|modprobe -r) .*mlx5_core)"))
         return;
     for (guint i = 0; i < self->file->ports->len; i++) {

@@ -87,7 +87,8 @@ char *host_commands_behind(const char *command_line)
         "\\A.+?[ "
         "/](?=(?:mlnx_qos|cma_roce_tos|mlxconfig|mstconfig|lldptool|ethtool|hccn_tool|ip|dcb|"
         "ifconfig|echo|for) )";
-    if (!has_commands(command_line) || text_has_line(command_line, OWN_WORDS))
+    if (!strchr(command_line, ' ') || !has_commands(command_line) ||
+        text_has_line(command_line, OWN_WORDS))
         return NULL;
     g_autofree char *commands = text_replace(command_line, START, "");
     return strcmp(commands, command_line) == 0 ? NULL : text_replace(commands, "\\{\\}", "${ITEM}");

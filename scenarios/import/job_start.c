@@ -1,12 +1,30 @@
 #include "scenarios/import/job_start.h"
 
-#include "scenarios/import/config_file.h"
+/* The first that matches counts. Under a batch system, Open MPI may pass everything on. */
+static const struct {
+    const char *pattern;
+    JobStart start;
+} STARTS[] = {
+    {"(?:docker|podman|nerdctl) (?:run|exec) ",
+     {STARTS_RANKS, "a container gets only the variables named with -e", true}},
+    {"srun .*--export[= ](?!ALL)", {STARTS_RANKS, "srun passes on only what --export names", true}},
+    {"(?:\\S*/)?mpirun (?=(?:.* )?-x )(?:.* )?--?(?:H|host|hostfile) ",
+     {STARTS_RANKS, "Open MPI gives other hosts only what -x names"}},
+    {"(?:\\S*/)?(?:srun|mpirun|mpiexec|torchrun|deepspeed|accelerate) ", {STARTS_RANKS}},
+    {"(?:python[\\d.]*|bash|sh|eval|sbatch) |[^ =]*[/$]", {STARTS_PROGRAM}},
+};
 
-#define PREFIXES "^(?:(?:sudo|env|exec|time|nohup|-\\S+|\\w+=\\S*) )*+"
-#define LAUNCHER "(?:\\S*/)?(?:srun|mpirun|mpiexec|torchrun|deepspeed|accelerate) "
-#define CONTAINER "(?:docker|podman|nerdctl) (?:run|exec) "
+GRegex *job_start_pattern(void)
+{
+    g_autoptr(GString) text =
+        g_string_new("^(?:(?:sudo|env|exec|time|nohup|-\\S+|\\w+=\\S*) )*+(?:");
+    for (size_t i = 0; i < G_N_ELEMENTS(STARTS); i++)
+        g_string_append_printf(text, "%s(%s)", i ? "|" : "", STARTS[i].pattern);
+    g_string_append_c(text, ')');
+    return g_regex_new(text->str, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+}
 
-JobStart job_start_of(const GArray *command)
+JobStart job_start_of(const GRegex *pattern, const GArray *command)
 {
     static const char UTILITIES[] =
         "export declare typeset readonly local unset set source . echo printf exit return wait cd "
@@ -17,22 +35,14 @@ JobStart job_start_of(const GArray *command)
     bool is_known = true;
     for (guint i = 0; i < command->len; i++) {
         const ShellToken *word = &g_array_index(command, ShellToken, i);
-        g_string_append_printf(line, "%s ", word->text);
-        is_known &= !word->needs_shell;
+        g_string_append_c(g_string_append(line, word->text), ' ');
+        is_known &= !word->needs_shell && !g_str_has_prefix(word->text, "--env-");
     }
-    g_strdelimit(line->str, "\n", ' ');
-    if (text_has_line(line->str, PREFIXES CONTAINER))
-        return (JobStart){STARTS_RANKS, "a container gets only the variables named with -e",
-                          is_known && !text_has_line(line->str, "--env-(file|host)")};
-    if (text_has_line(line->str, PREFIXES "srun .*--export[= ](?!ALL)"))
-        return (JobStart){STARTS_RANKS, "srun passes on only what --export names", is_known};
-    /* Under a batch system, Open MPI may pass everything on. */
-    if (text_has_line(line->str,
-                      PREFIXES "(?:\\S*/)?mpirun (?=(?:.* )?-x )(?:.* )?--?(H|host|hostfile) "))
-        return (JobStart){STARTS_RANKS, "Open MPI gives other hosts only what -x names"};
-    if (text_has_line(line->str, PREFIXES LAUNCHER))
-        return (JobStart){STARTS_RANKS};
-    bool is_program =
-        text_has_line(line->str, PREFIXES "(?:(?:python[\\d.]*|bash|sh|eval|sbatch) |[^ =]*[/$])");
-    return (JobStart){is_program ? STARTS_PROGRAM : STARTS_UNKNOWN};
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, line->str, 0, &match))
+        return (JobStart){STARTS_UNKNOWN};
+    /* The count is of the whole match and of the groups up to the one that matched. */
+    JobStart start = STARTS[g_match_info_get_match_count(match) - 2].start;
+    start.is_barrier_certain &= is_known;
+    return start;
 }

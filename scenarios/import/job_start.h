@@ -17,5 +17,8 @@ typedef struct {
     bool is_barrier_certain;
 } JobStart;
 
+/* For job_start_of(), which a long script calls often. The caller frees it. */
+GRegex *job_start_pattern(void);
+
 /* Takes a command's ShellTokens, of which there is at least one. */
-JobStart job_start_of(const GArray *command);
+JobStart job_start_of(const GRegex *pattern, const GArray *command);

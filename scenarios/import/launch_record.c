@@ -16,14 +16,19 @@ struct LaunchRecord {
     uint32_t start_line;   /* of that program; 0 if there is none */
     uint32_t command;      /* the number of the one being read, from 1 */
     bool exports_all;
+    bool has_changed; /* a variable, since the last start */
+    JobStart last_start;
+    GRegex *pattern;
 };
 
 LaunchRecord *launch_record_new(Arena *arena)
 {
     LaunchRecord *self = arena_array(arena, LaunchRecord, 1);
     GHashTable *variables = g_hash_table_new(g_str_hash, g_str_equal);
-    *self = (LaunchRecord){arena, arena_adopt(arena, variables, (GDestroyNotify)g_hash_table_unref),
-                           arena_new_list(arena), .command = 1};
+    *self = (LaunchRecord){
+        arena, arena_adopt(arena, variables, (GDestroyNotify)g_hash_table_unref),
+        arena_new_list(arena), .command = 1,
+        .pattern = arena_adopt(arena, job_start_pattern(), (GDestroyNotify)g_regex_unref)};
     return self;
 }
 
@@ -36,6 +41,7 @@ static Variable *variable_of(const LaunchRecord *self, const char *name)
 
 void launch_record_export(LaunchRecord *self, const char *name)
 {
+    self->has_changed = true;
     if (name)
         variable_of(self, name)->is_exported = true;
     else
@@ -45,6 +51,7 @@ void launch_record_export(LaunchRecord *self, const char *name)
 void launch_record_pass(LaunchRecord *self, const char *name)
 {
     variable_of(self, name)->passed_to = self->command;
+    self->has_changed = true;
 }
 
 static void note_start(const LaunchRecord *self, Variable *variable, JobStart start)
@@ -59,19 +66,30 @@ static void note_start(const LaunchRecord *self, Variable *variable, JobStart st
     }
 }
 
+static void note_all(LaunchRecord *self, JobStart start, const GPtrArray *library)
+{
+    if (!self->has_changed && library->len == self->at_start->len &&
+        start.kind == self->last_start.kind && start.barrier == self->last_start.barrier)
+        return;
+    g_ptr_array_set_size(self->at_start, 0);
+    self->has_changed = false;
+    self->last_start = start;
+    for (guint i = 0; i < library->len; i++) {
+        Variable *variable = variable_of(self, ((const Entry *)library->pdata[i])->key->text);
+        g_ptr_array_add(self->at_start, library->pdata[i]);
+        note_start(self, variable, start);
+        /* What was passed to this command alone is gone by the next. */
+        self->has_changed |= variable->passed_to == self->command;
+    }
+}
+
 void launch_record_command(LaunchRecord *self, const GArray *command, const GPtrArray *library)
 {
-    JobStart start = command->len ? job_start_of(command) : (JobStart){STARTS_NOTHING};
-    if (start.kind == STARTS_UNKNOWN && self->start_line == 0)
-        start.kind = STARTS_NOTHING;
-    if (start.kind != STARTS_NOTHING) {
+    JobStart start =
+        command->len ? job_start_of(self->pattern, command) : (JobStart){STARTS_NOTHING};
+    if (start.kind > (self->start_line ? STARTS_NOTHING : STARTS_UNKNOWN)) {
         self->start_line = g_array_index(command, ShellToken, 0).origin.line;
-        g_ptr_array_set_size(self->at_start, 0);
-    }
-    for (guint i = 0; start.kind != STARTS_NOTHING && i < library->len; i++) {
-        const Entry *entry = library->pdata[i];
-        g_ptr_array_add(self->at_start, library->pdata[i]);
-        note_start(self, variable_of(self, entry->key->text), start);
+        note_all(self, start, library);
     }
     self->command++;
 }
