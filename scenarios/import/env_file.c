@@ -113,6 +113,7 @@ static void unset(Script *self, const ShellToken *word)
         forget(self, word->text);
     else if (g_hash_table_contains(self->reader.variables, word->text))
         define(self, word->text, NULL, word->origin);
+    launch_record_pass(self->launch, word->text);
 }
 
 /* The file of variables that the command's word `i` names, or NULL. */
