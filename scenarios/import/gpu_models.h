@@ -6,7 +6,7 @@
 
 /* Zero leaves a value to the preset. */
 typedef struct {
-    uint16_t device_id;
+    uint32_t device_id;
     const char *name;
     const char *preset; /* NULL for a GPU that shares memory with a Grace CPU */
     uint32_t memory_gib;
